@@ -1,0 +1,5 @@
+//! The kernel's buses.
+
+mod signals;
+
+pub use signals::{AxiLite, AxiMaster};

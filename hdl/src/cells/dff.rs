@@ -1,0 +1,34 @@
+use crate::prelude::*;
+
+/// A register. It powers up as zero and has no reset: control state writes its own.
+#[derive(LogicBlock, Default)]
+pub struct Dff<T: Synth> {
+    pub clock: Signal<In, Clock>,
+    pub d: Signal<In, T>,
+    pub q: Signal<Out, T>,
+}
+
+impl<T: Synth> Logic for Dff<T> {
+    fn update(&mut self) {
+        if self.clock.pos_edge() {
+            self.q.next = self.d.val();
+        }
+    }
+
+    fn connect(&mut self) {
+        self.q.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        Verilog::Custom("initial q = 0;\nalways @(posedge clock) q <= d;".into())
+    }
+}
+
+/// Clocks the named registers and has each hold its value unless assigned later.
+#[macro_export]
+macro_rules! dff_setup {
+    ($self:ident, $clock:ident, $($dff:ident),+) => {
+        $($self.$dff.clock.next = $self.$clock.val();
+          $self.$dff.d.next = $self.$dff.q.val();)+
+    };
+}

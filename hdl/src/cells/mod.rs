@@ -1,0 +1,10 @@
+//! General cells. [`Dff`] and [`Ram`] are the design's only leaves: all state is in them, and they
+//! alone have their Verilog written apart from their Rust.
+
+mod delay;
+mod dff;
+mod ram;
+
+pub use delay::Delay;
+pub use dff::Dff;
+pub use ram::Ram;

@@ -1,0 +1,62 @@
+use crate::prelude::*;
+
+/// A two-port memory, as block RAM has it: one write and one read each cycle. Latency 1.
+///
+/// A read of the address being written gives the old word. Only the address bits that `depth`
+/// needs are decoded, and an address past `depth` is a word like any other.
+#[derive(LogicBlock)]
+pub struct Ram<const N: usize> {
+    pub clock: Signal<In, Clock>,
+    pub write: Signal<In, bool>,
+    pub write_address: Signal<In, W<16>>,
+    pub write_data: Signal<In, W<N>>,
+    pub read_address: Signal<In, W<16>>,
+    pub read_data: Signal<Out, W<N>>,
+    address_bits: Constant<W<5>>,
+    _words: Vec<W<N>>,
+}
+
+impl<const N: usize> Ram<N> {
+    /// A memory of at least `depth` words, all zero.
+    pub fn new(depth: usize) -> Self {
+        let depth = depth.next_power_of_two().max(2);
+        Self {
+            clock: Signal::default(),
+            write: Signal::default(),
+            write_address: Signal::default(),
+            write_data: Signal::default(),
+            read_address: Signal::default(),
+            read_data: Signal::default(),
+            address_bits: constant(depth.ilog2() as usize),
+            _words: vec![W::default(); depth],
+        }
+    }
+}
+
+impl<const N: usize> Logic for Ram<N> {
+    fn update(&mut self) {
+        if self.clock.pos_edge() {
+            let depth = self._words.len();
+            self.read_data.next = self._words[self.read_address.val().index() % depth];
+            if self.write.val() {
+                self._words[self.write_address.val().index() % depth] = self.write_data.val();
+            }
+        }
+    }
+
+    fn connect(&mut self) {
+        self.read_data.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        Verilog::Custom(format!(
+            "reg [{top}:0] words [0:{last}];
+always @(posedge clock) begin
+    read_data <= words[read_address[address_bits-1:0]];
+    if (write) words[write_address[address_bits-1:0]] <= write_data;
+end",
+            top = N - 1,
+            last = self._words.len() - 1,
+        ))
+    }
+}

@@ -1,0 +1,1 @@
+//! Block-sparse solves on FPGA, GPU and CPU.
