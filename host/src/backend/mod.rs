@@ -1,0 +1,146 @@
+//! Where the arithmetic runs.
+//!
+//! The solver checks all input first. A back end sees finite values, slices of the right lengths,
+//! at least one row, and a pattern that stores its whole diagonal. With graph colouring, matrix
+//! and vectors are already permuted; otherwise they are in natural order. Any further reordering
+//! is the back end's own business, and its errors name rows in the numbering that it was given.
+
+mod reference;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::krylov::{Progress, Run, Stop};
+use crate::matrix::Pattern;
+use crate::{BackendKind, Error, Options, Result};
+
+/// A preconditioned solver for one pattern.
+pub trait Backend: Send {
+    /// Takes new values of the matrix: factorises, packs and uploads. It may follow a failed call.
+    fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds>;
+
+    /// `z = M^-1 r`, without relaxation.
+    fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()>;
+
+    /// `y = A x`.
+    fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()>;
+
+    /// One uninterrupted BiCGStab run on `A x = b`, which leaves its last iterate in `x`.
+    ///
+    /// The solver always asks for a correction: `x` is zero on entry, and `b` is the current
+    /// residual, scaled to a norm between 1 and 2. So a run needs no initial product.
+    fn iterate(
+        &mut self,
+        b: &[f64],
+        x: &mut [f64],
+        stop: Stop,
+        progress: &mut Progress,
+    ) -> Result<Run>;
+
+    /// What it runs on, for people to read.
+    fn device(&self) -> String;
+
+    /// What the hardware has counted since the last [`Self::update`].
+    fn cycles(&self) -> Option<Cycles> {
+        None
+    }
+}
+
+/// A solver for one block-triangular pattern.
+pub trait TriangularBackend: Send {
+    /// Takes new values. The diagonal blocks are *already inverted*, as in [`crate::factor`].
+    fn update(&mut self, values: &[f64]) -> Result<()>;
+
+    /// `x_i = D_i^-1 (b_i - sum T_ij x_j)`.
+    fn solve(&mut self, b: &[f64], x: &mut [f64]) -> Result<()>;
+
+    /// What it runs on, for people to read.
+    fn device(&self) -> String;
+
+    /// What the hardware has counted since the last [`Self::update`].
+    fn cycles(&self) -> Option<Cycles> {
+        None
+    }
+}
+
+/// A side of the diagonal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Triangle {
+    /// On and below it.
+    Lower,
+    /// On and above it.
+    Upper,
+}
+
+/// The wall-clock time of a [`Backend::update`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct UpdateSeconds {
+    /// Factorising.
+    pub factor: f64,
+    /// Packing and uploading.
+    pub pack: f64,
+}
+
+/// Clock cycles, as counted by the hardware.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Cycles {
+    /// Of all runs together.
+    pub total: u64,
+    /// Of one preconditioner apply, or of one triangular solve.
+    pub apply: u64,
+    /// Of one iteration, where the loop ran on chip.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub iteration: Option<f64>,
+    /// Where they went, by the name of the counter.
+    pub breakdown: BTreeMap<&'static str, u64>,
+}
+
+/// Analyses a pattern for the back end that `options` names.
+pub fn new(
+    pattern: Arc<Pattern>,
+    block_size: usize,
+    options: &Options,
+) -> Result<Box<dyn Backend>> {
+    Ok(match options.backend {
+        BackendKind::Reference => {
+            Box::new(reference::Reference::new(pattern, block_size, options)?)
+        }
+
+        BackendKind::Cpu => return Err(absent("cpu back end")),
+
+        BackendKind::Gpu => return Err(absent("gpu back end")),
+
+        BackendKind::Sim => return Err(absent("simulator")),
+
+        BackendKind::Fpga => return Err(absent("FPGA transport")),
+    })
+}
+
+/// Analyses a pattern that lies within `triangle` for the back end that `options` names.
+pub fn triangular(
+    pattern: Arc<Pattern>,
+    block_size: usize,
+    triangle: Triangle,
+    options: &Options,
+) -> Result<Box<dyn TriangularBackend>> {
+    Ok(match options.backend {
+        BackendKind::Reference => {
+            Box::new(reference::Substitution::new(pattern, block_size, triangle)?)
+        }
+
+        BackendKind::Cpu => return Err(absent("triangular solve on the cpu back end")),
+
+        BackendKind::Gpu => return Err(absent("triangular solve on the gpu back end")),
+
+        BackendKind::Sim => return Err(absent("simulator")),
+
+        BackendKind::Fpga => return Err(absent("FPGA transport")),
+    })
+}
+
+fn absent(what: &str) -> Error {
+    Error::Device(format!("this build has no {what}"))
+}

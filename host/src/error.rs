@@ -1,0 +1,67 @@
+//! The one error type, which wraps those of the modules.
+
+use std::path::PathBuf;
+
+use crate::factor::FactorError;
+use crate::matrix::MatrixError;
+
+/// The result of any fallible call of this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Fields count rows from 0, and messages from 1.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A matrix or a vector is malformed.
+    #[error(transparent)]
+    Matrix(#[from] MatrixError),
+    /// The matrix has no usable factors.
+    #[error(transparent)]
+    Factor(#[from] FactorError),
+    /// A file could not be read or written.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// An option is out of range, or the back end does not take this input.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The device is missing or has failed.
+    #[error("{0}")]
+    Device(String),
+}
+
+/// Whose fault an [`Error`] is. The discriminant is the command's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The input is well formed, but the arithmetic fails on it.
+    Numerical = 1,
+    /// Bad input or usage.
+    Input = 2,
+    /// The device is missing or has failed.
+    Device = 3,
+}
+
+impl Error {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Factor(_) => ErrorKind::Numerical,
+            Self::Matrix(_) => ErrorKind::Input,
+            Self::Io { .. } => ErrorKind::Input,
+            Self::Unsupported(_) => ErrorKind::Input,
+            Self::Device(_) => ErrorKind::Device,
+        }
+    }
+
+    /// For `map_err`: names the file that an I/O error is about.
+    pub fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        |source| Self::Io {
+            path: path.into(),
+            source,
+        }
+    }
+}

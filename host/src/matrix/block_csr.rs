@@ -1,0 +1,160 @@
+//! Block compressed rows.
+
+use std::sync::Arc;
+
+use super::block::{blocks, row_times, with_block_size};
+use super::{Coo, MatrixError, Pattern, check_block_size, check_count, check_length};
+
+/// A square matrix of dense row-major blocks on a shared [`Pattern`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct BlockCsr {
+    pattern: Arc<Pattern>,
+    block_size: usize,
+    values: Vec<f64>,
+}
+
+impl BlockCsr {
+    /// Checks the block size, and that there is one block of values for each of the pattern's.
+    pub fn new(
+        pattern: impl Into<Arc<Pattern>>,
+        block_size: usize,
+        values: Vec<f64>,
+    ) -> Result<Self, MatrixError> {
+        let pattern = pattern.into();
+        check_block_size(block_size)?;
+        check_count("rows", pattern.rows() * block_size)?;
+        check_length(
+            "the array of values",
+            pattern.blocks() * block_size.pow(2),
+            values.len(),
+        )?;
+        Ok(Self {
+            pattern,
+            block_size,
+            values,
+        })
+    }
+
+    /// From zero-based scalar `(row, column, value)` triplets, as [`Self::from_coo`].
+    pub fn from_triplets(
+        rows: usize,
+        block_size: usize,
+        triplets: impl IntoIterator<Item = (u32, u32, f64)>,
+    ) -> Result<Self, MatrixError> {
+        Self::from_coo(
+            &Coo::new(rows, rows, triplets.into_iter().collect())?,
+            block_size,
+        )
+    }
+
+    /// Stores every block that has an entry, even a zero. Repeated entries add up.
+    pub fn from_coo(coo: &Coo, block_size: usize) -> Result<Self, MatrixError> {
+        check_block_size(block_size)?;
+        let (rows, columns) = (coo.rows(), coo.columns());
+        if rows != columns {
+            return Err(MatrixError::NotSquare { rows, columns });
+        }
+        if !rows.is_multiple_of(block_size) {
+            return Err(MatrixError::NotWholeBlocks { rows, block_size });
+        }
+        with_block_size!(block_size, B => Self::gather::<B>(coo))
+    }
+
+    fn gather<const B: usize>(coo: &Coo) -> Result<Self, MatrixError> {
+        let place = |entry: &(u32, u32, f64)| (entry.0 / B as u32, entry.1 / B as u32);
+        // Files mostly come block by block, so each run of one block is looked up once.
+        let runs = || coo.entries().chunk_by(|a, b| place(a) == place(b));
+        let places: Vec<_> = runs().map(|run| place(&run[0])).collect();
+        let pattern = Pattern::from_entries(coo.rows() / B, places.iter().copied())?;
+        let mut values = vec![0.0_f64; pattern.blocks() * B * B];
+        for (run, &(row, column)) in runs().zip(&places) {
+            let block = pattern
+                .find(row as usize, column as usize)
+                .expect("just inserted");
+            for &(row, column, value) in run {
+                let sum = &mut values[(block * B + row as usize % B) * B + column as usize % B];
+                // Adding to the initial zero would lose the sign of a stored -0.
+                *sum = if sum.to_bits() == 0 {
+                    value
+                } else {
+                    *sum + value
+                };
+            }
+        }
+        Self::new(pattern, B, values)
+    }
+
+    /// Which blocks are stored.
+    pub fn pattern(&self) -> &Arc<Pattern> {
+        &self.pattern
+    }
+
+    /// The side of a block.
+    pub fn block_size(&self) -> usize {
+        self.block_size
+    }
+
+    /// The number of scalar rows: the length of a vector.
+    pub fn scalar_rows(&self) -> usize {
+        self.pattern.rows() * self.block_size
+    }
+
+    /// The blocks, each by rows, in the pattern's order.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The blocks, to be changed in place.
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    /// Every stored scalar as `(row, column, value)`, block by block.
+    pub fn triplets(&self) -> impl Iterator<Item = (u32, u32, f64)> + Clone {
+        let size = self.block_size as u32;
+        let blocks = self.values.chunks_exact(self.block_size.pow(2));
+        self.pattern
+            .entries()
+            .zip(blocks)
+            .flat_map(move |((row, column), block)| {
+                (0..).zip(block).map(move |(at, &value)| {
+                    (row * size + at / size, column * size + at % size, value)
+                })
+            })
+    }
+
+    /// `y = A x`.
+    ///
+    /// # Panics
+    /// If a vector's length is not [`Self::scalar_rows`].
+    pub fn product(&self, x: &[f64], y: &mut [f64]) {
+        assert_eq!((x.len(), y.len()), (self.scalar_rows(), self.scalar_rows()));
+        self.pattern.product(self.block_size, &self.values, x, 0, y);
+    }
+
+    /// `A x`, as [`Self::product`].
+    pub fn times(&self, x: &[f64]) -> Vec<f64> {
+        let mut y = vec![0.0; x.len()];
+        self.product(x, &mut y);
+        y
+    }
+}
+
+impl Pattern {
+    /// Fills `y` with the block rows of `A x` from `first` on.
+    pub(crate) fn product(
+        &self,
+        block_size: usize,
+        values: &[f64],
+        x: &[f64],
+        first: usize,
+        y: &mut [f64],
+    ) {
+        with_block_size!(block_size, B => {
+            let (values, x) = (blocks::<B>(values), x.as_chunks().0);
+            for (row, y) in (first..).zip(y.as_chunks_mut().0) {
+                *y = row_times(&values[self.row(row)], self.row_columns(row), x);
+            }
+        })
+    }
+}

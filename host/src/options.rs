@@ -1,0 +1,179 @@
+//! What to solve with, and how far.
+
+use std::fmt;
+use std::str::FromStr;
+
+use ilufab_rdf::Config;
+
+use crate::{Error, Result};
+
+/// An enum whose variants have the names that the command line and JSON use.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$variant_doc])* #[serde(rename = $text)] $variant,)+
+        }
+
+        impl $name {
+            /// The names that [`FromStr`] takes.
+            pub const NAMES: &[&str] = &[$($text),+];
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(Self::NAMES[*self as usize])
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                match text {
+                    $($text => Ok(Self::$variant),)+
+                    _ => Err(Error::Unsupported(format!(
+                        "`{text}` is not one of {}",
+                        Self::NAMES.join(", ")
+                    ))),
+                }
+            }
+        }
+    };
+}
+
+choice! {
+    /// Where the arithmetic runs.
+    BackendKind {
+        /// The hardware, simulated cycle by cycle.
+        Sim = "sim",
+        /// The hardware, on a board.
+        Fpga = "fpga",
+        /// An OpenCL GPU.
+        Gpu = "gpu",
+        /// The host's cores, tuned.
+        Cpu = "cpu",
+        /// Plain sequential code, which defines what is right.
+        Reference = "reference",
+    }
+}
+
+choice! {
+    /// The preconditioner.
+    Precond {
+        /// Block incomplete LU on the matrix's own pattern.
+        Ilu0 = "ilu0",
+        /// Like ILU0, but elimination changes only the diagonal blocks.
+        Dilu = "dilu",
+        /// The identity.
+        None = "none",
+    }
+}
+
+choice! {
+    /// How rows are grouped into independent sets.
+    Ordering {
+        /// Level scheduling, which keeps the factors of the natural order.
+        Level = "level",
+        /// Graph colouring: fewer sets, and a weaker preconditioner.
+        Color = "color",
+    }
+}
+
+choice! {
+    /// How the factors are stored. They are always computed in `f64`.
+    Precision {
+        /// Double precision.
+        F64 = "f64",
+        /// Single precision.
+        F32 = "f32",
+    }
+}
+
+/// The settings of a solver.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Where the arithmetic runs.
+    pub backend: BackendKind,
+    /// The hardware, for `sim` and `fpga`.
+    pub config: Config,
+    /// The preconditioner.
+    pub precond: Precond,
+    /// How rows are grouped into independent sets.
+    pub ordering: Ordering,
+    /// How the factors are stored.
+    pub factors: Precision,
+    /// The factor by which the preconditioner's result is multiplied.
+    pub relaxation: f64,
+    /// The goal for `|b - A x| / |b - A x0|`.
+    pub tol: f64,
+    /// The most iterations to spend, restarts included.
+    pub max_iter: usize,
+    /// How many host threads to use; 0 for one on each core.
+    pub threads: usize,
+}
+
+impl Options {
+    /// The most threads that may be asked for.
+    pub const MAX_THREADS: usize = 1024;
+
+    /// The defaults, on that back end.
+    pub fn new(backend: BackendKind) -> Self {
+        Self {
+            backend,
+            config: Config::U280,
+            precond: Precond::Ilu0,
+            ordering: Ordering::Level,
+            factors: Precision::F64,
+            relaxation: 1.0,
+            tol: 1e-6,
+            max_iter: 1000,
+            threads: 0,
+        }
+    }
+
+    /// [`Self::threads`], with 0 resolved to the number of cores.
+    pub fn thread_count(&self) -> usize {
+        match self.threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        }
+    }
+
+    /// Refuses values that are out of range.
+    pub fn check(&self) -> Result<()> {
+        let refuse = |message| Err(Error::Unsupported(message));
+        let Self {
+            tol,
+            relaxation,
+            threads,
+            ..
+        } = *self;
+        if !(tol.is_finite() && tol >= 0.0) {
+            return refuse(format!(
+                "the tolerance must be finite and 0 or more, not {tol}"
+            ));
+        }
+        if !(relaxation.is_finite() && relaxation > 0.0) {
+            return refuse(format!(
+                "the relaxation must be finite and above 0, not {relaxation}"
+            ));
+        }
+        if threads > Self::MAX_THREADS {
+            return refuse(format!(
+                "{threads} threads are more than the limit of {}",
+                Self::MAX_THREADS
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new(BackendKind::Sim)
+    }
+}
