@@ -8,6 +8,7 @@
 pub mod axi;
 pub mod bench;
 pub mod cells;
+pub mod float;
 pub mod word;
 
 /// What every block's file imports.

@@ -1,0 +1,115 @@
+use super::header::Header;
+use super::normaliser::Normaliser;
+use super::rounder::Rounder;
+use super::sticky_shift::StickyShift;
+use super::unpack::Unpack;
+use crate::prelude::*;
+
+/// `a + b`, one each cycle. Latency [`ADD`](ilufab_rdf::latency::ADD).
+#[derive(LogicBlock, Default)]
+pub struct Adder {
+    pub clock: Signal<In, Clock>,
+    pub a: Signal<In, W<64>>,
+    pub b: Signal<In, W<64>>,
+    pub sum: Signal<Out, W<64>>,
+    x: Unpack,
+    y: Unpack,
+    header: Header,
+    subtract: Signal<Local, bool>,
+    distance: Signal<Local, W<13>>,
+    header_1: Dff<W<16>>,
+    subtract_1: Dff<bool>,
+    larger_1: Dff<W<53>>,
+    smaller_1: Dff<W<53>>,
+    places_1: Dff<W<6>>,
+    align: StickyShift<56>,
+    header_2: Dff<W<16>>,
+    subtract_2: Dff<bool>,
+    larger_2: Dff<W<53>>,
+    smaller_2: Dff<W<56>>,
+    addend: Signal<Local, W<57>>,
+    top: Signal<Local, W<57>>,
+    header_3: Dff<W<16>>,
+    sum_3: Dff<W<57>>,
+    stop_3: Dff<W<57>>,
+    normaliser: Normaliser,
+    rounder: Rounder,
+}
+
+impl Logic for Adder {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(
+            self, clock, header_1, subtract_1, larger_1, smaller_1, places_1
+        );
+        clock!(self, clock, header_2, subtract_2, larger_2, smaller_2);
+        clock!(self, clock, header_3, sum_3, stop_3, normaliser, rounder);
+
+        // 1: the operands in order of size. A tie goes to the positive one, so that x - x is +0.
+        self.x.value.next = self.a.val();
+        self.y.value.next = self.b.val();
+        self.subtract.next = self.x.sign.val() ^ self.y.sign.val();
+        self.subtract_1.d.next = self.subtract.val();
+        if (self.a.val() << 1) < ((self.b.val() << 1) | bit_cast::<64, 1>(self.x.sign.val())) {
+            self.larger_1.d.next = self.y.significand.val();
+            self.smaller_1.d.next = self.x.significand.val();
+            self.header.exponent.next = self.y.exponent.val();
+            self.header.sign.next = self.y.sign.val();
+        } else {
+            self.larger_1.d.next = self.x.significand.val();
+            self.smaller_1.d.next = self.y.significand.val();
+            self.header.exponent.next = self.x.exponent.val();
+            self.header.sign.next = self.x.sign.val();
+        }
+        self.distance.next = self.x.exponent.val() - self.y.exponent.val();
+        if self.distance.val().get_bit(12) {
+            self.distance.next = self.y.exponent.val() - self.x.exponent.val();
+        }
+        self.places_1.d.next = self.distance.val().get_bits::<6>(0);
+        if self.distance.val().get_bits::<5>(6).any() {
+            self.places_1.d.next = 63.into();
+        }
+        self.header.infinite.next = self.x.infinite.val() | self.y.infinite.val();
+        self.header.nan.next = self.x.nan.val()
+            | self.y.nan.val()
+            | (self.x.infinite.val() & self.y.infinite.val() & self.subtract.val());
+        self.header_1.d.next = self.header.word.val();
+
+        // 2: the smaller aligned to the larger, with guard, round and sticky bits.
+        self.align.word.next = bit_cast::<56, 53>(self.smaller_1.q.val()) << 3;
+        self.align.places.next = bit_cast::<7, 6>(self.places_1.q.val());
+        self.smaller_2.d.next = self.align.shifted.val();
+        self.larger_2.d.next = self.larger_1.q.val();
+        self.subtract_2.d.next = self.subtract_1.q.val();
+        self.header_2.d.next = self.header_1.q.val();
+
+        // 3: their sum, the exponent of its carry bit, and the bit whose exponent is 1.
+        self.addend.next = bit_cast::<57, 56>(self.smaller_2.q.val());
+        if self.subtract_2.q.val() {
+            self.addend.next = !self.addend.val();
+        }
+        self.sum_3.d.next = (bit_cast::<57, 53>(self.larger_2.q.val()) << 3)
+            + self.addend.val()
+            + bit_cast::<57, 1>(self.subtract_2.q.val());
+        self.header_3.d.next = self.header_2.q.val() + 8;
+        self.top.next = bit_cast::<57, 1>(self.header_2.q.val().get_bits::<5>(9) == 0) << 56;
+        self.stop_3.d.next = self.top.val() >> self.header_2.q.val().get_bits::<6>(3);
+
+        // 4 and 5: normalised, as far as the exponent allows.
+        self.normaliser.header.next = self.header_3.q.val();
+        self.normaliser.significand.next = self.sum_3.q.val();
+        self.normaliser.stop.next = self.stop_3.q.val();
+
+        // 6: rounded.
+        self.rounder.header.next = self.normaliser.normal_header.val();
+        self.rounder.significand.next = self.normaliser.normal_significand.val().get_bits::<55>(2)
+            | bit_cast::<55, 1>(
+                self.normaliser
+                    .normal_significand
+                    .val()
+                    .get_bits::<2>(0)
+                    .any(),
+            );
+        self.sum.next = self.rounder.value.val();
+    }
+}

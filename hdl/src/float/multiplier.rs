@@ -1,0 +1,79 @@
+use super::header::Header;
+use super::leading_zeros::LeadingZeros;
+use super::product::Product;
+use super::scaler::Scaler;
+use super::unpack::Unpack;
+use crate::prelude::*;
+
+/// `a * b`, one each cycle. Latency [`MULTIPLY`](ilufab_rdf::latency::MULTIPLY).
+///
+/// A subnormal operand is multiplied as it is, while its leading zeros are counted. One right
+/// shift then serves subnormal operands and subnormal results alike, and neither adds a stage.
+#[derive(LogicBlock, Default)]
+pub struct Multiplier {
+    pub clock: Signal<In, Clock>,
+    pub a: Signal<In, W<64>>,
+    pub b: Signal<In, W<64>>,
+    pub product: Signal<Out, W<64>>,
+    x: Unpack,
+    y: Unpack,
+    header: Header,
+    header_1: Dff<W<16>>,
+    x_1: Dff<W<53>>,
+    y_1: Dff<W<53>>,
+    subnormal_1: Dff<W<53>>,
+    zeros: LeadingZeros,
+    header_2: Dff<W<16>>,
+    zeros_2: Dff<W<6>>,
+    header_3: Dff<W<16>>,
+    places_3: Dff<W<6>>,
+    exact: Product,
+    scaler: Scaler<108>,
+}
+
+impl Logic for Multiplier {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, header_1, x_1, y_1, subnormal_1);
+        clock!(self, clock, header_2, zeros_2, header_3, places_3);
+        clock!(self, clock, exact, scaler);
+
+        // 1: the significands, and which may be subnormal. If both are, the product is zero anyway.
+        self.x.value.next = self.a.val();
+        self.y.value.next = self.b.val();
+        self.x_1.d.next = self.x.significand.val();
+        self.y_1.d.next = self.y.significand.val();
+        self.subnormal_1.d.next = self.x.significand.val();
+        if self.x.significand.val().get_bit(52) {
+            self.subnormal_1.d.next = self.y.significand.val();
+        }
+        self.header.exponent.next = self.x.exponent.val() + self.y.exponent.val();
+        self.header.sign.next = self.x.sign.val() ^ self.y.sign.val();
+        self.header.infinite.next = self.x.infinite.val() | self.y.infinite.val();
+        self.header.nan.next = self.x.nan.val()
+            | self.y.nan.val()
+            | (self.x.infinite.val() & self.y.zero.val())
+            | (self.x.zero.val() & self.y.infinite.val());
+        self.header_1.d.next = self.header.word.val();
+
+        // 2: that operand's leading zeros, and the exponent less its second bias.
+        self.zeros.word.next = bit_cast::<64, 53>(self.subnormal_1.q.val()) << 11;
+        self.zeros_2.d.next = self.zeros.count.val();
+        self.header_2.d.next = self.header_1.q.val() - (1023 << 3);
+
+        // 3: the exponent and the shift of a normal result.
+        self.header_3.d.next =
+            self.header_2.q.val() - (bit_cast::<16, 6>(self.zeros_2.q.val()) << 3);
+        self.places_3.d.next = !self.zeros_2.q.val() - 11; // 52 - zeros
+
+        // 2 to 4, meanwhile: the product of the significands.
+        self.exact.a.next = self.x_1.q.val();
+        self.exact.b.next = self.y_1.q.val();
+
+        // 4 to 7: shifted and rounded.
+        self.scaler.header.next = self.header_3.q.val();
+        self.scaler.places.next = self.places_3.q.val();
+        self.scaler.significand.next = bit_cast::<108, 106>(self.exact.product.val()) << 2;
+        self.product.next = self.scaler.value.val();
+    }
+}

@@ -1,0 +1,91 @@
+use crate::prelude::*;
+
+/// The exact product of two significands. Latency 3.
+///
+/// The nine partial products are 18 bits by 17, the most that one DSP takes on both ECP5 and
+/// UltraScale+. That leaves the top two bits of `b`, which cost one adder.
+#[derive(LogicBlock, Default)]
+pub struct Product {
+    pub clock: Signal<In, Clock>,
+    pub a: Signal<In, W<53>>,
+    pub b: Signal<In, W<53>>,
+    pub product: Signal<Out, W<106>>,
+    low: Row,
+    middle: Row,
+    high: Row,
+    once: Signal<Local, W<55>>,
+    twice: Signal<Local, W<55>>,
+    top_1: Dff<W<55>>,
+    low_2: Dff<W<70>>,
+    middle_2: Dff<W<70>>,
+    high_2: Dff<W<72>>,
+    product_3: Dff<W<106>>,
+}
+
+impl Logic for Product {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, low, middle, high, top_1);
+        clock!(self, clock, low_2, middle_2, high_2, product_3);
+
+        // 1: the partial products, and `a` times the top two bits of `b`.
+        self.low.a.next = self.a.val();
+        self.middle.a.next = self.a.val();
+        self.high.a.next = self.a.val();
+        self.low.digit.next = self.b.val().get_bits::<17>(0);
+        self.middle.digit.next = self.b.val().get_bits::<17>(17);
+        self.high.digit.next = self.b.val().get_bits::<17>(34);
+        self.once.next = 0.into();
+        self.twice.next = 0.into();
+        if self.b.val().get_bit(51) {
+            self.once.next = bit_cast::<55, 53>(self.a.val());
+        }
+        if self.b.val().get_bit(52) {
+            self.twice.next = bit_cast::<55, 53>(self.a.val()) << 1;
+        }
+        self.top_1.d.next = self.once.val() + self.twice.val();
+
+        // 2: `a` times each third of `b`.
+        self.low_2.d.next = self.low.product.val();
+        self.middle_2.d.next = self.middle.product.val();
+        self.high_2.d.next = bit_cast::<72, 70>(self.high.product.val())
+            + (bit_cast::<72, 55>(self.top_1.q.val()) << 17);
+
+        // 3: their sum.
+        self.product_3.d.next = bit_cast::<106, 70>(self.low_2.q.val())
+            + (bit_cast::<106, 70>(self.middle_2.q.val()) << 17)
+            + (bit_cast::<106, 72>(self.high_2.q.val()) << 34);
+        self.product.next = self.product_3.q.val();
+    }
+}
+
+/// A significand times a 17-bit digit, on three DSPs. Latency 1, with an adder after the registers.
+#[derive(LogicBlock, Default)]
+struct Row {
+    pub clock: Signal<In, Clock>,
+    pub a: Signal<In, W<53>>,
+    pub digit: Signal<In, W<17>>,
+    pub product: Signal<Out, W<70>>,
+    low_1: Dff<W<35>>,
+    middle_1: Dff<W<35>>,
+    high_1: Dff<W<34>>,
+}
+
+impl Logic for Row {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, low_1, middle_1, high_1);
+
+        self.low_1.d.next = bit_cast::<35, 18>(self.a.val().get_bits::<18>(0))
+            * bit_cast::<35, 17>(self.digit.val());
+        self.middle_1.d.next = bit_cast::<35, 18>(self.a.val().get_bits::<18>(18))
+            * bit_cast::<35, 17>(self.digit.val());
+        self.high_1.d.next = bit_cast::<34, 17>(self.a.val().get_bits::<17>(36))
+            * bit_cast::<34, 17>(self.digit.val());
+
+        // The outer two do not overlap, so one adder joins all three.
+        self.product.next = (bit_cast::<70, 35>(self.low_1.q.val())
+            | (bit_cast::<70, 34>(self.high_1.q.val()) << 36))
+            + (bit_cast::<70, 35>(self.middle_1.q.val()) << 18);
+    }
+}

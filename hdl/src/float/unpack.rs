@@ -1,0 +1,38 @@
+use crate::prelude::*;
+
+/// Splits a double into its fields, with the hidden bit made plain. No latency.
+///
+/// A subnormal has exponent 1 and a significand whose top bit is clear.
+#[derive(LogicBlock, Default)]
+pub struct Unpack {
+    pub value: Signal<In, W<64>>,
+    pub sign: Signal<Out, bool>,
+    pub exponent: Signal<Out, W<13>>,
+    pub significand: Signal<Out, W<53>>,
+    pub zero: Signal<Out, bool>,
+    pub infinite: Signal<Out, bool>,
+    pub nan: Signal<Out, bool>,
+    field: Signal<Local, W<11>>,
+    fraction: Signal<Local, W<52>>,
+    normal: Signal<Local, bool>,
+}
+
+impl Logic for Unpack {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.field.next = self.value.val().get_bits::<11>(52);
+        self.fraction.next = self.value.val().get_bits::<52>(0);
+        self.normal.next = self.field.val().any();
+
+        self.sign.next = self.value.val().get_bit(63);
+        self.exponent.next = bit_cast::<13, 11>(self.field.val());
+        if !self.normal.val() {
+            self.exponent.next = self.exponent.val() | 1;
+        }
+        self.significand.next =
+            (bit_cast::<53, 1>(self.normal.val()) << 52) | bit_cast::<53, 52>(self.fraction.val());
+        self.zero.next = !self.normal.val() & (self.fraction.val() == 0);
+        self.infinite.next = self.field.val().all() & (self.fraction.val() == 0);
+        self.nan.next = self.field.val().all() & (self.fraction.val() != 0);
+    }
+}
