@@ -21,7 +21,7 @@ pub struct Adder {
     subtract_1: Dff<bool>,
     larger_1: Dff<W<53>>,
     smaller_1: Dff<W<53>>,
-    places_1: Dff<W<6>>,
+    places_1: Dff<W<7>>,
     align: StickyShift<56>,
     header_2: Dff<W<16>>,
     subtract_2: Dff<bool>,
@@ -65,10 +65,8 @@ impl Logic for Adder {
         if self.distance.val().get_bit(12) {
             self.distance.next = self.y.exponent.val() - self.x.exponent.val();
         }
-        self.places_1.d.next = self.distance.val().get_bits::<6>(0);
-        if self.distance.val().get_bits::<5>(6).any() {
-            self.places_1.d.next = 63.into();
-        }
+        self.places_1.d.next = (bit_cast::<7, 1>(self.distance.val().get_bits::<5>(6).any()) << 6)
+            | bit_cast::<7, 6>(self.distance.val().get_bits::<6>(0));
         self.header.infinite.next = self.x.infinite.val() | self.y.infinite.val();
         self.header.nan.next = self.x.nan.val()
             | self.y.nan.val()
@@ -77,7 +75,7 @@ impl Logic for Adder {
 
         // 2: the smaller aligned to the larger, with guard, round and sticky bits.
         self.align.word.next = bit_cast::<56, 53>(self.smaller_1.q.val()) << 3;
-        self.align.places.next = bit_cast::<7, 6>(self.places_1.q.val());
+        self.align.places.next = self.places_1.q.val();
         self.smaller_2.d.next = self.align.shifted.val();
         self.larger_2.d.next = self.larger_1.q.val();
         self.subtract_2.d.next = self.subtract_1.q.val();

@@ -2,52 +2,35 @@ use crate::prelude::*;
 
 /// Counts the zeros above a word's highest one; a zero word gives 63. No latency.
 ///
-/// The search splits four ways, since a binary one is twice as deep.
+/// A tree that halves the number of groups at each level. Bit `k` of every group's count is kept
+/// in one word, at the group's top bit, so that a level takes a few word operations.
 #[derive(LogicBlock, Default)]
 pub struct LeadingZeros {
     pub word: Signal<In, W<64>>,
     pub count: Signal<Out, W<6>>,
-    quarter: Signal<Local, W<16>>,
-    nibble: Signal<Local, W<4>>,
+    empty: Signal<Local, W<64>>,
+    counts: [Signal<Local, W<64>>; 6],
 }
 
 impl Logic for LeadingZeros {
     #[hdl_gen]
     fn update(&mut self) {
-        if self.word.val().get_bits::<16>(48).any() {
-            self.quarter.next = self.word.val().get_bits::<16>(48);
-            self.count.next = 0.into();
-        } else if self.word.val().get_bits::<16>(32).any() {
-            self.quarter.next = self.word.val().get_bits::<16>(32);
-            self.count.next = 16.into();
-        } else if self.word.val().get_bits::<16>(16).any() {
-            self.quarter.next = self.word.val().get_bits::<16>(16);
-            self.count.next = 32.into();
-        } else {
-            self.quarter.next = self.word.val().get_bits::<16>(0);
-            self.count.next = 48.into();
+        self.empty.next = !self.word.val();
+        for level in 0..6 {
+            // Where the upper half is empty, the count is the lower half's, plus the half's size.
+            for k in 0..6 {
+                if k < level {
+                    self.counts[k].next = (self.counts[k].val() & !self.empty.val())
+                        | ((self.counts[k].val() << (1 << level)) & self.empty.val());
+                }
+            }
+            self.counts[level].next = self.empty.val();
+            self.empty.next = self.empty.val() & (self.empty.val() << (1 << level));
         }
-
-        if self.quarter.val().get_bits::<4>(12).any() {
-            self.nibble.next = self.quarter.val().get_bits::<4>(12);
-        } else if self.quarter.val().get_bits::<4>(8).any() {
-            self.nibble.next = self.quarter.val().get_bits::<4>(8);
-            self.count.next = self.count.val() | 4;
-        } else if self.quarter.val().get_bits::<4>(4).any() {
-            self.nibble.next = self.quarter.val().get_bits::<4>(4);
-            self.count.next = self.count.val() | 8;
-        } else {
-            self.nibble.next = self.quarter.val().get_bits::<4>(0);
-            self.count.next = self.count.val() | 12;
-        }
-
-        if !self.nibble.val().get_bit(3) {
-            if self.nibble.val().get_bit(2) {
-                self.count.next = self.count.val() | 1;
-            } else if self.nibble.val().get_bit(1) {
-                self.count.next = self.count.val() | 2;
-            } else {
-                self.count.next = self.count.val() | 3;
+        self.count.next = 0.into();
+        for k in 0..6 {
+            if self.counts[k].val().get_bit(63) {
+                self.count.next = self.count.val() | (1 << k);
             }
         }
     }

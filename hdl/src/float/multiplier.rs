@@ -44,7 +44,7 @@ impl Logic for Multiplier {
         self.x_1.d.next = self.x.significand.val();
         self.y_1.d.next = self.y.significand.val();
         self.subnormal_1.d.next = self.x.significand.val();
-        if self.x.significand.val().get_bit(52) {
+        if self.x.exponent.val().any() {
             self.subnormal_1.d.next = self.y.significand.val();
         }
         self.header.exponent.next = self.x.exponent.val() + self.y.exponent.val();

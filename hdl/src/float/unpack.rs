@@ -2,7 +2,8 @@ use crate::prelude::*;
 
 /// Splits a double into its fields, with the hidden bit made plain. No latency.
 ///
-/// A subnormal has exponent 1 and a significand whose top bit is clear.
+/// A subnormal keeps exponent 0 and has its fraction doubled, so that arithmetic on exponents need
+/// not wait to learn which numbers are subnormal.
 #[derive(LogicBlock, Default)]
 pub struct Unpack {
     pub value: Signal<In, W<64>>,
@@ -26,11 +27,11 @@ impl Logic for Unpack {
 
         self.sign.next = self.value.val().get_bit(63);
         self.exponent.next = bit_cast::<13, 11>(self.field.val());
-        if !self.normal.val() {
-            self.exponent.next = self.exponent.val() | 1;
+        self.significand.next = bit_cast::<53, 52>(self.fraction.val()) << 1;
+        if self.normal.val() {
+            self.significand.next = (bit_cast::<53, 1>(self.normal.val()) << 52)
+                | bit_cast::<53, 52>(self.fraction.val());
         }
-        self.significand.next =
-            (bit_cast::<53, 1>(self.normal.val()) << 52) | bit_cast::<53, 52>(self.fraction.val());
         self.zero.next = !self.normal.val() & (self.fraction.val() == 0);
         self.infinite.next = self.field.val().all() & (self.fraction.val() == 0);
         self.nan.next = self.field.val().all() & (self.fraction.val() != 0);
