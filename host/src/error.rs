@@ -18,6 +18,9 @@ pub enum Error {
     /// The matrix has no usable factors.
     #[error(transparent)]
     Factor(#[from] FactorError),
+    /// A MatrixMarket file is malformed.
+    #[error(transparent)]
+    Parse(#[from] crate::mtx::ParseError),
     /// A file could not be read or written.
     #[error("{}: {source}", path.display())]
     Io {
@@ -50,7 +53,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Factor(_) => ErrorKind::Numerical,
-            Self::Matrix(_) => ErrorKind::Input,
+            Self::Matrix(_) | Self::Parse(_) => ErrorKind::Input,
             Self::Io { .. } => ErrorKind::Input,
             Self::Unsupported(_) => ErrorKind::Input,
             Self::Device(_) => ErrorKind::Device,

@@ -3,11 +3,19 @@
 pub mod backend;
 mod error;
 pub mod factor;
+pub mod generate;
 pub mod krylov;
 pub mod matrix;
+pub mod mtx;
 mod options;
 pub mod order;
+pub mod output;
+mod solver;
+mod triangular;
 
+pub use backend::Triangle;
 pub use error::{Error, ErrorKind, Result};
 pub use ilufab_rdf::Config;
 pub use options::{BackendKind, Options, Ordering, Precision, Precond};
+pub use solver::{Analysis, Arrangement, Report, Seconds, Solver, Status, Step};
+pub use triangular::{TriangularAnalysis, TriangularForm, TriangularSolver};

@@ -26,7 +26,7 @@ pub enum FactorError {
     SingularPivot { row: usize },
     #[error("structural zero pivot in block row {}: the matrix has no diagonal entry there", row + 1)]
     MissingPivot { row: usize },
-    #[error("the factors overflow in block row {}", row + 1)]
+    #[error("the arithmetic overflows in block row {}", row + 1)]
     Overflow { row: usize },
     #[error("the factors of block row {} are outside the range of f32; store them as f64, or scale the matrix", row + 1)]
     OutOfF32Range { row: usize },

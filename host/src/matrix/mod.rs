@@ -4,10 +4,13 @@ pub(crate) mod block;
 mod block_csr;
 mod coo;
 mod pattern;
+mod vector;
 
 pub use block_csr::BlockCsr;
 pub use coo::Coo;
 pub use pattern::Pattern;
+pub(crate) use vector::{all_finite, check_values, check_vector, power_of_two_below};
+pub use vector::{norm, relative_difference};
 
 /// The largest side of a block.
 pub const MAX_BLOCK_SIZE: usize = 6;
@@ -21,6 +24,8 @@ pub const MAX_INDEX: usize = i32::MAX as usize;
 pub enum MatrixError {
     #[error("block size {0} is not supported; the sizes are 1 to {MAX_BLOCK_SIZE}")]
     BlockSize(usize),
+    #[error("the matrix has no rows")]
+    Empty,
     #[error("the matrix is not square: it has {rows} rows and {columns} columns")]
     NotSquare { rows: usize, columns: usize },
     #[error("the {rows} rows are not a multiple of the block size {block_size}")]

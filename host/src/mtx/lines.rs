@@ -1,0 +1,147 @@
+//! Bounded lines, their words, and numbers as programs spell them.
+
+use std::io::{BufRead, ErrorKind, Read};
+
+use super::{MAX_LINE, Parsed, SPARE_TEXT, TEXT_PER_ENTRY};
+
+pub struct Lines<R> {
+    source: R,
+    line: Vec<u8>,
+    /// The number of the latest line, from 1.
+    pub number: u64,
+    allowance: u64,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(source: R) -> Self {
+        Self {
+            source,
+            line: Vec::new(),
+            number: 0,
+            allowance: SPARE_TEXT,
+        }
+    }
+
+    /// Moves to the next line that is not blank; false at the end of the file.
+    pub fn advance(&mut self) -> Parsed<bool> {
+        loop {
+            self.line.clear();
+            self.number += 1;
+            let mut bounded = self.source.by_ref().take(MAX_LINE as u64 + 1);
+            let length = bounded
+                .read_until(b'\n', &mut self.line)
+                .map_err(|error| match error.kind() {
+                    ErrorKind::UnexpectedEof => "the gzip stream is cut short".to_owned(),
+                    _ => format!("cannot be read: {error}"),
+                })?;
+            if length == 0 {
+                self.number = (self.number - 1).max(1);
+                return Ok(false);
+            }
+            if length > MAX_LINE {
+                return Err(format!(
+                    "the line is longer than the limit of {MAX_LINE} bytes"
+                ));
+            }
+            self.allowance = self.allowance.checked_sub(length as u64).ok_or_else(|| {
+                format!("the text is past the limit of {SPARE_TEXT} bytes plus {TEXT_PER_ENTRY} for each entry")
+            })?;
+            if !self.text().is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Moves to the next line that is neither blank nor a comment.
+    pub fn advance_to_data(&mut self) -> Parsed<bool> {
+        while self.advance()? {
+            if !self.is_comment() {
+                self.allowance += TEXT_PER_ENTRY;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn text(&self) -> &[u8] {
+        self.line.trim_ascii()
+    }
+
+    pub fn is_comment(&self) -> bool {
+        self.text().starts_with(b"%")
+    }
+
+    /// The words of a line that must have `count` of them, up to three, before any comment.
+    pub fn words(&self, count: usize, expected: &str) -> Parsed<[&[u8]; 3]> {
+        let mut words = self
+            .line
+            .split(u8::is_ascii_whitespace)
+            .filter(|word| !word.is_empty())
+            .take_while(|word| word[0] != b'%');
+        let mut found = [&[][..]; 3];
+        for slot in &mut found[..count] {
+            *slot = words.next().unwrap_or_default();
+        }
+        if found[count - 1].is_empty() || words.next().is_some() {
+            return Err(format!(
+                "expected {expected}, separated by spaces, but found {}",
+                quote(self.text())
+            ));
+        }
+        Ok(found)
+    }
+}
+
+/// The start of a file's text, safe to print.
+pub fn quote(text: &[u8]) -> String {
+    const SHOWN: usize = 60;
+    let more = if text.len() > SHOWN { "..." } else { "" };
+    format!(
+        "{:?}{more}",
+        String::from_utf8_lossy(&text[..text.len().min(SHOWN)])
+    )
+}
+
+/// A size or an index.
+#[inline]
+pub fn whole_number(word: &[u8]) -> Parsed<u64> {
+    if word.len() < 20 && word.iter().all(u8::is_ascii_digit) {
+        return Ok(word
+            .iter()
+            .fold(0, |number, digit| number * 10 + u64::from(digit - b'0')));
+    }
+    // MATLAB and NumPy write whole numbers as reals when they share an array with the values.
+    match real_number(word) {
+        Ok(number) if number >= 0.0 && number.fract() == 0.0 => Ok(number as u64),
+        _ => Err(format!(
+            "{} is not a whole number of 0 or more",
+            quote(word)
+        )),
+    }
+}
+
+/// A value, which may be an infinity or NaN.
+#[inline]
+pub fn real_number(word: &[u8]) -> Parsed<f64> {
+    let text = str::from_utf8(word).unwrap_or_default();
+    text.parse()
+        .ok()
+        .or_else(|| fortran_number(text))
+        .ok_or_else(|| match word.contains(&b',') {
+            true => format!(
+                "{} has a comma; write numbers with a decimal point and no separators",
+                quote(word)
+            ),
+            false => format!("{} is not a number", quote(word)),
+        })
+}
+
+/// Fortran marks an exponent with `D`, and drops the letter if it has three digits: `0.1-100`.
+#[cold]
+fn fortran_number(text: &str) -> Option<f64> {
+    let (mantissa, exponent) = text.split_once(['d', 'D']).or_else(|| {
+        let (mantissa, exponent) = text.split_at_checked(text.len().checked_sub(4)?)?;
+        (mantissa.contains('.') && exponent.starts_with(['+', '-'])).then_some((mantissa, exponent))
+    })?;
+    format!("{mantissa}e{exponent}").parse().ok()
+}

@@ -1,0 +1,40 @@
+//! MatrixMarket files, plain or gzipped.
+//!
+//! Reading streams, and memory follows what a file holds, never what it declares.
+
+mod header;
+mod lines;
+mod read;
+mod write;
+
+use std::path::PathBuf;
+
+pub use read::{Contents, parse, read, read_vector, read_vectors};
+pub use write::{write_coo, write_matrix, write_vectors};
+
+/// The longest line, in bytes.
+pub const MAX_LINE: usize = 1 << 20;
+/// How much text, after decompression, a file may have beyond [`TEXT_PER_ENTRY`] for each entry.
+pub const SPARE_TEXT: u64 = 16 << 20;
+/// The bytes of text that each entry adds to a file's allowance.
+pub const TEXT_PER_ENTRY: u64 = 256;
+/// How many rows or columns a matrix may have beyond [`ROWS_PER_ENTRY`] for each entry.
+pub const SPARE_ROWS: usize = 1 << 22;
+/// The rows or columns that each entry adds to a matrix's allowance.
+pub const ROWS_PER_ENTRY: usize = 16;
+
+/// What is wrong with a file, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}, line {line}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct ParseError {
+    /// The file.
+    pub path: PathBuf,
+    /// The line, from 1.
+    pub line: u64,
+    /// What is wrong there.
+    pub cause: String,
+}
+
+/// The cause of a [`ParseError`], which gets its place from the line being read.
+type Parsed<T> = Result<T, String>;

@@ -1,0 +1,153 @@
+//! The caller's matrix as a back end sees it: with a whole diagonal, and perhaps renumbered.
+
+use std::sync::Arc;
+
+use crate::factor::FactorError;
+use crate::matrix::{MatrixError, Pattern, check_block_size, check_count, check_length};
+use crate::order::{self, Permutation};
+use crate::{Error, Ordering, Result};
+
+/// Turns the caller's pattern, values and vectors into those of a back end.
+#[derive(Clone, Debug)]
+pub struct Arrangement {
+    original: Arc<Pattern>,
+    pattern: Arc<Pattern>,
+    block_size: usize,
+    permutation: Option<Permutation>,
+    /// Where each original block goes. Empty if none moves.
+    targets: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl Arrangement {
+    /// In natural order for level scheduling, and colour by colour for graph colouring.
+    pub fn new(pattern: &Arc<Pattern>, block_size: usize, ordering: Ordering) -> Result<Self> {
+        let permutation =
+            (ordering == Ordering::Color).then(|| order::colors(pattern).permutation());
+        Self::with_permutation(pattern, block_size, permutation)
+    }
+
+    /// In the order given, or else in natural order.
+    pub fn with_permutation(
+        original: &Arc<Pattern>,
+        block_size: usize,
+        permutation: Option<Permutation>,
+    ) -> Result<Self> {
+        let rows = original.rows();
+        check_block_size(block_size)?;
+        check_count("rows", rows * block_size)?;
+        if rows == 0 {
+            return Err(MatrixError::Empty.into());
+        }
+        if let Some(permutation) = &permutation {
+            check_length("the order", rows, permutation.old_of_new().len())?;
+        }
+        let (mut pattern, mut targets, mut values) = (original.clone(), Vec::new(), Vec::new());
+        if permutation.is_some() || original.diagonal().is_none() {
+            let new = |old: u32| {
+                permutation
+                    .as_ref()
+                    .map_or(old, |order| order.new_of_old()[old as usize])
+            };
+            let moved = original
+                .entries()
+                .map(|(row, column)| (new(row), new(column)));
+            let diagonal = (0..rows as u32).map(|row| (row, row));
+            pattern = Arc::new(Pattern::from_entries(rows, moved.clone().chain(diagonal))?);
+            targets = moved
+                .map(|(row, column)| {
+                    pattern
+                        .find(row as usize, column as usize)
+                        .expect("just inserted") as u32
+                })
+                .collect();
+            values = vec![0.0; pattern.blocks() * block_size.pow(2)];
+        }
+        Ok(Self {
+            original: original.clone(),
+            pattern,
+            block_size,
+            permutation,
+            targets,
+            values,
+        })
+    }
+
+    /// The caller's pattern.
+    pub fn original(&self) -> &Arc<Pattern> {
+        &self.original
+    }
+
+    /// The back end's pattern.
+    pub fn pattern(&self) -> &Arc<Pattern> {
+        &self.pattern
+    }
+
+    /// The side of a block.
+    pub fn block_size(&self) -> usize {
+        self.block_size
+    }
+
+    /// The length of a vector.
+    pub fn scalar_rows(&self) -> usize {
+        self.pattern.rows() * self.block_size
+    }
+
+    /// The renumbering, if there is one.
+    pub fn permutation(&self) -> Option<&Permutation> {
+        self.permutation.as_ref()
+    }
+
+    /// The caller's values on the back end's pattern. They are copied only if a block moves.
+    pub fn values<'a>(&'a mut self, original: &'a [f64]) -> Result<&'a [f64]> {
+        let area = self.block_size.pow(2);
+        check_length(
+            "the array of values",
+            self.original.blocks() * area,
+            original.len(),
+        )?;
+        if self.values.is_empty() {
+            return Ok(original);
+        }
+        for (block, &target) in original.chunks_exact(area).zip(&self.targets) {
+            self.values[target as usize * area..][..area].copy_from_slice(block);
+        }
+        Ok(&self.values)
+    }
+
+    /// Copies a vector of the caller's into the back end's order.
+    pub fn to_new(&self, old: &[f64], new: &mut [f64]) {
+        match &self.permutation {
+            Some(permutation) => permutation.to_new(self.block_size, old, new),
+            None => new.copy_from_slice(old),
+        }
+    }
+
+    /// Copies a vector of the back end's into the caller's order.
+    pub fn to_old(&self, new: &[f64], old: &mut [f64]) {
+        match &self.permutation {
+            Some(permutation) => permutation.to_old(self.block_size, new, old),
+            None => old.copy_from_slice(new),
+        }
+    }
+
+    /// A back end's error in the caller's terms: its rows, and the diagonal blocks that it lacks.
+    pub fn explain(&self, error: Error) -> Error {
+        let Error::Factor(mut error) = error else {
+            return error;
+        };
+        let (FactorError::SingularPivot { row }
+        | FactorError::MissingPivot { row }
+        | FactorError::Overflow { row }
+        | FactorError::OutOfF32Range { row }) = &mut error;
+        if let Some(permutation) = &self.permutation {
+            *row = permutation.old_of_new()[*row] as usize;
+        }
+        Error::Factor(match error {
+            FactorError::SingularPivot { row } if self.original.find(row, row).is_none() => {
+                FactorError::MissingPivot { row }
+            }
+            _ => error,
+        })
+    }
+}

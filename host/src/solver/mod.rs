@@ -1,0 +1,172 @@
+//! The three steps: analyse a pattern, factorise values, solve.
+
+mod arrangement;
+mod report;
+mod restart;
+mod truth;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use arrangement::Arrangement;
+pub use report::{Report, Seconds, Status, Step};
+use truth::Truth;
+
+use crate::backend::{self, Backend, Cycles};
+use crate::factor::FactorError;
+use crate::matrix::{Pattern, check_length, check_vector};
+use crate::{Error, Options, Result};
+
+/// All that depends on the pattern alone: the order, the schedule and the device's buffers.
+pub struct Analysis {
+    arrangement: Arrangement,
+    backend: Box<dyn Backend>,
+    options: Options,
+    truth: Truth,
+    seconds: Seconds,
+    /// Vectors that every solve reuses.
+    work: [Vec<f64>; 3],
+}
+
+impl Analysis {
+    /// Orders the pattern, and prepares the back end that `options` names.
+    pub fn new(pattern: &Arc<Pattern>, block_size: usize, options: &Options) -> Result<Self> {
+        let start = Instant::now();
+        options.check()?;
+        let arrangement = Arrangement::new(pattern, block_size, options.ordering)?;
+        let backend = backend::new(arrangement.pattern().clone(), block_size, options)?;
+        let mut analysis = Self::from_parts(arrangement, backend, options)?;
+        analysis.seconds.analyse = start.elapsed().as_secs_f64();
+        Ok(analysis)
+    }
+
+    /// From a ready-made order, and a back end that was made for [`Arrangement::pattern`].
+    pub fn from_parts(
+        arrangement: Arrangement,
+        backend: Box<dyn Backend>,
+        options: &Options,
+    ) -> Result<Self> {
+        options.check()?;
+        Ok(Self {
+            truth: Truth::new(
+                arrangement.original().clone(),
+                arrangement.block_size(),
+                options,
+            )?,
+            work: std::array::from_fn(|_| vec![0.0; arrangement.scalar_rows()]),
+            seconds: Seconds::default(),
+            options: *options,
+            arrangement,
+            backend,
+        })
+    }
+
+    /// Factorises the matrix that has these row-major blocks, in the pattern's order.
+    ///
+    /// Call it again for each new set of values, also after a failure.
+    pub fn factorise<'a>(&'a mut self, values: &'a [f64]) -> Result<Solver<'a>> {
+        let start = Instant::now();
+        self.truth.check(values)?;
+        let updated = self.backend.update(self.arrangement.values(values)?);
+        let factor = updated
+            .map_err(|error| self.arrangement.explain(error))?
+            .factor;
+        self.seconds.factor = factor;
+        self.seconds.pack = start.elapsed().as_secs_f64() - factor;
+        Ok(Solver {
+            analysis: self,
+            values,
+        })
+    }
+
+    /// Changes the tolerance and the iteration limit of later solves.
+    pub fn set_goal(&mut self, tol: f64, max_iter: usize) -> Result<()> {
+        let options = Options {
+            tol,
+            max_iter,
+            ..self.options
+        };
+        options.check()?;
+        self.options = options;
+        Ok(())
+    }
+
+    /// The order in which the back end sees the matrix.
+    pub fn arrangement(&self) -> &Arrangement {
+        &self.arrangement
+    }
+}
+
+/// A factorised matrix, which solves for any number of right-hand sides.
+///
+/// It borrows the values, because every answer is checked against them.
+pub struct Solver<'a> {
+    analysis: &'a mut Analysis,
+    values: &'a [f64],
+}
+
+impl Solver<'_> {
+    /// Solves `A x = b`, starting from the `x` given.
+    ///
+    /// Failing to converge is not an error: see [`Report::status`]. `x` stays finite in any case.
+    pub fn solve(&mut self, b: &[f64], x: &mut [f64]) -> Result<Report> {
+        self.solve_with(b, x, |_| std::ops::ControlFlow::Continue(()))
+    }
+
+    /// `z = w M^-1 r`, where `w` is the relaxation: the preconditioner alone.
+    pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
+        let relaxation = self.analysis.options.relaxation;
+        self.map(r, z, |backend, r, z| {
+            backend.apply(r, z)?;
+            z.iter_mut().for_each(|z| *z *= relaxation);
+            Ok(())
+        })
+    }
+
+    /// `y = A x`, on the back end.
+    pub fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
+        self.map(x, y, |backend, x, y| backend.product(x, y))
+    }
+
+    fn map(
+        &mut self,
+        from: &[f64],
+        to: &mut [f64],
+        run: impl FnOnce(&mut dyn Backend, &[f64], &mut [f64]) -> Result<()>,
+    ) -> Result<()> {
+        let start = Instant::now();
+        let Analysis {
+            arrangement,
+            backend,
+            seconds,
+            work: [input, output, _],
+            ..
+        } = self.analysis;
+        check_vector("the vector", input.len(), from)?;
+        check_length("the result", input.len(), to.len())?;
+        arrangement.to_new(from, input);
+        run(backend.as_mut(), input, output)?;
+        if let Some(at) = output.iter().position(|value| !value.is_finite()) {
+            let row = at / arrangement.block_size();
+            return Err(arrangement.explain(Error::Factor(FactorError::Overflow { row })));
+        }
+        arrangement.to_old(output, to);
+        seconds.solve = start.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    /// What the back end runs on.
+    pub fn device(&self) -> String {
+        self.analysis.backend.device()
+    }
+
+    /// What the hardware has counted since the factorisation, on `sim` and `fpga`.
+    pub fn cycles(&self) -> Option<Cycles> {
+        self.analysis.backend.cycles()
+    }
+
+    /// The time of each step; `solve` is that of the latest solve, apply or product.
+    pub fn seconds(&self) -> Seconds {
+        self.analysis.seconds
+    }
+}
