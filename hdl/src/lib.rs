@@ -9,6 +9,7 @@ pub mod axi;
 pub mod bench;
 pub mod cells;
 pub mod float;
+pub mod netlist;
 pub mod word;
 
 /// What every block's file imports.
@@ -16,6 +17,11 @@ pub mod prelude {
     pub use rust_hdl_core::prelude::{
         Block, Clock, Constant, In, Local, Logic, LogicBlock, LogicInterface, LogicJoin, LogicLink,
         LogicState, Out, Signal, Synth, Verilog, ast, block, clock, hdl_gen, logic, probe,
+    };
+    // What `#[derive(LogicState)]` names.
+    pub use rust_hdl_core::prelude::{
+        Bits, ToBits, TypeDescriptor, TypeKind, VCDValue, VerilogLiteral, clog2, synth,
+        type_descriptor,
     };
 
     pub use crate::cells::{Delay, Dff, Ram};
