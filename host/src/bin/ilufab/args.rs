@@ -1,0 +1,126 @@
+//! Options that keep one name and one meaning in every command.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ilufab::matrix::BlockCsr;
+use ilufab::{BackendKind, Config, Error, Options, Ordering, Precision, Precond, Result, mtx};
+
+/// Parses one of the library's named choices.
+pub fn choice<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+/// Parses the name of a hardware configuration.
+pub fn config() -> impl TypedValueParser<Value = Config> {
+    PossibleValuesParser::new(Config::ALL.map(|config| config.name))
+        .try_map(|name| Config::named(&name).ok_or("unknown configuration"))
+}
+
+/// Parses the name of a file to write, so that a wrong folder is caught before a long run.
+pub fn out_file() -> impl TypedValueParser<Value = PathBuf> {
+    clap::builder::PathBufValueParser::new().try_map(|path| match path.parent() {
+        _ if path.is_dir() => Err("it is a folder".to_owned()),
+        Some(folder) if folder != Path::new("") && !folder.is_dir() => {
+            Err(format!("there is no folder {}", folder.display()))
+        }
+        _ => Ok(path),
+    })
+}
+
+/// How a matrix file is cut into blocks.
+#[derive(clap::Args)]
+pub struct Blocking {
+    /// The side of a block, 1 to 6 [default: the file's ISTL_STRUCT line, else 1]
+    #[arg(long, value_name = "N")]
+    pub block_size: Option<usize>,
+}
+
+impl Blocking {
+    /// Reads a square matrix.
+    pub fn read(&self, path: &Path) -> Result<BlockCsr> {
+        read_contents(path)?
+            .to_blocks(self.block_size)
+            .map_err(|error| Error::Unsupported(format!("{}: {error}", path.display())))
+    }
+}
+
+/// Reads a matrix of any shape. Every command's matrices come through here.
+pub fn read_contents(path: &Path) -> Result<mtx::Contents> {
+    mtx::read(path)
+}
+
+/// Where the work runs.
+#[derive(clap::Args)]
+pub struct Device {
+    /// Where the arithmetic runs
+    #[arg(long, default_value_t = Options::default().backend, value_parser = choice::<BackendKind>(BackendKind::NAMES))]
+    pub backend: BackendKind,
+    /// The hardware configuration, for sim and fpga
+    #[arg(long, default_value = Options::default().config.name, value_parser = config())]
+    pub config: Config,
+    /// Host threads; 0 for one on each core
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub threads: usize,
+}
+
+impl Device {
+    pub fn options(&self) -> Options {
+        let mut options = Options::new(self.backend);
+        options.config = self.config;
+        options.threads = self.threads;
+        options
+    }
+}
+
+/// Which preconditioner is built.
+#[derive(clap::Args)]
+pub struct Preconditioner {
+    /// The preconditioner
+    #[arg(long, default_value_t = Options::default().precond, value_parser = choice::<Precond>(Precond::NAMES))]
+    pub precond: Precond,
+    /// Level scheduling keeps the natural order's factors; graph colouring weakens them
+    #[arg(long, default_value_t = Options::default().ordering, value_parser = choice::<Ordering>(Ordering::NAMES))]
+    pub ordering: Ordering,
+    /// How the factors are stored
+    #[arg(long, default_value_t = Options::default().factors, value_parser = choice::<Precision>(Precision::NAMES))]
+    pub factors: Precision,
+    /// The factor by which the preconditioner's result is multiplied
+    #[arg(long, value_name = "W", default_value_t = Options::default().relaxation, allow_hyphen_values = true)]
+    pub relaxation: f64,
+}
+
+impl Preconditioner {
+    /// `options`, with this preconditioner.
+    pub fn options(&self, mut options: Options) -> Options {
+        options.precond = self.precond;
+        options.ordering = self.ordering;
+        options.factors = self.factors;
+        options.relaxation = self.relaxation;
+        options
+    }
+}
+
+/// When a solve stops.
+#[derive(clap::Args)]
+pub struct Goal {
+    /// The goal for |b - A x| / |b - A x0|
+    #[arg(long, default_value = "1e-6", allow_hyphen_values = true)]
+    pub tol: f64,
+    /// The most iterations, restarts included
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_iter)]
+    pub max_iter: usize,
+}
+
+impl Goal {
+    /// `options`, with this goal.
+    pub fn options(&self, mut options: Options) -> Options {
+        options.tol = self.tol;
+        options.max_iter = self.max_iter;
+        options
+    }
+}

@@ -1,0 +1,72 @@
+//! The `ilufab` command: parses, dispatches, and turns outcomes into exit statuses.
+
+mod apply;
+mod args;
+mod completions;
+mod generate;
+mod outcome;
+mod progress;
+mod solve;
+mod trsv;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use outcome::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  ilufab solve                                   the built-in model, on simulated hardware
+  ilufab solve A.mtx b.mtx --backend cpu -o x.mtx
+  ilufab generate reservoir --grid 40x40x20 -o A.mtx.gz
+
+Exit status: 0 done, 1 numerical failure, 2 bad input or usage, 3 device missing or failed.";
+
+/// Solves block-sparse systems with ILU-preconditioned BiCGStab on an FPGA pipeline, a GPU or the CPU.
+#[derive(Parser)]
+#[command(name = "ilufab", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object on standard output, also on failure
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Solve(solve::Args),
+    Apply(apply::Args),
+    Trsv(trsv::Args),
+    Generate(generate::Args),
+    Completions(completions::Args),
+}
+
+fn run(command: Command) -> ilufab::Result<Outcome> {
+    match command {
+        Command::Solve(args) => Ok(solve::run(&args).unwrap_or_else(solve::failed)),
+        Command::Apply(args) => apply::run(&args),
+        Command::Trsv(args) => trsv::run(&args),
+        Command::Generate(args) => generate::run(&args),
+        Command::Completions(args) => completions::run(&args),
+    }
+}
+
+fn main() -> ExitCode {
+    const INTERRUPTED: i32 = 130;
+    // Without the handler Ctrl-C still ends the process, and the output file is still untouched.
+    let _ = ctrlc::set_handler(|| ilufab::output::exit_discarding_unfinished(INTERRUPTED));
+    match Cli::try_parse() {
+        Ok(cli) => run(cli.command)
+            .unwrap_or_else(Outcome::from)
+            .print(cli.json),
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            let message = usage.to_string();
+            let message = message.trim_start_matches("error: ").trim_end();
+            Outcome::from(ilufab::Error::Unsupported(message.into())).print(true)
+        }
+        Err(usage) => usage.exit(),
+    }
+}

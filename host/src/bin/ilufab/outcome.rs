@@ -1,0 +1,187 @@
+//! What a command has to say: a summary for people, an object for programs, and an exit status.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use ilufab::backend::Cycles;
+use ilufab::matrix::BlockCsr;
+use ilufab::{Error, ErrorKind, Options, Result, mtx, output};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+/// The clock at which cycles are turned into a projected time. No board has confirmed it.
+const ASSUMED_MHZ: f64 = 300.0;
+
+#[derive(Default)]
+pub struct Outcome {
+    summary: String,
+    fields: Map<String, Value>,
+    failure: Option<(ErrorKind, String)>,
+}
+
+impl Outcome {
+    /// Adds a line to the summary.
+    pub fn line(&mut self, label: &str, text: impl Display) {
+        let _ = writeln!(self.summary, "{label:<11} {text}");
+    }
+
+    /// Adds text to the summary as it is.
+    pub fn text(&mut self, text: &str) {
+        self.summary += text;
+    }
+
+    /// Sets a key of the JSON object.
+    pub fn field(&mut self, key: &str, value: impl Serialize) {
+        self.fields.insert(key.into(), json!(value));
+    }
+
+    /// Sets a key of the JSON object for each field of a struct.
+    pub fn fields(&mut self, object: impl Serialize) {
+        if let Value::Object(fields) = json!(object) {
+            self.fields.extend(fields);
+        }
+    }
+
+    /// Makes the command fail, though its summary is still printed.
+    pub fn fail(&mut self, kind: ErrorKind, status: impl Serialize, message: impl Display) {
+        self.field("status", status);
+        self.field("error", message.to_string());
+        self.failure = Some((kind, message.to_string()));
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    /// Describes the matrix.
+    pub fn matrix(&mut self, name: impl Display, matrix: &BlockCsr) {
+        let (rows, blocks, size) = (
+            matrix.scalar_rows(),
+            matrix.pattern().blocks(),
+            matrix.block_size(),
+        );
+        self.line(
+            "matrix",
+            format!(
+                "{name}: {} rows, {} blocks of {size}x{size}",
+                grouped(rows),
+                grouped(blocks)
+            ),
+        );
+        self.fields(json!({ "rows": rows, "blocks": blocks, "block_size": size }));
+    }
+
+    /// Says where the work ran.
+    pub fn device(&mut self, options: &Options, device: &str) {
+        self.line("back end", format!("{}: {device}", options.backend));
+        self.fields(json!({ "backend": options.backend, "device": device }));
+    }
+
+    /// Says which preconditioner was used.
+    pub fn preconditioner(&mut self, options: &Options) {
+        let Options {
+            precond,
+            ordering,
+            factors,
+            ..
+        } = options;
+        self.line(
+            "precond",
+            format!("{precond}, {ordering} ordering, {factors} factors"),
+        );
+        self.fields(json!({ "precond": precond, "ordering": ordering, "factors": factors }));
+    }
+
+    /// Gives the hardware's counters, if there are any. `unit` is what [`Cycles::apply`] counts.
+    pub fn cycles(&mut self, cycles: Option<Cycles>, unit: &str) {
+        let Some(cycles) = cycles else { return };
+        let mut text = format!(
+            "{} in all, {} for one {unit}",
+            grouped(cycles.total),
+            grouped(cycles.apply)
+        );
+        if let Some(iteration) = cycles.iteration {
+            let _ = write!(text, ", {} for one iteration", grouped(iteration.round()));
+        }
+        self.line("cycles", text);
+        let seconds = cycles.total as f64 / (ASSUMED_MHZ * 1e6);
+        self.line(
+            "projected",
+            format!(
+                "{} on a board, at an assumed {ASSUMED_MHZ} MHz",
+                duration(seconds)
+            ),
+        );
+        self.field("cycles", cycles);
+    }
+
+    /// Writes result vectors of `length` values, if that was asked for and nothing has failed.
+    pub fn write_vectors(
+        &mut self,
+        path: Option<&Path>,
+        length: usize,
+        values: &[f64],
+    ) -> Result<()> {
+        if let Some(path) = path.filter(|_| !self.has_failed()) {
+            output::write_text(path, |out| mtx::write_vectors(out, length, values))?;
+            self.line("wrote", path.display());
+        }
+        Ok(())
+    }
+
+    pub fn print(mut self, json: bool) -> ExitCode {
+        self.fields.entry("status").or_insert("ok".into());
+        let printed = to_stdout(|out| match json {
+            true => writeln!(out, "{}", Value::Object(self.fields)),
+            false => out.write_all(self.summary.as_bytes()),
+        });
+        let unprinted = printed.err().map(|error| (error.kind(), error.to_string()));
+        let Some((kind, message)) = self.failure.or(unprinted) else {
+            return ExitCode::SUCCESS;
+        };
+        let _ = writeln!(io::stderr(), "error: {message}");
+        ExitCode::from(kind as u8)
+    }
+}
+
+impl From<Error> for Outcome {
+    fn from(error: Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Numerical => "numerical_error",
+            ErrorKind::Input => "input_error",
+            ErrorKind::Device => "device_error",
+        };
+        let mut outcome = Self::default();
+        outcome.fail(error.kind(), status, error);
+        outcome
+    }
+}
+
+/// Writes to standard output. A reader that has left is no error.
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.map_err(Error::io("standard output")),
+    }
+}
+
+/// A whole number with commas between the thousands.
+pub fn grouped(number: impl Display) -> String {
+    let mut text = number.to_string();
+    for at in (1..text.len()).rev().skip(2).step_by(3) {
+        text.insert(at, ',');
+    }
+    text
+}
+
+/// A time in the unit that suits it.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        1.0.. => format!("{seconds:.2} s"),
+        1e-3.. => format!("{:.1} ms", seconds * 1e3),
+        _ => format!("{:.0} us", seconds * 1e6),
+    }
+}

@@ -1,0 +1,209 @@
+//! `ilufab solve`.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use ilufab::generate::Reservoir;
+use ilufab::matrix::{BlockCsr, relative_difference};
+use ilufab::{Analysis, Error, ErrorKind, Options, Report, Result, Solver, mtx};
+use serde_json::json;
+
+use crate::args::{Blocking, Device, Goal, Preconditioner, out_file};
+use crate::outcome::{Outcome, duration};
+use crate::progress::Progress;
+use crate::verify;
+
+const EXAMPLES: &str = "\
+Examples:
+  ilufab solve                                   the built-in model, verified
+  ilufab solve A.mtx.gz b.mtx.gz --tol 1e-2      a Jacobian dumped by OPM Flow
+  ilufab solve A.mtx --block-size 3 --backend cpu --precond dilu -o x.mtx";
+
+/// Solve A x = b with preconditioned BiCGStab
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The matrix [default: a built-in reservoir model]
+    a: Option<PathBuf>,
+    /// The right-hand side [default: A times ones]
+    b: Option<PathBuf>,
+    #[command(flatten)]
+    device: Device,
+    #[command(flatten)]
+    preconditioner: Preconditioner,
+    #[command(flatten)]
+    goal: Goal,
+    #[command(flatten)]
+    blocking: Blocking,
+    /// The initial guess [default: zero]
+    #[arg(long, value_name = "FILE")]
+    x0: Option<PathBuf>,
+    /// Compare with the reference back end; always on for the built-in model
+    #[arg(long)]
+    verify: bool,
+    /// Write x here, if the solve succeeds
+    #[arg(short, long, value_name = "FILE", value_parser = out_file())]
+    out: Option<PathBuf>,
+}
+
+struct System {
+    matrix: BlockCsr,
+    b: Vec<f64>,
+    x0: Vec<f64>,
+}
+
+impl Args {
+    fn system(&self) -> Result<System> {
+        let (matrix, b) = match &self.a {
+            Some(path) => {
+                let matrix = self.blocking.read(path)?;
+                let b = match &self.b {
+                    Some(path) => mtx::read_vector(path, matrix.scalar_rows())?,
+                    None => matrix.times(&vec![1.0; matrix.scalar_rows()]),
+                };
+                (matrix, b)
+            }
+            None => {
+                let mut model = Reservoir::default();
+                model.block_size = self.blocking.block_size.unwrap_or(model.block_size);
+                model.system()?
+            }
+        };
+        let x0 = match &self.x0 {
+            Some(path) => mtx::read_vector(path, b.len())?,
+            None => vec![0.0; b.len()],
+        };
+        Ok(System { matrix, b, x0 })
+    }
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let options = args
+        .goal
+        .options(args.preconditioner.options(args.device.options()));
+    options.check()?;
+    let progress = Progress::start("reading");
+    let system = args.system()?;
+    let matrix = &system.matrix;
+    progress.stage("analysing");
+    let mut analysis = Analysis::new(matrix.pattern(), matrix.block_size(), &options)?;
+    let reference = (args.verify || args.a.is_none())
+        .then(|| verify::reference_analysis(matrix, &analysis, options))
+        .transpose()?;
+    progress.stage("factorising");
+    let mut solver = analysis.factorise(matrix.values())?;
+    progress.stage("solving");
+    let mut x = system.x0.clone();
+    let report = solver.solve_with(&system.b, &mut x, |step| {
+        progress.iterating(step, options.tol);
+        ControlFlow::Continue(())
+    })?;
+
+    let mut outcome = Outcome::default();
+    match &args.a {
+        Some(path) => outcome.matrix(path.display(), matrix),
+        None => outcome.matrix("built-in reservoir model", matrix),
+    }
+    describe(&mut outcome, &options, &report);
+    if let Some(mut reference) = reference {
+        progress.stage("verifying");
+        let mut reference = reference.factorise(matrix.values())?;
+        compare(
+            &mut outcome,
+            &options,
+            &system,
+            &x,
+            [&mut solver, &mut reference],
+        )?;
+    }
+    outcome.write_vectors(args.out.as_deref(), x.len(), &x)?;
+    Ok(outcome)
+}
+
+/// An error, with the keys that every `solve` prints.
+pub fn failed(error: Error) -> Outcome {
+    let mut outcome = Outcome::from(error);
+    outcome.fields(json!({
+        "converged": false,
+        "iterations": null,
+        "true_reduction": null,
+        "seconds": { "analyse": null, "factor": null, "pack": null, "solve": null },
+    }));
+    outcome
+}
+
+fn describe(outcome: &mut Outcome, options: &Options, report: &Report) {
+    let Report {
+        status,
+        iterations,
+        restarts,
+        true_reduction,
+        seconds,
+        ..
+    } = report;
+    outcome.device(options, &report.device);
+    outcome.preconditioner(options);
+    outcome.fields(report);
+    outcome.field("tol", options.tol);
+    let result = match restarts {
+        0 => format!("{status} after {iterations} iterations"),
+        _ => format!("{status} after {iterations} iterations (restarts: {restarts})"),
+    };
+    let residual = format!(
+        "{true_reduction:.2e} of the initial one (tolerance {:e})",
+        options.tol
+    );
+    outcome.line("result", &result);
+    outcome.line("residual", format!("{residual}, recomputed from x"));
+    outcome.cycles(report.cycles.clone(), "apply");
+    let [analyse, factor, pack, solve] =
+        [seconds.analyse, seconds.factor, seconds.pack, seconds.solve].map(duration);
+    outcome.line(
+        "host time",
+        format!("analyse {analyse}, factor {factor}, pack {pack}, solve {solve}"),
+    );
+    if !report.converged {
+        outcome.fail(
+            ErrorKind::Numerical,
+            status,
+            format!("no convergence: {result}; the true residual is {residual}"),
+        );
+    }
+}
+
+/// The two kernels must agree closely. Whole solves drift apart by rounding, so that is only shown.
+fn compare(
+    outcome: &mut Outcome,
+    options: &Options,
+    System { b, x0, .. }: &System,
+    x: &[f64],
+    [solver, reference]: [&mut Solver; 2],
+) -> Result<()> {
+    let kernels = |solver: &mut Solver| -> Result<_> {
+        let (mut applied, mut product) = (b.clone(), b.clone());
+        solver.apply(b, &mut applied)?;
+        solver.product(b, &mut product)?;
+        Ok((applied, product))
+    };
+    let (found, expected) = (kernels(solver)?, kernels(reference)?);
+    let results = [
+        ("apply", &found.0[..], &expected.0[..]),
+        ("product", &found.1, &expected.1),
+    ];
+    verify::compare(outcome, options.factors, &results);
+
+    let mut reference_x = x0.clone();
+    let Report {
+        status, iterations, ..
+    } = reference.solve(b, &mut reference_x)?;
+    let difference = relative_difference(x, &reference_x);
+    outcome.line(
+        "reference",
+        format!("{status} after {iterations} iterations; x differs by {difference:.1e}"),
+    );
+    outcome.field(
+        "reference",
+        json!({ "status": status, "iterations": iterations, "x_difference": difference }),
+    );
+    Ok(())
+}
