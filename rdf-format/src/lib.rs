@@ -1,6 +1,20 @@
 //! The contract between ilufab's host and its hardware.
+//!
+//! A [`Config`] names a build of the hardware. The host fills its buffers ([`memory`]) with a
+//! [`program`], and with schedules ([`native`]) of [`slot`] words and [`gather`] entries that keep
+//! the pipelines' [`latency`]. It starts the kernel through its [`registers`] and reads its
+//! [`report`]. The [`interpreter`] runs the same buffers in software.
 
 pub mod config;
+pub mod field;
+pub mod gather;
+pub mod interpreter;
 pub mod latency;
+pub mod memory;
+pub mod native;
+pub mod program;
+pub mod registers;
+pub mod report;
+pub mod slot;
 
 pub use config::Config;

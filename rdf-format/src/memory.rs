@@ -1,0 +1,33 @@
+//! How the hardware sees board memory.
+//!
+//! Each lane has one buffer for each column of a block, called its *ports*, and the sequencer has
+//! one. Addresses count beats from the start of a buffer.
+
+/// 64-bit words in a beat of the AXI masters.
+pub const BEAT_WORDS: usize = 8;
+/// Beats in a burst. Streams start and end on a burst, and no burst is longer.
+pub const BURST_BEATS: usize = 8;
+/// Words in a burst.
+pub const BURST_WORDS: usize = BURST_BEATS * BEAT_WORDS;
+/// Beats in 4 KiB, which no AXI burst may cross.
+pub const PAGE_BEATS: usize = 64;
+/// Bits in the address of a beat.
+pub const ADDRESS_BITS: usize = 24;
+/// Bytes in one HBM channel of an Alveo U280.
+pub const CHANNEL_BYTES: usize = 256 << 20;
+
+/// The port that holds a lane's slot words.
+pub const SLOT_PORT: usize = 0;
+/// The port that holds a lane's gather list.
+pub const LIST_PORT: usize = 1;
+/// The port from which a lane gathers rows into the operand window.
+pub const GATHER_PORT: usize = 2;
+
+/// Where the report lies in the sequencer's buffer.
+pub const REPORT_BEAT: usize = 0;
+/// Where the program lies in the sequencer's buffer.
+pub const PROGRAM_BEAT: usize = BURST_BEATS;
+/// The most instructions in a program.
+pub const PROGRAM_WORDS: usize = 1024;
+/// Where the log starts in the sequencer's buffer.
+pub const LOG_BEAT: usize = PROGRAM_BEAT + PROGRAM_WORDS / BEAT_WORDS;

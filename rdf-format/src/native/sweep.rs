@@ -1,0 +1,124 @@
+use serde::{Deserialize, Serialize};
+
+use crate::field::seal;
+use crate::slot::{Kind, REPEAT, Slot};
+
+/// Which lane owns each block row, and in what order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Placement {
+    /// For each lane, its block rows, colour by colour.
+    pub lanes: Vec<Vec<u32>>,
+    /// `colorSizes`: for each colour, how many rows it gives to each lane.
+    pub color_sizes: Vec<u32>,
+}
+
+impl Placement {
+    /// How many block rows there are.
+    pub fn rows(&self) -> usize {
+        self.lanes.iter().map(Vec::len).sum()
+    }
+
+    /// How many colours there are.
+    pub fn colors(&self) -> usize {
+        self.color_sizes.len() / self.lanes.len().max(1)
+    }
+
+    /// The block row at `position` of a lane's part of a vector.
+    pub fn row_at(&self, lane: usize, position: usize, direction: Direction) -> u32 {
+        let rows = &self.lanes[lane];
+        rows[direction.orient(position, rows.len())]
+    }
+}
+
+/// The order in which a vector holds each lane's rows. A sweep finishes rows in its output's order,
+/// so U's output runs backward.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Direction {
+    /// As the placement lists them.
+    Forward,
+    /// Last first.
+    Backward,
+}
+
+impl Direction {
+    /// Turns an index among `count` into this direction, or back.
+    pub fn orient(self, index: usize, count: usize) -> usize {
+        match self {
+            Self::Forward => index,
+            Self::Backward => count - 1 - index,
+        }
+    }
+}
+
+/// The schedule of one pass over all rows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sweep {
+    /// How the input vector is laid out.
+    pub input: Direction,
+    /// How the output vector is laid out.
+    pub output: Direction,
+    /// How many slots each lane runs.
+    pub slots: u32,
+    /// Each lane's part.
+    pub lanes: Vec<LaneSchedule>,
+}
+
+/// One lane's part of a sweep.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaneSchedule {
+    /// `PIndicesAddr`: the [gather list](crate::gather).
+    pub p_indices_addr: Vec<u32>,
+    /// `NROffsets`: the upper half of each [slot word](crate::slot), which says where rows begin
+    /// and end.
+    pub nr_offsets: Vec<u32>,
+    /// `colIndices`: the lower half, with the operand's on-chip address.
+    pub col_indices: Vec<u32>,
+}
+
+impl LaneSchedule {
+    /// Appends a slot, as a repeat of the last word where it is one.
+    pub fn push(&mut self, slot: Slot) {
+        if let Some(word) = self.words().next_back() {
+            let repeats = REPEAT.get(word);
+            let mut next = Slot::decode(word, repeats + 1);
+            if next.kind == Kind::Idle {
+                next.accumulator = slot.accumulator;
+            }
+            if next == slot && repeats < REPEAT.max() {
+                let last = self.nr_offsets.len() - 1;
+                self.nr_offsets[last] += (REPEAT.put(1) >> 32) as u32;
+                return;
+            }
+        }
+        let word = slot.encode();
+        self.nr_offsets.push((word >> 32) as u32);
+        self.col_indices.push(word as u32);
+    }
+
+    /// Appends idle slots.
+    pub fn idle(&mut self, slots: usize) {
+        (0..slots).for_each(|_| self.push(Slot::default()));
+    }
+
+    /// Every slot, in order.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.words().flat_map(Slot::expand)
+    }
+
+    /// The slot words as the board holds them, followed by idle ones without end.
+    pub fn slot_stream(&self) -> impl Iterator<Item = u64> {
+        self.words().chain(std::iter::repeat(0)).map(seal)
+    }
+
+    /// The gather list as the board holds it, followed by empty entries without end.
+    pub fn list_stream(&self) -> impl Iterator<Item = u64> {
+        let entries = self.p_indices_addr.iter().map(|&entry| entry.into());
+        entries.chain(std::iter::repeat(0)).map(seal)
+    }
+
+    fn words(&self) -> impl DoubleEndedIterator<Item = u64> {
+        // The top bit is the parity's.
+        std::iter::zip(&self.nr_offsets, &self.col_indices)
+            .map(|(&upper, &lower)| u64::from(upper & u32::MAX >> 1) << 32 | u64::from(lower))
+    }
+}

@@ -1,0 +1,66 @@
+//! The AXI4-Lite register map of a Vitis `ap_ctrl_hs` kernel, in bytes.
+
+use crate::Config;
+
+/// Start, done, idle and ready.
+pub const CONTROL: usize = 0x00;
+/// In [`CONTROL`]: the host sets it, and it clears when the run is done.
+pub const START: u32 = 1;
+/// In [`CONTROL`]: set when a run ends, and cleared by reading.
+pub const DONE: u32 = 2;
+/// In [`CONTROL`]: no run is under way.
+pub const IDLE: u32 = 4;
+/// In [`CONTROL`]: as [`DONE`].
+pub const READY: u32 = 8;
+
+/// Argument 0: the program's length in words. With 0, the kernel only writes its report.
+pub const PROGRAM_WORDS: usize = 0x10;
+/// Argument 1: cycles without progress after which the watchdog ends the run.
+pub const PATIENCE: usize = 0x18;
+
+/// Argument `2 + buffer`: that buffer's 64-bit address.
+pub const fn pointer(buffer: usize) -> usize {
+    0x20 + 8 * buffer
+}
+
+/// Read only: the [`Fault`](crate::report::Fault) of the latest run, or 0. The report holds it too,
+/// unless memory failed to take the report.
+pub const FAULT: usize = 0x200;
+
+impl Config {
+    /// How many buffers the kernel takes: each lane's ports, then the sequencer's.
+    pub const fn buffers(&self) -> usize {
+        self.lanes * self.block + 1
+    }
+
+    /// The buffer of a lane's port.
+    pub const fn buffer(&self, lane: usize, port: usize) -> usize {
+        lane * self.block + port
+    }
+
+    /// The buffer of report, program and log.
+    pub const fn sequencer_buffer(&self) -> usize {
+        self.buffers() - 1
+    }
+
+    /// The channel, and so the AXI master, through which a buffer is reached.
+    pub const fn channel_of(&self, buffer: usize) -> usize {
+        buffer % (self.channels() - 1) + buffer / self.sequencer_buffer() * (self.channels() - 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn channels_are_shared_evenly_and_the_sequencer_has_its_own() {
+        for config in Config::ALL {
+            let mut users = vec![0; config.channels()];
+            (0..config.buffers()).for_each(|buffer| users[config.channel_of(buffer)] += 1);
+            assert_eq!(users.pop(), Some(1));
+            assert!(users.iter().all(|&n| n == config.lanes_per_channel));
+            assert!(pointer(config.buffers()) <= FAULT);
+        }
+    }
+}
