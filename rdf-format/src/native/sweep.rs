@@ -78,7 +78,8 @@ pub struct LaneSchedule {
 impl LaneSchedule {
     /// Appends a slot, as a repeat of the last word where it is one.
     pub fn push(&mut self, slot: Slot) {
-        if let Some(word) = self.words().next_back() {
+        let latest = self.words().next_back();
+        if let Some(word) = latest {
             let repeats = REPEAT.get(word);
             let mut next = Slot::decode(word, repeats + 1);
             if next.kind == Kind::Idle {
