@@ -8,9 +8,17 @@
 pub mod axi;
 pub mod bench;
 pub mod cells;
+pub mod control;
+pub mod engine;
+mod fields;
 pub mod float;
+mod kernel;
+pub mod lane;
 pub mod netlist;
+pub mod stream;
 pub mod word;
+
+pub use kernel::{Kernel, kernel};
 
 /// What every block's file imports.
 pub mod prelude {
@@ -24,7 +32,17 @@ pub mod prelude {
         type_descriptor,
     };
 
-    pub use crate::cells::{Delay, Dff, Ram};
+    pub use smart_default::SmartDefault;
+
+    pub use crate::cells::{Delay, Dff, Fifo, Ram};
     pub use crate::dff_setup;
     pub use crate::word::{W, bit_cast, constant};
+
+    /// The address of a beat within a buffer.
+    pub type Address = W<{ ilufab_rdf::memory::ADDRESS_BITS }>;
+
+    /// `count` signals or blocks of one kind.
+    pub fn several<T: Default>(count: usize) -> Vec<T> {
+        (0..count).map(|_| T::default()).collect()
+    }
 }

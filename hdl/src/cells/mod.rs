@@ -3,8 +3,10 @@
 
 mod delay;
 mod dff;
+mod fifo;
 mod ram;
 
 pub use delay::Delay;
 pub use dff::Dff;
+pub use fifo::Fifo;
 pub use ram::Ram;

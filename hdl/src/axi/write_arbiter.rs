@@ -1,0 +1,125 @@
+use ilufab_rdf::memory::BURST_BEATS;
+
+use super::{Turn, WriteServer};
+use crate::prelude::*;
+
+const BURSTS_IN_FLIGHT: usize = 32;
+
+/// Shares the write half of an AXI master among clients, a whole burst at a time.
+///
+/// Address and data go out together, the cycle after the grant. A response reaches its client one
+/// cycle after the bus.
+#[derive(LogicBlock, SmartDefault)]
+pub struct WriteArbiter {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub open: Signal<In, bool>,
+    pub bases: Vec<Signal<In, W<64>>>,
+    pub clients: Vec<WriteServer>,
+    pub busy: Signal<Out, bool>,
+    pub awvalid: Signal<Out, bool>,
+    pub awready: Signal<In, bool>,
+    pub awaddr: Signal<Out, W<64>>,
+    pub awlen: Signal<Out, W<8>>,
+    pub wvalid: Signal<Out, bool>,
+    pub wready: Signal<In, bool>,
+    pub wdata: Signal<Out, W<512>>,
+    pub wlast: Signal<Out, bool>,
+    pub bvalid: Signal<In, bool>,
+    turn: Turn,
+    asking: Dff<bool>,
+    address: Dff<W<64>>,
+    /// The client whose beats are going out, if any.
+    sender: Dff<W<4>>,
+    beats_sent: Dff<W<8>>,
+    /// Whose bursts await their responses.
+    #[default(Fifo::new(BURSTS_IN_FLIGHT))]
+    owners: Fifo<4>,
+    answered: Dff<bool>,
+    #[default(constant(BURSTS_IN_FLIGHT))]
+    most: Constant<W<8>>,
+    #[default(constant(BURST_BEATS - 1))]
+    last_beat: Constant<W<8>>,
+    free: Signal<Local, bool>,
+    base: Signal<Local, W<64>>,
+    offset: Signal<Local, Address>,
+}
+
+impl WriteArbiter {
+    /// An arbiter for up to four clients.
+    pub fn new(clients: usize) -> Self {
+        Self {
+            bases: several(clients),
+            clients: several(clients),
+            turn: Turn::new(clients),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for WriteArbiter {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, asking, address, sender, beats_sent, answered);
+        clock!(self, clock, turn, owners);
+
+        self.awvalid.next = self.asking.q.val();
+        self.awaddr.next = self.address.q.val();
+        self.awlen.next = self.last_beat.val();
+        self.wvalid.next = self.sender.q.val().any();
+        self.wlast.next = self.beats_sent.q.val() == self.last_beat.val();
+        if self.awready.val() {
+            self.asking.d.next = false;
+        }
+        if self.wvalid.val() && self.wready.val() {
+            self.beats_sent.d.next = (self.beats_sent.q.val() + 1) & self.last_beat.val();
+            if self.wlast.val() {
+                self.sender.d.next = 0.into();
+            }
+        }
+
+        self.free.next = self.open.val()
+            && !self.asking.q.val()
+            && !self.wvalid.val()
+            && (self.owners.level.val() < self.most.val());
+        self.turn.advance.next = self.free.val();
+        self.owners.push.next = false;
+        self.owners.back.next = self.turn.client.val();
+        self.base.next = 0.into();
+        self.offset.next = 0.into();
+        self.wdata.next = self.clients[0].beat.val();
+        for c in 0..self.clients.len() {
+            self.clients[c].ready.next = self.free.val() && self.turn.client.val().get_bit(c);
+            if self.turn.client.val().get_bit(c) {
+                self.base.next = self.bases[c].val();
+                self.offset.next = self.clients[c].address.val();
+                if self.free.val() && self.clients[c].valid.val() {
+                    self.asking.d.next = true;
+                    self.sender.d.next = self.turn.client.val();
+                    self.owners.push.next = true;
+                }
+            }
+            if self.sender.q.val().get_bit(c) {
+                self.wdata.next = self.clients[c].beat.val();
+            }
+            self.clients[c].sent.next = self.sender.q.val().get_bit(c) && self.wready.val();
+            self.clients[c].acknowledged.next =
+                self.answered.q.val() && self.owners.front.val().get_bit(c);
+        }
+        if !self.asking.q.val() {
+            self.address.d.next = self.base.val() + (self.offset.val().get_bits::<64>(0) << 6);
+        }
+
+        self.answered.d.next = self.bvalid.val();
+        self.owners.pop.next = self.answered.q.val();
+        self.busy.next = self.owners.level.val().any();
+
+        self.owners.clear.next = self.reset.val();
+        if self.reset.val() {
+            self.asking.d.next = false;
+            self.sender.d.next = 0.into();
+            self.beats_sent.d.next = 0.into();
+            self.answered.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,49 @@
+use crate::prelude::*;
+
+/// Counts the cycles of each of `events`, a cycle late. `shift` moves the counts out through
+/// `front`, the first event's first, and zeros in behind them.
+#[derive(LogicBlock, Default)]
+pub struct Counters {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub events: Vec<Signal<In, bool>>,
+    pub shift: Signal<In, bool>,
+    pub front: Signal<Out, W<48>>,
+    seen: Vec<Dff<bool>>,
+    counts: Vec<Dff<W<48>>>,
+}
+
+impl Counters {
+    /// Counters for `events` events.
+    pub fn new(events: usize) -> Self {
+        Self {
+            events: several(events),
+            seen: several(events),
+            counts: several(events),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Counters {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.front.next = self.counts[0].q.val();
+        for e in 0..self.counts.len() {
+            self.seen[e].clock.next = self.clock.val();
+            self.seen[e].d.next = self.events[e].val();
+            self.counts[e].clock.next = self.clock.val();
+            self.counts[e].d.next = self.counts[e].q.val();
+            if self.clear.val() || self.shift.val() {
+                self.counts[e].d.next = 0.into();
+            } else if self.seen[e].q.val() {
+                self.counts[e].d.next = self.counts[e].q.val() + 1;
+            }
+        }
+        for e in 1..self.counts.len() {
+            if self.shift.val() {
+                self.counts[e - 1].d.next = self.counts[e].q.val();
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+use ilufab_rdf::memory::PROGRAM_WORDS;
+use ilufab_rdf::program::{Opcode, REGISTERS, Stream};
+
+use super::{PassRegisters, ScalarUnit};
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum InstructionStep {
+    Fetch,
+    Decode,
+    Read,
+    Execute,
+    Compute,
+    Pass,
+    Halted,
+    Illegal,
+}
+
+/// Runs the [program](ilufab_rdf::program) from its first instruction while `running`: four cycles
+/// an instruction, plus its arithmetic or its pass.
+///
+/// The program is written through `store` beforehand. Running off its `length` halts with code 0.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Sequencer<const ROW: usize> {
+    pub clock: Signal<In, Clock>,
+    pub store: Signal<In, bool>,
+    pub store_address: Signal<In, W<16>>,
+    pub store_word: Signal<In, W<64>>,
+    pub length: Signal<In, W<16>>,
+    pub running: Signal<In, bool>,
+    pub progress: Signal<Out, bool>,
+    pub halted: Signal<Out, bool>,
+    pub code: Signal<Out, W<8>>,
+    pub illegal: Signal<Out, bool>,
+    pub account: Signal<Out, W<5>>,
+    pub log_room: Signal<In, bool>,
+    pub log: Signal<Out, bool>,
+    pub log_word: Signal<Out, W<64>>,
+    #[default(several(Stream::COUNT))]
+    pub extents: Vec<Signal<Out, W<64>>>,
+    pub coefficients: Signal<Out, W<ROW>>,
+    pub run: Signal<Out, W<64>>,
+    pub start: Signal<Out, bool>,
+    pub ready: Signal<In, bool>,
+    pub result: Signal<In, W<ROW>>,
+    #[default(Ram::new(PROGRAM_WORDS))]
+    program: Ram<64>,
+    /// Two copies of the registers, for two reads at once.
+    #[default([Ram::new(REGISTERS), Ram::new(REGISTERS)])]
+    registers: [Ram<64>; 2],
+    pass: PassRegisters<ROW>,
+    scalar: ScalarUnit,
+    step: Dff<InstructionStep>,
+    counter: Dff<W<16>>,
+    instruction: Dff<W<64>>,
+    left: Dff<W<64>>,
+    right: Dff<W<64>>,
+    booked_to: Dff<W<5>>,
+    #[default(constant(Opcode::Halt as usize))]
+    is_halt: Constant<W<4>>,
+    #[default(constant(Opcode::Run as usize))]
+    is_run: Constant<W<4>>,
+    #[default(constant(Opcode::Result as usize))]
+    is_result: Constant<W<4>>,
+    #[default(constant(Opcode::Shift as usize))]
+    is_shift: Constant<W<4>>,
+    #[default(constant(Opcode::JumpIfAtMost as usize))]
+    is_jump: Constant<W<4>>,
+    #[default(constant(Opcode::Log as usize))]
+    is_log: Constant<W<4>>,
+    #[default(constant(Opcode::Account as usize))]
+    is_account: Constant<W<4>>,
+    opcode: Signal<Local, W<4>>,
+    number: Signal<Local, W<32>>,
+    offset: Signal<Local, W<8>>,
+    writes: Signal<Local, bool>,
+    value: Signal<Local, W<64>>,
+}
+
+impl<const ROW: usize> Logic for Sequencer<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(
+            self,
+            clock,
+            step,
+            counter,
+            instruction,
+            left,
+            right,
+            booked_to
+        );
+        clock!(self, clock, program, pass, scalar);
+
+        self.opcode.next = self.instruction.q.val().get_value_opcode();
+        self.number.next = self.instruction.q.val().get_value_immediate();
+        self.offset.next = self.instruction.q.val().get_value_right().get_bits::<8>(0) << 6;
+        self.writes.next = false;
+        self.value.next = self.scalar.result.val();
+        self.start.next = false;
+        self.log.next = false;
+        self.pass.empty_streams.next = !self.running.val();
+        match self.step.q.val() {
+            InstructionStep::Fetch => {
+                self.step.d.next = InstructionStep::Decode;
+            }
+            InstructionStep::Decode => {
+                self.instruction.d.next = self.program.read_data.val();
+                self.counter.d.next = self.counter.q.val() + 1;
+                self.step.d.next = InstructionStep::Read;
+                if self.counter.q.val() >= self.length.val() {
+                    self.instruction.d.next = 0.into();
+                    self.step.d.next = InstructionStep::Halted;
+                }
+            }
+            InstructionStep::Read => {
+                self.left.d.next = self.registers[0].read_data.val();
+                self.right.d.next = self.registers[1].read_data.val();
+                self.step.d.next = InstructionStep::Execute;
+            }
+            InstructionStep::Execute => {
+                self.step.d.next = InstructionStep::Fetch;
+                if self.scalar.arithmetic.val() {
+                    self.step.d.next = InstructionStep::Compute;
+                } else if self.opcode.val() == self.is_run.val() {
+                    self.start.next = true;
+                    self.step.d.next = InstructionStep::Execute;
+                    if self.ready.val() {
+                        self.step.d.next = InstructionStep::Pass;
+                    }
+                } else if self.opcode.val() == self.is_result.val() {
+                    self.writes.next = true;
+                    self.value.next = self
+                        .result
+                        .val()
+                        .get_bits::<256>(0)
+                        .get_bits::<64>(self.offset.val().index());
+                } else if self.opcode.val() == self.is_shift.val() {
+                    self.writes.next = true;
+                    self.value.next =
+                        (self.left.q.val() << 32) | bit_cast::<64, 32>(self.number.val());
+                } else if self.opcode.val() == self.is_jump.val() {
+                    if self.left.q.val().get_bits::<63>(0) <= self.right.q.val().get_bits::<63>(0) {
+                        self.counter.d.next = self.number.val().get_bits::<16>(0);
+                    }
+                } else if self.opcode.val() == self.is_log.val() {
+                    self.log.next = self.log_room.val();
+                    if !self.log_room.val() {
+                        self.step.d.next = InstructionStep::Execute;
+                    }
+                } else if self.opcode.val() == self.is_account.val() {
+                    self.booked_to.d.next = self.instruction.q.val().get_value_target();
+                } else if self.opcode.val() == self.is_halt.val() {
+                    self.step.d.next = InstructionStep::Halted;
+                } else if !self.pass.known.val() {
+                    self.step.d.next = InstructionStep::Illegal;
+                }
+            }
+            InstructionStep::Compute => {
+                if self.scalar.done.val() {
+                    self.writes.next = true;
+                    self.step.d.next = InstructionStep::Fetch;
+                }
+            }
+            InstructionStep::Pass => {
+                if self.ready.val() {
+                    self.pass.empty_streams.next = true;
+                    self.step.d.next = InstructionStep::Fetch;
+                }
+            }
+            InstructionStep::Halted => {
+                self.step.d.next = InstructionStep::Halted;
+            }
+            InstructionStep::Illegal => {
+                self.step.d.next = InstructionStep::Illegal;
+            }
+        }
+        if !self.running.val() {
+            self.step.d.next = InstructionStep::Fetch;
+            self.counter.d.next = 0.into();
+            self.booked_to.d.next = 0.into();
+        }
+
+        self.program.write.next = self.store.val();
+        self.program.write_address.next = self.store_address.val();
+        self.program.write_data.next = self.store_word.val();
+        self.program.read_address.next = self.counter.q.val();
+        for copy in 0..2 {
+            self.registers[copy].clock.next = self.clock.val();
+            self.registers[copy].write.next = self.writes.val();
+            self.registers[copy].write_address.next = self
+                .instruction
+                .q
+                .val()
+                .get_value_target()
+                .get_bits::<16>(0);
+            self.registers[copy].write_data.next = self.value.val();
+        }
+        self.registers[0].read_address.next = self
+            .program
+            .read_data
+            .val()
+            .get_value_left()
+            .get_bits::<16>(0);
+        self.registers[1].read_address.next = self
+            .program
+            .read_data
+            .val()
+            .get_value_right()
+            .get_bits::<16>(0);
+
+        self.scalar.opcode.next = self.opcode.val();
+        self.scalar.start.next = self.step.q.val() == InstructionStep::Execute;
+        self.scalar.a.next = self.left.q.val();
+        self.scalar.b.next = self.right.q.val();
+        self.pass.instruction.next = self.instruction.q.val();
+        self.pass.execute.next = self.step.q.val() == InstructionStep::Execute;
+        self.pass.value.next = self.left.q.val();
+        for s in 0..self.extents.len() {
+            self.extents[s].next = self.pass.extents[s].val();
+        }
+        self.coefficients.next = self.pass.coefficients.val();
+        self.run.next = self.instruction.q.val();
+
+        self.progress.next = self.step.q.val() == InstructionStep::Read;
+        self.halted.next = self.step.q.val() == InstructionStep::Halted;
+        self.illegal.next = self.step.q.val() == InstructionStep::Illegal;
+        self.code.next = self.number.val().get_bits::<8>(0);
+        self.account.next = self.booked_to.q.val();
+        self.log_word.next = self.left.q.val();
+    }
+}

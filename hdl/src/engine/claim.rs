@@ -1,0 +1,99 @@
+use ilufab_rdf::memory::{GATHER_PORT, SLOT_PORT};
+use ilufab_rdf::slot::Kind;
+
+use crate::prelude::*;
+
+/// Decides when a lane's next slot has all that it needs, and claims that: a place in the queue,
+/// its columns, its gathered row, and room for its result. A claimed slot can never stall.
+///
+/// `columns_ready` and `outputs_ready` have a bit for each port. So has `waiting`, which says a
+/// cycle later what held the slot up.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Claim {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub narrow: Signal<In, bool>,
+    pub valid: Signal<In, bool>,
+    pub slot: Signal<In, W<64>>,
+    pub columns_ready: Signal<In, W<4>>,
+    pub gather_ready: Signal<In, bool>,
+    pub outputs_ready: Signal<In, W<4>>,
+    pub issue: Signal<In, bool>,
+    pub claims: Signal<Out, bool>,
+    pub claims_columns: Signal<Out, bool>,
+    pub claims_gather: Signal<Out, bool>,
+    pub claims_output: Signal<Out, bool>,
+    pub waiting: Signal<Out, W<4>>,
+    queued: Dff<W<8>>,
+    /// Whether the next `f32` block is in the words that the last one took.
+    half_left: Dff<bool>,
+    held_up_by: Dff<W<4>>,
+    #[default(constant(0))]
+    depth: Constant<W<8>>,
+    #[default(constant(Kind::Unit as usize))]
+    is_unit: Constant<W<3>>,
+    #[default(constant(1 << SLOT_PORT))]
+    slot_port: Constant<W<4>>,
+    #[default(constant(1 << GATHER_PORT))]
+    gather_port: Constant<W<4>>,
+    has_block: Signal<Local, bool>,
+    needs_columns: Signal<Local, bool>,
+    has_place: Signal<Local, bool>,
+    missing: Signal<Local, W<4>>,
+}
+
+impl Claim {
+    /// Claims for a queue of `depth` slots.
+    pub fn new(depth: usize) -> Self {
+        Self {
+            depth: constant(depth),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Claim {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, queued, half_left, held_up_by);
+
+        self.has_block.next = self.slot.val().get_value_kind().any()
+            && (self.slot.val().get_value_kind() != self.is_unit.val());
+        self.needs_columns.next = self.has_block.val() && !self.half_left.q.val();
+        self.missing.next = 0.into();
+        if self.needs_columns.val() {
+            self.missing.next = !self.columns_ready.val();
+        }
+        if self.slot.val().get_value_load().any() && !self.gather_ready.val() {
+            self.missing.next = self.missing.val() | self.gather_port.val();
+        }
+        if self.slot.val().get_value_last().any() {
+            self.missing.next = self.missing.val() | !self.outputs_ready.val();
+        }
+        if !self.valid.val() {
+            self.missing.next = self.slot_port.val();
+        }
+
+        self.has_place.next = (self.queued.q.val() < self.depth.val()) && !self.clear.val();
+        self.claims.next = self.has_place.val() && !self.missing.val().any();
+        self.claims_columns.next = self.claims.val() && self.needs_columns.val();
+        self.claims_gather.next = self.claims.val() && self.slot.val().get_value_load().any();
+        self.claims_output.next = self.claims.val() && self.slot.val().get_value_last().any();
+        self.queued.d.next = (self.queued.q.val() + bit_cast::<8, 1>(self.claims.val()))
+            - bit_cast::<8, 1>(self.issue.val());
+        if self.claims.val() && self.has_block.val() {
+            self.half_left.d.next = self.narrow.val() && !self.half_left.q.val();
+        }
+
+        self.held_up_by.d.next = 0.into();
+        if self.has_place.val() {
+            self.held_up_by.d.next = self.missing.val();
+        }
+        self.waiting.next = self.held_up_by.q.val();
+
+        if self.clear.val() {
+            self.queued.d.next = 0.into();
+            self.half_left.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,70 @@
+use crate::lane::{BANK_READ, DEQUEUED};
+use crate::prelude::*;
+
+/// Takes each lane's operand address to its bank, and the row back. Latency 1 each way.
+///
+/// It has no arbiter: the schedule lets lanes read one bank together only at one address, so a
+/// bank's request is the union of the slot words that name it.
+#[derive(LogicBlock, Default)]
+pub struct Crossbar<const ROW: usize> {
+    pub clock: Signal<In, Clock>,
+    pub slots: Vec<Signal<In, W<64>>>,
+    pub requests: Vec<Signal<Out, W<64>>>,
+    pub rows: Vec<Signal<In, W<ROW>>>,
+    pub operands: Vec<Signal<Out, W<ROW>>>,
+    merged: Vec<Dff<W<64>>>,
+    banks: Vec<Delay<W<5>>>,
+    chosen: Vec<Dff<W<ROW>>>,
+    bank: Signal<Local, W<5>>,
+    slot: Signal<Local, W<64>>,
+    request: Signal<Local, W<64>>,
+}
+
+impl<const ROW: usize> Crossbar<ROW> {
+    /// A crossbar between `lanes` lanes and their banks.
+    pub fn new(lanes: usize) -> Self {
+        Self {
+            slots: several(lanes),
+            requests: several(lanes),
+            rows: several(lanes),
+            operands: several(lanes),
+            merged: several(lanes),
+            banks: (0..lanes)
+                .map(|_| Delay::new(BANK_READ - DEQUEUED))
+                .collect(),
+            chosen: several(lanes),
+            ..Self::default()
+        }
+    }
+}
+
+impl<const ROW: usize> Logic for Crossbar<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        for l in 0..self.slots.len() {
+            self.slot.next = self.slots[l].val();
+            self.banks[l].clock.next = self.clock.val();
+            self.banks[l].d.next = self.slot.val().get_value_bank();
+            self.chosen[l].clock.next = self.clock.val();
+            self.chosen[l].d.next = self.rows[0].val();
+            self.operands[l].next = self.chosen[l].q.val();
+        }
+        self.bank.next = 0.into();
+        for b in 0..self.rows.len() {
+            self.request.next = 0.into();
+            for l in 0..self.slots.len() {
+                self.slot.next = self.slots[l].val();
+                if self.slot.val().get_value_bank() == self.bank.val() {
+                    self.request.next = self.request.val() | self.slot.val();
+                }
+                if self.banks[l].q.val() == self.bank.val() {
+                    self.chosen[l].d.next = self.rows[b].val();
+                }
+            }
+            self.merged[b].clock.next = self.clock.val();
+            self.merged[b].d.next = self.request.val();
+            self.requests[b].next = self.merged[b].q.val();
+            self.bank.next = self.bank.val() + 1;
+        }
+    }
+}

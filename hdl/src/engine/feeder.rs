@@ -1,0 +1,171 @@
+use ilufab_rdf::memory::{GATHER_PORT, LIST_PORT, SLOT_PORT};
+use ilufab_rdf::program::Stream;
+
+use super::{Claim, Repeater};
+use crate::axi::{ReadClient, WriteClient};
+use crate::lane::SlotQueue;
+use crate::prelude::*;
+use crate::stream::{Gatherer, Reader, Unpacker, WordReader, Writer};
+
+/// All of a lane's streams. It runs ahead of the lane, and queues slots with their data.
+///
+/// `queued` pulses for each slot that may be issued; `slot`, `columns` and `gathered` follow `issue`
+/// by the [`SlotQueue`]'s latency. Each port reads a column and writes the results; the first three
+/// also read one of `extra_memory`: slots, gather list and gathered rows.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Feeder<const ROW: usize> {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub flush: Signal<In, bool>,
+    pub run: Signal<In, W<64>>,
+    #[default(several(Stream::COUNT))]
+    pub extents: Vec<Signal<In, W<64>>>,
+    #[default(several(ROW / 64))]
+    pub column_memory: Vec<ReadClient>,
+    #[default(several(EXTRA_READERS))]
+    pub extra_memory: Vec<ReadClient>,
+    #[default(several(ROW / 64))]
+    pub output_memory: Vec<WriteClient>,
+    pub queued: Signal<Out, bool>,
+    pub issue: Signal<In, bool>,
+    pub slot: Signal<Out, W<64>>,
+    #[default(several(ROW / 64))]
+    pub columns: Vec<Signal<Out, W<ROW>>>,
+    pub gathered: Signal<Out, W<ROW>>,
+    pub finished: Signal<In, bool>,
+    pub result: Signal<In, W<ROW>>,
+    pub flushed: Signal<Out, bool>,
+    pub corrupt: Signal<Out, bool>,
+    pub waiting: Signal<Out, W<4>>,
+    words: WordReader,
+    repeater: Repeater,
+    #[default(several(ROW / 64))]
+    readers: Vec<Reader<ROW>>,
+    gatherer: Gatherer<ROW>,
+    #[default(several(ROW / 64))]
+    writers: Vec<Writer<ROW>>,
+    #[default(Claim::new(SlotQueue::<ROW>::DEPTH))]
+    claim: Claim,
+    /// A bit for each port that has a column stream.
+    streaming: Dff<W<4>>,
+    #[default(Delay::new(Unpacker::<ROW>::LATENCY))]
+    claimed: Delay<bool>,
+    #[default(Delay::new(Unpacker::<ROW>::LATENCY))]
+    claimed_slot: Delay<W<64>>,
+    queue: SlotQueue<ROW>,
+    port: Signal<Local, W<4>>,
+    extent: Signal<Local, W<64>>,
+    with_column: Signal<Local, W<4>>,
+    starved: Signal<Local, W<4>>,
+    full: Signal<Local, W<4>>,
+}
+
+/// Ports that have a second reader.
+pub const EXTRA_READERS: usize = 3;
+
+// `#[hdl_gen]` indexes only by literals and loop variables. These are the literals below.
+const _: () = {
+    assert!(SLOT_PORT == 0 && LIST_PORT == 1 && GATHER_PORT == 2);
+    assert!(Stream::Slots.index() == 0 && Stream::List.index() == 1 && Stream::Input.index() == 2);
+    assert!(Stream::Column(1).index() == 3 + 2 && Stream::Output(1).index() == 4 + 2);
+    assert!(Stream::Output(GATHER_PORT).index() == 8);
+};
+
+impl<const ROW: usize> Logic for Feeder<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, streaming);
+        clock!(
+            self,
+            clock,
+            words,
+            repeater,
+            gatherer,
+            claim,
+            claimed,
+            claimed_slot,
+            queue
+        );
+
+        self.words.clear.next = self.clear.val();
+        self.words.extent.next = self.extents[0].val();
+        ReadClient::link(&mut self.extra_memory[0], &mut self.words.memory);
+        self.words.pop.next = self.repeater.pop.val();
+        self.repeater.clear.next = self.clear.val();
+        self.repeater.offered.next = self.words.valid.val();
+        self.repeater.word.next = self.words.word.val();
+        self.repeater.advance.next = self.claim.claims.val();
+
+        self.gatherer.clear.next = self.clear.val();
+        self.gatherer.list_extent.next = self.extents[1].val();
+        self.gatherer.input_extent.next = self.extents[2].val();
+        self.gatherer.output_extent.next = self.extents[8].val();
+        self.gatherer.written.next = self.writers[2].written.val();
+        ReadClient::link(&mut self.extra_memory[1], &mut self.gatherer.list_memory);
+        ReadClient::link(&mut self.extra_memory[2], &mut self.gatherer.memory);
+        self.gatherer.skip.next = self.repeater.slot.val().get_value_skip();
+        self.gatherer.take.next = self.claim.claims_gather.val();
+        self.corrupt.next = self.words.corrupt.val() || self.gatherer.corrupt.val();
+
+        self.port.next = 1.into();
+        self.with_column.next = 0.into();
+        self.starved.next = 0.into();
+        self.full.next = 0.into();
+        self.flushed.next = true;
+        for p in 0..(ROW / 64) {
+            self.readers[p].clock.next = self.clock.val();
+            self.readers[p].clear.next = self.clear.val();
+            self.readers[p].extent.next = self.extents[3 + 2 * p].val();
+            ReadClient::link(&mut self.column_memory[p], &mut self.readers[p].memory);
+            self.readers[p].take.next = self.claim.claims_columns.val();
+            if !self.readers[p].enough.val() {
+                self.starved.next = self.starved.val() | self.port.val();
+            }
+            self.extent.next = self.extents[3 + 2 * p].val();
+            if self.extent.val().get_value_bursts().any() {
+                self.with_column.next = self.with_column.val() | self.port.val();
+            }
+            self.queue.new_rows[p + 1].next = 0.into();
+            if self.streaming.q.val().get_bit(p) {
+                self.queue.new_rows[p + 1].next = self.readers[p].row.val();
+            }
+            self.columns[p].next = self.queue.rows[p + 1].val();
+
+            self.writers[p].clock.next = self.clock.val();
+            self.writers[p].clear.next = self.clear.val();
+            self.writers[p].extent.next = self.extents[4 + 2 * p].val();
+            WriteClient::link(&mut self.output_memory[p], &mut self.writers[p].memory);
+            self.writers[p].claim.next = self.claim.claims_output.val();
+            self.writers[p].push.next = self.finished.val();
+            self.writers[p].row.next = self.result.val();
+            self.writers[p].flush.next = self.flush.val();
+            if !self.writers[p].room.val() {
+                self.full.next = self.full.val() | self.port.val();
+            }
+            self.flushed.next = self.flushed.val() && self.writers[p].done.val();
+            self.port.next = self.port.val() << 1;
+        }
+        self.streaming.d.next = self.with_column.val();
+
+        self.claim.clear.next = self.clear.val();
+        self.claim.narrow.next = self.run.val().get_value_right().any();
+        self.claim.valid.next = self.repeater.valid.val();
+        self.claim.slot.next = self.repeater.slot.val();
+        self.claim.columns_ready.next = !(self.starved.val() & self.streaming.q.val());
+        self.claim.gather_ready.next = self.gatherer.enough.val();
+        self.claim.outputs_ready.next = !self.full.val();
+        self.claim.issue.next = self.issue.val();
+        self.waiting.next = self.claim.waiting.val();
+
+        self.claimed.d.next = self.claim.claims.val();
+        self.claimed_slot.d.next = self.repeater.slot.val();
+        self.queued.next = self.claimed.q.val();
+        self.queue.clear.next = self.clear.val();
+        self.queue.push.next = self.claimed.q.val();
+        self.queue.new_slot.next = self.claimed_slot.q.val();
+        self.queue.new_rows[0].next = self.gatherer.row.val();
+        self.queue.issue.next = self.issue.val();
+        self.slot.next = self.queue.slot.val();
+        self.gathered.next = self.queue.rows[0].val();
+    }
+}

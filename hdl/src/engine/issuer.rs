@@ -1,0 +1,137 @@
+use ilufab_rdf::latency;
+
+use crate::prelude::*;
+
+/// Register stages on each signal to or from the lanes, which are spread over the chip.
+pub const FAR: usize = 1;
+/// Cycles after the last issue by which every result has reached its writer.
+const DRAIN: usize = latency::LANE + 2;
+/// Cycles that `clear` lasts at least, and for which `quiet` may be stale.
+const SETTLE: usize = 4 + 2 * FAR;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum PassStep {
+    Closing,
+    Clearing,
+    Ready,
+    Issuing,
+    Draining,
+    Flushing,
+}
+
+/// Runs a pass: issues a slot whenever every lane has one queued, then sees the results to memory.
+///
+/// It counts each lane's `queued` pulses, so no signal has to cross the chip and return within a
+/// cycle. While it is `ready`, `start` begins a pass of `slots`. `abort` ends one at any time.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Issuer {
+    pub clock: Signal<In, Clock>,
+    pub abort: Signal<In, bool>,
+    pub ready: Signal<Out, bool>,
+    pub start: Signal<In, bool>,
+    pub slots: Signal<In, W<32>>,
+    pub queued: Vec<Signal<In, bool>>,
+    pub flushed: Signal<In, bool>,
+    pub quiet: Signal<In, bool>,
+    pub clear: Signal<Out, bool>,
+    pub open: Signal<Out, bool>,
+    pub issuing: Signal<Out, bool>,
+    pub issue: Signal<Out, bool>,
+    pub flush: Signal<Out, bool>,
+    step: Dff<PassStep>,
+    credits: Vec<Dff<W<6>>>,
+    slots_left: Dff<W<32>>,
+    timer: Dff<W<8>>,
+    #[default(constant(DRAIN))]
+    drain: Constant<W<8>>,
+    #[default(constant(SETTLE))]
+    settle: Constant<W<8>>,
+    expired: Signal<Local, bool>,
+}
+
+impl Issuer {
+    /// An issuer for `lanes` lanes.
+    pub fn new(lanes: usize) -> Self {
+        Self {
+            queued: several(lanes),
+            credits: several(lanes),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Issuer {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, step, slots_left, timer);
+
+        self.ready.next = self.step.q.val() == PassStep::Ready;
+        self.issuing.next = self.step.q.val() == PassStep::Issuing;
+        self.flush.next = self.step.q.val() == PassStep::Flushing;
+        self.clear.next = self.ready.val() || (self.step.q.val() == PassStep::Clearing);
+        self.open.next = !self.clear.val() && (self.step.q.val() != PassStep::Closing);
+
+        self.issue.next = self.issuing.val() && self.slots_left.q.val().any();
+        for l in 0..self.credits.len() {
+            self.issue.next = self.issue.val() && self.credits[l].q.val().any();
+        }
+        for l in 0..self.credits.len() {
+            self.credits[l].clock.next = self.clock.val();
+            self.credits[l].d.next = self.credits[l].q.val();
+            if self.clear.val() {
+                self.credits[l].d.next = 0.into();
+            } else if self.queued[l].val() && !self.issue.val() {
+                self.credits[l].d.next = self.credits[l].q.val() + 1;
+            } else if !self.queued[l].val() && self.issue.val() {
+                self.credits[l].d.next = self.credits[l].q.val() - 1;
+            }
+        }
+
+        self.expired.next = self.timer.q.val() == 0;
+        if !self.expired.val() {
+            self.timer.d.next = self.timer.q.val() - 1;
+        }
+        match self.step.q.val() {
+            PassStep::Closing => {
+                if self.expired.val() && self.quiet.val() {
+                    self.step.d.next = PassStep::Clearing;
+                    self.timer.d.next = self.settle.val();
+                }
+            }
+            PassStep::Clearing => {
+                if self.expired.val() {
+                    self.step.d.next = PassStep::Ready;
+                }
+            }
+            PassStep::Ready => {
+                self.slots_left.d.next = self.slots.val();
+                if self.start.val() {
+                    self.step.d.next = PassStep::Issuing;
+                }
+            }
+            PassStep::Issuing => {
+                self.slots_left.d.next =
+                    self.slots_left.q.val() - bit_cast::<32, 1>(self.issue.val());
+                if self.slots_left.q.val() == 0 {
+                    self.step.d.next = PassStep::Draining;
+                    self.timer.d.next = self.drain.val();
+                }
+            }
+            PassStep::Draining => {
+                if self.expired.val() {
+                    self.step.d.next = PassStep::Flushing;
+                }
+            }
+            PassStep::Flushing => {
+                if self.flushed.val() {
+                    self.step.d.next = PassStep::Closing;
+                    self.timer.d.next = self.settle.val();
+                }
+            }
+        }
+        if self.abort.val() && self.open.val() {
+            self.step.d.next = PassStep::Closing;
+            self.timer.d.next = self.drain.val();
+        }
+    }
+}

@@ -1,0 +1,118 @@
+use ilufab_rdf::Config;
+use ilufab_rdf::program::Stream;
+use ilufab_rdf::report::ACCOUNTS;
+
+use crate::axi::{AxiLite, AxiMaster};
+use crate::control::{Counters, Registers, Sequencer, Supervisor};
+use crate::engine::Engine;
+use crate::prelude::*;
+
+/// The kernel of `config`, at its row width.
+pub fn kernel(config: &Config) -> Box<dyn Block> {
+    match config.block {
+        4 => Box::new(Kernel::<256>::new(config)),
+        _ => Box::new(Kernel::<192>::new(config)),
+    }
+}
+
+/// The top level, for block rows of `ROW` bits. `reset` is synchronous and active high.
+#[derive(LogicBlock, Default)]
+pub struct Kernel<const ROW: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub control: AxiLite,
+    pub memory: Vec<AxiMaster>,
+    registers: Registers,
+    supervisor: Supervisor,
+    sequencer: Sequencer<ROW>,
+    engine: Engine<ROW>,
+    counters: Counters,
+    accounts: Signal<Local, W<32>>,
+}
+
+// The literals in `update`.
+const _: () = assert!(ACCOUNTS == 5 && Registers::SCALARS == 2);
+
+impl<const ROW: usize> Kernel<ROW> {
+    /// The kernel of `config`, whose block must be `ROW / 64`.
+    pub fn new(config: &Config) -> Self {
+        assert_eq!(ROW, 64 * config.block);
+        Self {
+            memory: several(config.channels()),
+            registers: Registers::new(config.buffers()),
+            supervisor: Supervisor::new(config),
+            engine: Engine::new(config),
+            counters: Counters::new(2 * ACCOUNTS + config.buffers() - 1),
+            ..Self::default()
+        }
+    }
+}
+
+impl<const ROW: usize> Logic for Kernel<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(
+            self, clock, registers, supervisor, sequencer, engine, counters
+        );
+
+        self.registers.reset.next = self.reset.val();
+        AxiLite::link(&mut self.control, &mut self.registers.bus);
+        self.registers.finished.next = self.supervisor.finished.val();
+        self.registers.fault.next = self.supervisor.fault.val();
+
+        self.supervisor.reset.next = self.reset.val();
+        self.supervisor.start.next = self.registers.start.val();
+        self.supervisor.length.next = self.registers.arguments[0].val().get_bits::<16>(0);
+        self.supervisor.patience.next = self.registers.arguments[1].val().get_bits::<32>(0);
+        for last in (self.registers.arguments.len() - 1)..self.registers.arguments.len() {
+            self.supervisor.pointer.next = self.registers.arguments[last].val();
+        }
+        for last in (self.memory.len() - 1)..self.memory.len() {
+            AxiMaster::link(&mut self.memory[last], &mut self.supervisor.memory);
+        }
+        self.supervisor.progress.next = self.sequencer.progress.val() || self.engine.issued.val();
+        self.supervisor.halted.next = self.sequencer.halted.val();
+        self.supervisor.code.next = self.sequencer.code.val();
+        self.supervisor.corrupt.next = self.sequencer.illegal.val() || self.engine.corrupt.val();
+        self.supervisor.failed.next = self.engine.failed.val();
+        self.supervisor.engine_ready.next = self.engine.ready.val();
+        self.supervisor.log.next = self.sequencer.log.val();
+        self.supervisor.log_word.next = self.sequencer.log_word.val();
+        self.supervisor.counter.next = self.counters.front.val();
+
+        self.sequencer.store.next = self.supervisor.store.val();
+        self.sequencer.store_address.next = self.supervisor.store_address.val();
+        self.sequencer.store_word.next = self.supervisor.store_word.val();
+        self.sequencer.length.next = self.registers.arguments[0].val().get_bits::<16>(0);
+        self.sequencer.running.next = self.supervisor.running.val();
+        self.sequencer.log_room.next = self.supervisor.log_room.val();
+        self.sequencer.ready.next = self.engine.ready.val();
+        self.sequencer.result.next = self.engine.result.val();
+
+        self.engine.reset.next = self.reset.val();
+        self.engine.abort.next = self.reset.val() || !self.supervisor.running.val();
+        self.engine.start.next = self.sequencer.start.val();
+        self.engine.run.next = self.sequencer.run.val();
+        self.engine.coefficients.next = self.sequencer.coefficients.val();
+        for s in 0..(Stream::COUNT) {
+            self.engine.extents[s].next = self.sequencer.extents[s].val();
+        }
+        for c in 0..self.engine.memory.len() {
+            AxiMaster::link(&mut self.memory[c], &mut self.engine.memory[c]);
+        }
+
+        self.counters.clear.next = self.supervisor.idle.val();
+        self.counters.shift.next = self.supervisor.next_counter.val();
+        self.accounts.next =
+            bit_cast::<32, 1>(self.supervisor.counting.val()) << self.sequencer.account.val();
+        for a in 0..ACCOUNTS {
+            self.counters.events[a].next = self.accounts.val().get_bit(a);
+            self.counters.events[5 + a].next =
+                self.accounts.val().get_bit(a) && self.engine.issued.val();
+        }
+        for b in 0..self.engine.pointers.len() {
+            self.engine.pointers[b].next = self.registers.arguments[2 + b].val();
+            self.counters.events[10 + b].next = self.engine.waiting[b].val();
+        }
+    }
+}

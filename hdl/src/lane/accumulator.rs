@@ -1,0 +1,70 @@
+use ilufab_rdf::latency;
+use ilufab_rdf::slot::ACCUMULATORS;
+
+use crate::float::Adder;
+use crate::prelude::*;
+
+/// The sums of the open rows. Latency [`latency::ADD`] from `product` to `sum`.
+///
+/// They are kept in memory and not in the adders' loop, so they wait out a stall. A `slot` comes
+/// [`Self::LEAD`] cycles before its product, and [`latency::ACCUMULATE`] or more after the last one
+/// for the same accumulator.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Accumulator<const ROW: usize> {
+    pub clock: Signal<In, Clock>,
+    pub slot: Signal<In, W<64>>,
+    pub product: Signal<In, W<ROW>>,
+    pub finished: Signal<Out, bool>,
+    pub sum: Signal<Out, W<ROW>>,
+    #[default(Ram::new(ACCUMULATORS))]
+    sums: Ram<ROW>,
+    starts: Dff<bool>,
+    addend: Dff<W<ROW>>,
+    #[default(several(ROW / 64))]
+    adders: Vec<Adder>,
+    #[default(Delay::new(Self::LEAD + latency::ADD))]
+    adding: Delay<W<64>>,
+    /// Adding -0 changes nothing, not even the sign of a zero.
+    #[default(Constant::new(W::from_words(&vec![(-0f64).to_bits(); ROW / 64])))]
+    nothing: Constant<W<ROW>>,
+}
+
+impl<const ROW: usize> Accumulator<ROW> {
+    /// Cycles to read an accumulator and to choose between it and nothing.
+    pub const LEAD: usize = 2;
+}
+
+impl<const ROW: usize> Logic for Accumulator<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, starts, addend);
+        clock!(self, clock, sums, adding);
+
+        self.sums.read_address.next = self.slot.val().get_value_accumulator().get_bits::<16>(0);
+        self.starts.d.next = self.slot.val().get_value_first().any();
+        self.addend.d.next = self.sums.read_data.val();
+        if self.starts.q.val() {
+            self.addend.d.next = self.nothing.val();
+        }
+
+        self.sum.next = 0.into();
+        for i in 0..self.adders.len() {
+            self.adders[i].clock.next = self.clock.val();
+            self.adders[i].a.next = self.addend.q.val().get_bits::<64>(64 * i);
+            self.adders[i].b.next = self.product.val().get_bits::<64>(64 * i);
+            self.sum.next =
+                self.sum.val() | (self.adders[i].sum.val().get_bits::<ROW>(0) << (64 * i));
+        }
+
+        self.adding.d.next = self.slot.val();
+        self.sums.write.next = self.adding.q.val().get_value_kind().any();
+        self.sums.write_address.next = self
+            .adding
+            .q
+            .val()
+            .get_value_accumulator()
+            .get_bits::<16>(0);
+        self.sums.write_data.next = self.sum.val();
+        self.finished.next = self.adding.q.val().get_value_last().any();
+    }
+}

@@ -1,0 +1,108 @@
+use ilufab_rdf::Config;
+
+use crate::prelude::*;
+
+/// The latest `rows` rows that were pushed. Latency 1 from `address` to `row`.
+#[derive(LogicBlock, SmartDefault)]
+struct Ring<const ROW: usize> {
+    clock: Signal<In, Clock>,
+    clear: Signal<In, bool>,
+    push: Signal<In, bool>,
+    newest: Signal<In, W<ROW>>,
+    address: Signal<In, W<16>>,
+    row: Signal<Out, W<ROW>>,
+    #[default(Ram::new(0))]
+    rows: Ram<ROW>,
+    tail: Dff<W<16>>,
+    #[default(constant(0))]
+    last: Constant<W<16>>,
+}
+
+impl<const ROW: usize> Ring<ROW> {
+    fn new(rows: usize) -> Self {
+        Self {
+            rows: Ram::new(rows),
+            last: constant(rows - 1),
+            ..Self::default()
+        }
+    }
+}
+
+impl<const ROW: usize> Logic for Ring<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, tail);
+        clock!(self, clock, rows);
+        self.rows.write.next = self.push.val();
+        self.rows.write_address.next = self.tail.q.val();
+        self.rows.write_data.next = self.newest.val();
+        self.rows.read_address.next = self.address.val();
+        self.row.next = self.rows.read_data.val();
+        if self.push.val() {
+            self.tail.d.next = self.tail.q.val() + 1;
+        }
+        if self.clear.val() || (self.push.val() && (self.tail.q.val() == self.last.val())) {
+            self.tail.d.next = 0.into();
+        }
+    }
+}
+
+/// A lane's part of the operand window: a ring of its results and a ring of its gathered rows.
+///
+/// `request` is a slot word, whose operand stands at `row` two cycles later. A request sees a
+/// result from the cycle before, and a load from two cycles before.
+#[derive(LogicBlock, Default)]
+pub struct Bank<const ROW: usize> {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub finished: Signal<In, bool>,
+    pub result: Signal<In, W<ROW>>,
+    pub load: Signal<In, bool>,
+    pub gathered: Signal<In, W<ROW>>,
+    pub request: Signal<In, W<64>>,
+    pub row: Signal<Out, W<ROW>>,
+    results: Ring<ROW>,
+    loads: Ring<ROW>,
+    loading: Dff<bool>,
+    loaded: Dff<W<ROW>>,
+    reads_loads: Dff<bool>,
+    chosen: Dff<W<ROW>>,
+}
+
+impl<const ROW: usize> Bank<ROW> {
+    /// A bank of `config`.
+    pub fn new(config: &Config) -> Self {
+        Self {
+            results: Ring::new(config.result_rows),
+            loads: Ring::new(config.gathered_rows),
+            ..Self::default()
+        }
+    }
+}
+
+impl<const ROW: usize> Logic for Bank<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, loading, loaded, reads_loads, chosen);
+        clock!(self, clock, results, loads);
+
+        self.results.clear.next = self.clear.val();
+        self.results.push.next = self.finished.val();
+        self.results.newest.next = self.result.val();
+        self.results.address.next = self.request.val().get_value_row().get_bits::<16>(0);
+
+        self.loading.d.next = self.load.val();
+        self.loaded.d.next = self.gathered.val();
+        self.loads.clear.next = self.clear.val();
+        self.loads.push.next = self.loading.q.val();
+        self.loads.newest.next = self.loaded.q.val();
+        self.loads.address.next = self.request.val().get_value_row().get_bits::<16>(0);
+
+        self.reads_loads.d.next = self.request.val().get_value_gathered().any();
+        self.chosen.d.next = self.results.row.val();
+        if self.reads_loads.q.val() {
+            self.chosen.d.next = self.loads.row.val();
+        }
+        self.row.next = self.chosen.q.val();
+    }
+}

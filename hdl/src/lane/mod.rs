@@ -1,0 +1,116 @@
+//! A lane: `accumulator += block * operand`, once a cycle.
+//!
+//! Stages count from a slot's issue. Nothing in a lane ever stalls.
+//!
+//! | Stage | Holds |
+//! |--:|---|
+//! | 2 | the slot and its data, out of the [`SlotQueue`] |
+//! | 3 | the operand's address, at its [`Bank`] |
+//! | 5 | the bank's row |
+//! | 6 | the operand, through the [`Crossbar`](crate::engine::Crossbar) |
+//! | [`FETCH`](latency::FETCH) | block and operand, from [`Factors`] |
+//! | + [`BLOCK_PRODUCT`](latency::BLOCK_PRODUCT) | their product, from a [`RowProduct`] for each row |
+//! | [`LANE`](latency::LANE) | the sum, from the [`Accumulator`] |
+
+mod accumulator;
+mod bank;
+mod factors;
+mod row_product;
+mod slot_queue;
+
+pub use accumulator::Accumulator;
+pub use bank::Bank;
+pub use factors::Factors;
+use ilufab_rdf::{Config, latency};
+pub use row_product::RowProduct;
+pub use slot_queue::SlotQueue;
+
+use crate::prelude::*;
+
+/// The stage at which a slot leaves the queue.
+pub const DEQUEUED: usize = 2;
+/// The stage at which a bank shows the row that was asked of it.
+pub const BANK_READ: usize = latency::WINDOW_ACCESS + 2;
+const _: () = assert!(latency::WINDOW_ACCESS == DEQUEUED + 1 && latency::FETCH == BANK_READ + 2);
+
+/// A lane for rows of `ROW` bits, with its bank of the operand window.
+///
+/// It takes `slot`, `columns` and `gathered` at stage 2, and `operand` at stage 6. `result` holds
+/// the latest finished row, and `finished` pulses with each, one cycle after the sum.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Lane<const ROW: usize> {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub run: Signal<In, W<64>>,
+    pub coefficients: Signal<In, W<ROW>>,
+    pub slot: Signal<In, W<64>>,
+    #[default(several(ROW / 64))]
+    pub columns: Vec<Signal<In, W<ROW>>>,
+    pub gathered: Signal<In, W<ROW>>,
+    pub bank_request: Signal<In, W<64>>,
+    pub bank_row: Signal<Out, W<ROW>>,
+    pub operand: Signal<In, W<ROW>>,
+    pub finished: Signal<Out, bool>,
+    pub result: Signal<Out, W<ROW>>,
+    bank: Bank<ROW>,
+    factors: Factors<ROW>,
+    #[default(several(ROW / 64))]
+    products: Vec<RowProduct<ROW>>,
+    #[default(Delay::new(latency::FETCH + latency::BLOCK_PRODUCT - Accumulator::<ROW>::LEAD - DEQUEUED))]
+    multiplying: Delay<W<64>>,
+    accumulator: Accumulator<ROW>,
+    is_finished: Dff<bool>,
+    latest: Dff<W<ROW>>,
+    product: Signal<Local, W<ROW>>,
+}
+
+impl<const ROW: usize> Lane<ROW> {
+    /// A lane of `config`.
+    pub fn new(config: &Config) -> Self {
+        Self {
+            bank: Bank::new(config),
+            ..Self::default()
+        }
+    }
+}
+
+impl<const ROW: usize> Logic for Lane<ROW> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, is_finished, latest);
+        clock!(self, clock, bank, factors, multiplying, accumulator);
+
+        self.factors.clear.next = self.clear.val();
+        self.factors.run.next = self.run.val();
+        self.factors.coefficients.next = self.coefficients.val();
+        self.factors.slot.next = self.slot.val();
+        self.factors.window.next = self.operand.val();
+        self.product.next = 0.into();
+        for i in 0..(ROW / 64) {
+            self.factors.columns[i].next = self.columns[i].val();
+            self.products[i].clock.next = self.clock.val();
+            self.products[i].row.next = self.factors.block[i].val();
+            self.products[i].operand.next = self.factors.operand.val();
+            self.product.next = self.product.val()
+                | (self.products[i].product.val().get_bits::<ROW>(0) << (64 * i));
+        }
+        self.multiplying.d.next = self.slot.val();
+        self.accumulator.slot.next = self.multiplying.q.val();
+        self.accumulator.product.next = self.product.val();
+
+        self.bank.clear.next = self.clear.val();
+        self.bank.load.next = self.slot.val().get_value_load().any();
+        self.bank.gathered.next = self.gathered.val();
+        self.bank.finished.next = self.accumulator.finished.val();
+        self.bank.result.next = self.accumulator.sum.val();
+        self.bank.request.next = self.bank_request.val();
+        self.bank_row.next = self.bank.row.val();
+
+        self.is_finished.d.next = self.accumulator.finished.val();
+        if self.accumulator.finished.val() {
+            self.latest.d.next = self.accumulator.sum.val();
+        }
+        self.finished.next = self.is_finished.q.val();
+        self.result.next = self.latest.q.val();
+    }
+}

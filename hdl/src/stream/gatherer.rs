@@ -1,0 +1,105 @@
+use ilufab_rdf::memory::ADDRESS_BITS;
+
+use super::{Unpacker, WordReader};
+use crate::axi::ReadClient;
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum GatherStep {
+    Fetch,
+    Await,
+    Ask,
+}
+
+/// Follows a gather list, at best an entry every three cycles, and gives the beats as one stream.
+///
+/// AXI does not order a read after a write, so a run of the output waits until `written`, a count
+/// of acknowledged beats, covers it. Rows are taken as from an [`Unpacker`].
+#[derive(LogicBlock, Default)]
+pub struct Gatherer<const N: usize> {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub list_extent: Signal<In, W<64>>,
+    pub input_extent: Signal<In, W<64>>,
+    pub output_extent: Signal<In, W<64>>,
+    pub written: Signal<In, Address>,
+    pub list_memory: ReadClient,
+    pub memory: ReadClient,
+    pub corrupt: Signal<Out, bool>,
+    pub skip: Signal<In, W<5>>,
+    pub enough: Signal<Out, bool>,
+    pub take: Signal<In, bool>,
+    pub row: Signal<Out, W<N>>,
+    list: WordReader,
+    unpacker: Unpacker<N>,
+    step: Dff<GatherStep>,
+    address: Dff<Address>,
+    beats: Dff<W<4>>,
+    awaited: Dff<Address>,
+    entry: Signal<Local, W<64>>,
+}
+
+impl<const N: usize> Logic for Gatherer<N> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, step, address, beats, awaited);
+        clock!(self, clock, list, unpacker);
+        self.list.clear.next = self.clear.val();
+        self.list.extent.next = self.list_extent.val();
+        ReadClient::link(&mut self.list_memory, &mut self.list.memory);
+        self.corrupt.next = self.list.corrupt.val();
+
+        self.entry.next = self.list.word.val();
+        self.list.pop.next = false;
+        self.memory.valid.next = false;
+        self.memory.address.next = self.address.q.val();
+        self.memory.beats.next = self.beats.q.val();
+        self.unpacker.reserve.next = 0.into();
+        match self.step.q.val() {
+            GatherStep::Fetch => {
+                self.beats.d.next = self.entry.val().get_value_beats();
+                self.address.d.next =
+                    self.input_extent.val().get_value_start() + self.entry.val().get_value_beat();
+                self.awaited.d.next = 0.into();
+                if self.entry.val().get_value_from_output().any() {
+                    self.address.d.next = self.output_extent.val().get_value_start()
+                        + self.entry.val().get_value_beat();
+                    self.awaited.d.next = self.entry.val().get_value_beat()
+                        + self
+                            .entry
+                            .val()
+                            .get_value_beats()
+                            .get_bits::<ADDRESS_BITS>(0);
+                }
+                self.list.pop.next = self.list.valid.val();
+                if self.list.valid.val() && self.entry.val().get_value_beats().any() {
+                    self.step.d.next = GatherStep::Await;
+                }
+            }
+            GatherStep::Await => {
+                if self.written.val() >= self.awaited.q.val() {
+                    self.step.d.next = GatherStep::Ask;
+                }
+            }
+            GatherStep::Ask => {
+                self.memory.valid.next = self.unpacker.room.val();
+                if self.memory.valid.val() && self.memory.ready.val() {
+                    self.unpacker.reserve.next = self.beats.q.val();
+                    self.step.d.next = GatherStep::Fetch;
+                }
+            }
+        }
+
+        self.unpacker.arrives.next = self.memory.arrives.val();
+        self.unpacker.beat.next = self.memory.beat.val();
+        self.unpacker.skip.next = self.skip.val();
+        self.unpacker.take.next = self.take.val();
+        self.enough.next = self.unpacker.enough.val();
+        self.row.next = self.unpacker.row.val();
+
+        self.unpacker.clear.next = self.clear.val();
+        if self.clear.val() {
+            self.step.d.next = GatherStep::Fetch;
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use ilufab_rdf::memory::BURST_BEATS;
+
+use super::Unpacker;
+use crate::axi::ReadClient;
+use crate::prelude::*;
+
+/// Reads an extent as rows, as far ahead as it has room. The latency is the [`Unpacker`]'s.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Reader<const N: usize> {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub extent: Signal<In, W<64>>,
+    pub memory: ReadClient,
+    pub enough: Signal<Out, bool>,
+    pub take: Signal<In, bool>,
+    pub row: Signal<Out, W<N>>,
+    unpacker: Unpacker<N>,
+    address: Dff<Address>,
+    bursts_left: Dff<Address>,
+    #[default(constant(BURST_BEATS))]
+    burst: Constant<Address>,
+}
+
+impl<const N: usize> Logic for Reader<N> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, address, bursts_left);
+        clock!(self, clock, unpacker);
+
+        self.memory.valid.next = self.bursts_left.q.val().any() && self.unpacker.room.val();
+        self.memory.address.next = self.address.q.val();
+        self.memory.beats.next = self.burst.val().get_bits::<4>(0);
+        self.unpacker.reserve.next = 0.into();
+        if self.memory.valid.val() && self.memory.ready.val() {
+            self.unpacker.reserve.next = self.memory.beats.val();
+            self.address.d.next = self.address.q.val() + self.burst.val();
+            self.bursts_left.d.next = self.bursts_left.q.val() - 1;
+        }
+
+        self.unpacker.arrives.next = self.memory.arrives.val();
+        self.unpacker.beat.next = self.memory.beat.val();
+        self.unpacker.skip.next = 0.into();
+        self.unpacker.take.next = self.take.val();
+        self.enough.next = self.unpacker.enough.val();
+        self.row.next = self.unpacker.row.val();
+
+        self.unpacker.clear.next = self.clear.val();
+        if self.clear.val() {
+            self.address.d.next = self.extent.val().get_value_start();
+            self.bursts_left.d.next = self.extent.val().get_value_bursts();
+        }
+    }
+}

@@ -1,0 +1,54 @@
+use super::{Reader, Unpacker};
+use crate::axi::ReadClient;
+use crate::prelude::*;
+
+const QUEUED_WORDS: usize = 16;
+
+/// Reads an extent of sealed words into a queue. A word of even parity never becomes `valid`: it
+/// stays at the front, as `corrupt`. `clear` must last [`Unpacker::LATENCY`] cycles after use.
+#[derive(LogicBlock, SmartDefault)]
+pub struct WordReader {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub extent: Signal<In, W<64>>,
+    pub memory: ReadClient,
+    pub valid: Signal<Out, bool>,
+    pub corrupt: Signal<Out, bool>,
+    pub word: Signal<Out, W<64>>,
+    pub pop: Signal<In, bool>,
+    reader: Reader<64>,
+    #[default(Delay::new(Unpacker::<64>::LATENCY))]
+    taken: Delay<bool>,
+    /// Words, each with its parity for a top bit.
+    #[default(Fifo::new(QUEUED_WORDS))]
+    queue: Fifo<64>,
+    #[default(constant(QUEUED_WORDS - Unpacker::<64>::LATENCY))]
+    most_queued: Constant<W<8>>,
+    take: Signal<Local, bool>,
+}
+
+impl Logic for WordReader {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, reader, taken, queue);
+        self.reader.clear.next = self.clear.val();
+        self.reader.extent.next = self.extent.val();
+        ReadClient::link(&mut self.memory, &mut self.reader.memory);
+
+        self.take.next = self.reader.enough.val()
+            && (self.queue.level.val() < self.most_queued.val())
+            && !self.clear.val();
+        self.reader.take.next = self.take.val();
+        self.taken.d.next = self.take.val();
+
+        self.queue.clear.next = self.clear.val();
+        self.queue.push.next = self.taken.q.val();
+        self.queue.back.next = (bit_cast::<64, 1>(self.reader.row.val().xor()) << 63)
+            | self.reader.row.val().get_bits::<63>(0).get_bits::<64>(0);
+        self.queue.pop.next = self.pop.val();
+
+        self.word.next = self.queue.front.val();
+        self.valid.next = self.queue.valid.val() && self.word.val().get_bit(63);
+        self.corrupt.next = self.queue.valid.val() && !self.word.val().get_bit(63);
+    }
+}

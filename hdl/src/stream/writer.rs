@@ -1,0 +1,132 @@
+use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS};
+
+use super::BUFFERED_BEATS;
+use crate::axi::WriteClient;
+use crate::prelude::*;
+
+/// Packs rows into bursts and writes them to an extent. With an empty extent it drops them.
+///
+/// Each `push` needs an earlier or simultaneous `claim`, made while there was `room`. After the last
+/// push, `flush` sends the unfinished burst, padded with stale words, and `done` says that memory
+/// has acknowledged everything. `written` counts acknowledged beats.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Writer<const N: usize> {
+    pub clock: Signal<In, Clock>,
+    pub clear: Signal<In, bool>,
+    pub extent: Signal<In, W<64>>,
+    pub memory: WriteClient,
+    pub room: Signal<Out, bool>,
+    pub claim: Signal<In, bool>,
+    pub push: Signal<In, bool>,
+    pub row: Signal<In, W<N>>,
+    pub flush: Signal<In, bool>,
+    pub done: Signal<Out, bool>,
+    pub written: Signal<Out, Address>,
+    /// One memory for each word of a beat, so that a row is stored in one cycle wherever it starts.
+    #[default((0..BEAT_WORDS).map(|_| Ram::new(BUFFERED_BEATS)).collect())]
+    memories: Vec<Ram<64>>,
+    enabled: Dff<bool>,
+    address: Dff<Address>,
+    claimed_words: Dff<W<12>>,
+    pushed_words: Dff<W<12>>,
+    offered_bursts: Dff<W<6>>,
+    sent_beats: Dff<W<9>>,
+    acknowledged_beats: Dff<Address>,
+    has_room: Dff<bool>,
+    finished: Dff<bool>,
+    #[default(constant(N / 64))]
+    row_words: Constant<W<12>>,
+    #[default(constant(BURST_BEATS))]
+    burst: Constant<Address>,
+    // `room` is a cycle old, so it allows for two claims.
+    #[default(constant(BUFFERED_BEATS * BEAT_WORDS - 2 * (N / 64)))]
+    most_held: Constant<W<12>>,
+    next_beat: Signal<Local, W<9>>,
+    cursor: Signal<Local, W<12>>,
+    place: Signal<Local, W<3>>,
+    word: Signal<Local, W<64>>,
+}
+
+impl<const N: usize> Logic for Writer<N> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(
+            self,
+            clock,
+            enabled,
+            address,
+            claimed_words,
+            pushed_words,
+            offered_bursts,
+            sent_beats,
+            acknowledged_beats,
+            has_room,
+            finished
+        );
+
+        if self.claim.val() && self.enabled.q.val() {
+            self.claimed_words.d.next = self.claimed_words.q.val() + self.row_words.val();
+        }
+        self.has_room.d.next = (self.claimed_words.q.val()
+            - (bit_cast::<12, 9>(self.sent_beats.q.val()) << 3))
+            <= self.most_held.val();
+        self.room.next = self.has_room.q.val();
+        if self.push.val() && self.enabled.q.val() {
+            self.pushed_words.d.next = self.pushed_words.q.val() + self.row_words.val();
+        }
+        if self.flush.val() {
+            self.pushed_words.d.next = (self.pushed_words.q.val() + 63) & 0xfc0;
+        }
+
+        self.next_beat.next = self.sent_beats.q.val() + bit_cast::<9, 1>(self.memory.sent.val());
+        self.sent_beats.d.next = self.next_beat.val();
+        // The memories below the first word's store into the next beat.
+        self.cursor.next = self.pushed_words.q.val() + 7;
+        self.memory.beat.next = 0.into();
+        for w in 0..BEAT_WORDS {
+            self.place.next = !self.cursor.val().get_bits::<3>(0);
+            self.memories[w].write.next =
+                self.push.val() && (self.place.val().get_bits::<12>(0) < self.row_words.val());
+            self.word.next = self.row.val().get_bits::<64>(0);
+            for k in 1..(N / 64) {
+                self.place.next = self.place.val() - 1;
+                if self.place.val() == 0 {
+                    self.word.next = self.row.val().get_bits::<64>(64 * k);
+                }
+            }
+            self.memories[w].clock.next = self.clock.val();
+            self.memories[w].write_address.next = self.cursor.val().get_bits::<16>(3);
+            self.memories[w].write_data.next = self.word.val();
+            self.memories[w].read_address.next = self.next_beat.val().get_bits::<16>(0);
+            self.cursor.next = self.cursor.val() - 1;
+            self.memory.beat.next = self.memory.beat.val()
+                | (self.memories[w].read_data.val().get_bits::<512>(0) << (64 * w));
+        }
+
+        self.memory.valid.next =
+            self.offered_bursts.q.val() != self.pushed_words.q.val().get_bits::<6>(6);
+        self.memory.address.next = self.address.q.val();
+        if self.memory.valid.val() && self.memory.ready.val() {
+            self.offered_bursts.d.next = self.offered_bursts.q.val() + 1;
+            self.address.d.next = self.address.q.val() + self.burst.val();
+        }
+        if self.memory.acknowledged.val() {
+            self.acknowledged_beats.d.next = self.acknowledged_beats.q.val() + self.burst.val();
+        }
+        self.written.next = self.acknowledged_beats.q.val();
+        self.finished.d.next = self.flush.val()
+            && (self.pushed_words.q.val()
+                == (self.acknowledged_beats.q.val().get_bits::<12>(0) << 3));
+        self.done.next = self.finished.q.val();
+
+        if self.clear.val() {
+            self.enabled.d.next = self.extent.val().get_value_bursts().any();
+            self.address.d.next = self.extent.val().get_value_start();
+            self.claimed_words.d.next = 0.into();
+            self.pushed_words.d.next = 0.into();
+            self.offered_bursts.d.next = 0.into();
+            self.sent_beats.d.next = 0.into();
+            self.acknowledged_beats.d.next = 0.into();
+        }
+    }
+}
