@@ -16,6 +16,7 @@ mod kernel;
 pub mod lane;
 pub mod netlist;
 pub mod stream;
+pub mod verilog;
 pub mod word;
 
 pub use kernel::{Kernel, kernel};

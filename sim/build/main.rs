@@ -34,13 +34,9 @@ fn main() {
 }
 
 fn generate_all() -> Result<(), Failure> {
-    generate("kernels.rs", Config::ALL.iter().filter_map(kernel))?;
+    let kernel = |config: Config| (config.name, ilufab_hdl::kernel(&config));
+    generate("kernels.rs", Config::ALL.into_iter().map(kernel))?;
     generate("specimens.rs", specimen::all())
-}
-
-fn kernel(_config: &Config) -> Option<(&'static str, Box<dyn Block>)> {
-    // Wiring: Some((_config.name, ilufab_hdl::kernel(_config)))
-    None
 }
 
 /// Writes a file that defines `DESIGNS`, a table of names and designs.

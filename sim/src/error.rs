@@ -33,6 +33,21 @@ pub enum Error {
     RegisterTimeout(u32),
     #[error("the access to register {0:#x} was refused")]
     RegisterRefused(u32),
+    #[error("devices in lockstep must have the same ports")]
+    DifferentPorts,
+    #[error("`{port}` differs after {cycle} cycles: {first:x?} against {second:x?}")]
+    Mismatch {
+        cycle: u64,
+        port: &'static str,
+        first: Vec<u64>,
+        second: Vec<u64>,
+    },
+    #[error(transparent)]
+    Design(#[from] ilufab_hdl::netlist::Error),
+    #[error("cannot build the Verilog with Verilator: {0}")]
+    Verilator(String),
+    #[error("cannot write the waveform: {0}")]
+    Waveform(std::io::Error),
 }
 
 /// A rule of AXI that the design broke. Channels go by AXI's names: AR, R, AW, W and B.

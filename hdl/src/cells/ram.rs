@@ -51,6 +51,16 @@ impl<const N: usize> Logic for Ram<N> {
     fn hdl(&self) -> Verilog {
         Verilog::Custom(format!(
             "reg [{top}:0] words [0:{last}];
+
+// The device's memories power up as zero; a simulator's must be told to.
+`ifndef SYNTHESIS
+integer i;
+initial begin
+    read_data = 0;
+    for (i = 0; i <= {last}; i = i + 1) words[i] = 0;
+end
+`endif
+
 always @(posedge clock) begin
     read_data <= words[read_address[address_bits-1:0]];
     if (write) words[write_address[address_bits-1:0]] <= write_data;

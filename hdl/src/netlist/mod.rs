@@ -11,6 +11,8 @@ mod graph;
 mod names;
 mod statement;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -44,6 +46,8 @@ pub struct Kind {
     /// The fields that lead to its first instance, from the top's name down.
     pub path: Vec<String>,
     pub body: Body,
+    /// For a leaf, the Verilog that is written beside its Rust.
+    pub verilog: String,
     /// Its ports, then its locals, then its children's ports.
     pub signals: Vec<Signal>,
     /// Operands come before their users.

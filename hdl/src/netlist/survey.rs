@@ -66,6 +66,10 @@ impl Survey {
         let mut kind = Kind {
             path: self.path.clone(),
             body: body(&scope, code)?,
+            verilog: match code {
+                Verilog::Custom(text) => text.clone(),
+                _ => String::new(),
+            },
             signals: scope.signals,
             nodes: vec![],
             children: vec![],
