@@ -5,6 +5,7 @@
 //! and vectors are already permuted; otherwise they are in natural order. Any further reordering
 //! is the back end's own business, and its errors name rows in the numbering that it was given.
 
+mod cpu;
 mod reference;
 
 use std::collections::BTreeMap;
@@ -109,7 +110,7 @@ pub fn new(
             Box::new(reference::Reference::new(pattern, block_size, options)?)
         }
 
-        BackendKind::Cpu => return Err(absent("cpu back end")),
+        BackendKind::Cpu => Box::new(cpu::Cpu::new(&pattern, block_size, options)?),
 
         BackendKind::Gpu => return Err(absent("gpu back end")),
 
@@ -131,7 +132,9 @@ pub fn triangular(
             Box::new(reference::Substitution::new(pattern, block_size, triangle)?)
         }
 
-        BackendKind::Cpu => return Err(absent("triangular solve on the cpu back end")),
+        BackendKind::Cpu => Box::new(cpu::CpuTriangular::new(
+            &pattern, block_size, triangle, options,
+        )?),
 
         BackendKind::Gpu => return Err(absent("triangular solve on the gpu back end")),
 

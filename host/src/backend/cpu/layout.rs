@@ -1,0 +1,236 @@
+//! Where the blocks of the matrix and of its factors lie.
+//!
+//! The preconditioner is `(D + L) D^-1 (D + U)`. Most blocks of its `L` and `U` are the matrix's
+//! own: all of them under DILU, and under ILU0 those that no elimination *updates*. They are
+//! stored once, so one read serves both a sweep and the product. Only the rest, and `D^-1`, are
+//! ever narrowed to `f32`: a narrow copy of a shared block would be one more thing to read.
+//! Blocks are stored by columns.
+
+use std::ops::Range;
+
+use super::buffer::{Buffer, View};
+use crate::backend::Triangle;
+use crate::matrix::Pattern;
+use crate::matrix::block::with_block_size;
+use crate::order::Permutation;
+use crate::{Precision, Precond, Result};
+
+/// A matrix and its factors, in the schedule's row order.
+pub struct Layout {
+    pub block_size: usize,
+    /// For each row, the caller's.
+    pub order: Vec<u32>,
+    pub lower: Stream,
+    pub upper: Stream,
+    /// For each row, the position of its diagonal block among the caller's values.
+    pub diagonal_sources: Vec<u32>,
+    pub diagonal: Buffer<f64>,
+    /// `D^-1`.
+    pub inverse: Buffer<f64>,
+    /// `D^-1`, if the factors are `f32`.
+    pub narrow_inverse: Buffer<f32>,
+}
+
+/// The blocks on one side of the diagonal, in the order in which a sweep meets them.
+///
+/// A *step* is a row's place in that order. In each row the updated blocks come last, and both
+/// groups have rising columns.
+pub struct Stream {
+    /// For each step and one more, where the row begins in `matrix` and in `updated`.
+    pub starts: Vec<[u32; 2]>,
+    pub columns: Vec<u32>,
+    /// For each block, its position among the caller's values.
+    pub sources: Vec<u32>,
+    pub matrix: Buffer<f64>,
+    /// The factor's blocks where they differ from the matrix's.
+    pub updated: Buffer<f64>,
+    /// The same, if the factors are `f32`.
+    pub narrow_updated: Buffer<f32>,
+}
+
+/// The positions of one row's blocks in a [`Stream`].
+pub struct Row {
+    pub start: usize,
+    /// Where the updated blocks begin.
+    pub split: usize,
+    pub end: usize,
+    /// Where they begin in [`Stream::updated`].
+    pub updated: usize,
+}
+
+impl Row {
+    /// From a row's entry of [`Stream::starts`] and the next.
+    #[inline(always)]
+    pub fn between([start, updated]: [u32; 2], [end, updated_end]: [u32; 2]) -> Self {
+        Self {
+            start: start as usize,
+            split: (end - (updated_end - updated)) as usize,
+            end: end as usize,
+            updated: updated as usize,
+        }
+    }
+}
+
+impl Layout {
+    /// For a pattern that stores its whole diagonal, and an order from its schedule.
+    pub fn new(
+        pattern: &Pattern,
+        order: Vec<u32>,
+        block_size: usize,
+        precond: Precond,
+        precision: Precision,
+    ) -> Result<Self> {
+        let diagonal = pattern.diagonal().expect("the solver stores it");
+        let permutation = Permutation::new(order)?;
+        let builder = Builder {
+            pattern,
+            is_updated: match precond {
+                Precond::Ilu0 => updated_blocks(pattern, &diagonal),
+                Precond::Dilu | Precond::None => vec![false; pattern.blocks()],
+            },
+            diagonal: &diagonal,
+            permutation: &permutation,
+            area: block_size.pow(2),
+            narrow: precision == Precision::F32,
+        };
+        let values = pattern.rows() * builder.area;
+        let order = permutation.old_of_new();
+        Ok(Self {
+            block_size,
+            lower: builder.stream(Triangle::Lower)?,
+            upper: builder.stream(Triangle::Upper)?,
+            diagonal_sources: order.iter().map(|&row| diagonal[row as usize]).collect(),
+            diagonal: Buffer::new(values)?,
+            inverse: Buffer::new(values)?,
+            narrow_inverse: Buffer::new(if builder.narrow { values } else { 0 })?,
+            order: order.to_vec(),
+        })
+    }
+
+    /// The length of a vector.
+    pub fn scalars(&self) -> usize {
+        self.order.len() * self.block_size
+    }
+
+    /// The values of `rows` in a vector.
+    #[inline(always)]
+    pub fn span(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.block_size..rows.end * self.block_size
+    }
+
+    #[inline(always)]
+    pub fn lower_row(&self, row: usize) -> Row {
+        Row::between(self.lower.starts[row], self.lower.starts[row + 1])
+    }
+
+    #[inline(always)]
+    pub fn upper_row(&self, row: usize) -> Row {
+        let step = self.order.len() - 1 - row;
+        Row::between(self.upper.starts[step], self.upper.starts[step + 1])
+    }
+
+    /// Copies `rows` of a vector in the caller's order into `part`.
+    pub fn gather(&self, rows: &Range<usize>, vector: &[f64], part: &mut [f64]) {
+        with_block_size!(self.block_size, B => {
+            let (vector, part) = (vector.as_chunks::<B>().0, part.as_chunks_mut::<B>().0);
+            for (to, &row) in part.iter_mut().zip(&self.order[rows.clone()]) {
+                *to = vector[row as usize];
+            }
+        });
+    }
+
+    /// The reverse of [`Self::gather`].
+    ///
+    /// # Safety
+    /// Nothing else touches those rows of `vector`.
+    pub unsafe fn scatter(&self, rows: &Range<usize>, part: &[f64], vector: View) {
+        with_block_size!(self.block_size, B => {
+            for (from, &row) in part.as_chunks::<B>().0.iter().zip(&self.order[rows.clone()]) {
+                let start = row as usize * B;
+                // SAFETY: the caller owns the row.
+                unsafe { vector.slice(start..start + B) }.copy_from_slice(from);
+            }
+        });
+    }
+}
+
+struct Builder<'a> {
+    pattern: &'a Pattern,
+    diagonal: &'a [u32],
+    is_updated: Vec<bool>,
+    permutation: &'a Permutation,
+    area: usize,
+    narrow: bool,
+}
+
+impl Builder<'_> {
+    fn stream(&self, triangle: Triangle) -> Result<Stream> {
+        let rows = self.pattern.rows();
+        let side = |row: usize| match triangle {
+            Triangle::Lower => self.pattern.row(row).start as u32..self.diagonal[row],
+            Triangle::Upper => self.diagonal[row] + 1..self.pattern.row(row).end as u32,
+        };
+        let column_of = |&source: &u32| {
+            self.permutation.new_of_old()[self.pattern.columns()[source as usize] as usize]
+        };
+        let is_updated = |&source: &u32| self.is_updated[source as usize];
+
+        let mut sources = Vec::with_capacity((0..rows).map(|row| side(row).len()).sum());
+        let mut starts = Vec::with_capacity(rows + 1);
+        let mut updated = 0;
+        starts.push([0, 0]);
+        for step in 0..rows {
+            let row = match triangle {
+                Triangle::Lower => step,
+                Triangle::Upper => rows - 1 - step,
+            };
+            let start = sources.len();
+            sources.extend(side(self.permutation.old_of_new()[row] as usize));
+            let own = &mut sources[start..];
+            own.sort_unstable_by_key(|source| (is_updated(source), column_of(source)));
+            updated += own.iter().filter(|source| is_updated(source)).count();
+            starts.push([sources.len() as u32, updated as u32]);
+        }
+        let (values, updated) = (sources.len() * self.area, updated * self.area);
+        Ok(Stream {
+            starts,
+            columns: sources.iter().map(column_of).collect(),
+            sources,
+            matrix: Buffer::new(values)?,
+            updated: Buffer::new(updated)?,
+            narrow_updated: Buffer::new(if self.narrow { updated } else { 0 })?,
+        })
+    }
+}
+
+/// For each block, whether ILU0's elimination changes it.
+fn updated_blocks(pattern: &Pattern, diagonal: &[u32]) -> Vec<bool> {
+    let columns = pattern.columns();
+    let mut updated = vec![false; columns.len()];
+    for (row, &pivot) in diagonal.iter().enumerate() {
+        let own = pattern.row(row);
+        for at in own.start..pivot as usize {
+            let earlier = columns[at] as usize;
+            let upper = &columns[diagonal[earlier] as usize + 1..pattern.row(earlier).end];
+            for_each_common(upper, &columns[at + 1..own.end], |_, target| {
+                updated[at + 1 + target] = true;
+            });
+        }
+    }
+    updated
+}
+
+/// Calls `found` with the two positions of each value that is in both rising lists.
+///
+/// It walks the shorter one, so that one long row does not make the work quadratic.
+#[inline(always)]
+pub fn for_each_common(a: &[u32], b: &[u32], mut found: impl FnMut(usize, usize)) {
+    let swapped = a.len() > b.len();
+    let (short, long) = if swapped { (b, a) } else { (a, b) };
+    for (i, value) in short.iter().enumerate() {
+        if let Ok(j) = long.binary_search(value) {
+            let (in_a, in_b) = if swapped { (j, i) } else { (i, j) };
+            found(in_a, in_b);
+        }
+    }
+}
