@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::block::{blocks, row_times, with_block_size};
+use super::block::{blocks, blocks_mut, row_times, with_block_size};
 use super::{Coo, MatrixError, Pattern, check_block_size, check_count, check_length};
+
+type Triplet = (u32, u32, f64);
 
 /// A square matrix of dense row-major blocks on a shared [`Pattern`].
 #[derive(Clone, Debug, PartialEq)]
@@ -41,14 +43,18 @@ impl BlockCsr {
         block_size: usize,
         triplets: impl IntoIterator<Item = (u32, u32, f64)>,
     ) -> Result<Self, MatrixError> {
-        Self::from_coo(
-            &Coo::new(rows, rows, triplets.into_iter().collect())?,
-            block_size,
-        )
+        Coo::new(rows, rows, triplets.into_iter().collect())?.into_blocks(block_size)
     }
 
     /// Stores every block that has an entry, even a zero. Repeated entries add up.
     pub fn from_coo(coo: &Coo, block_size: usize) -> Result<Self, MatrixError> {
+        let mut matrix = Self::zeros_for(coo, block_size)?;
+        matrix.add(coo.entries());
+        Ok(matrix)
+    }
+
+    /// Zeros in every block that has an entry. They take no memory until they are written.
+    pub(super) fn zeros_for(coo: &Coo, block_size: usize) -> Result<Self, MatrixError> {
         check_block_size(block_size)?;
         let (rows, columns) = (coo.rows(), coo.columns());
         if rows != columns {
@@ -57,22 +63,24 @@ impl BlockCsr {
         if !rows.is_multiple_of(block_size) {
             return Err(MatrixError::NotWholeBlocks { rows, block_size });
         }
-        with_block_size!(block_size, B => Self::gather::<B>(coo))
+        let pattern = with_block_size!(block_size, B => {
+            Pattern::from_entries(rows / B, runs::<B>(coo.entries()).map(|(place, _)| place))?
+        });
+        let values = vec![0.0; pattern.blocks() * block_size.pow(2)];
+        Self::new(pattern, block_size, values)
     }
 
-    fn gather<const B: usize>(coo: &Coo) -> Result<Self, MatrixError> {
-        let place = |entry: &(u32, u32, f64)| (entry.0 / B as u32, entry.1 / B as u32);
-        // Files mostly come block by block, so each run of one block is looked up once.
-        let runs = || coo.entries().chunk_by(|a, b| place(a) == place(b));
-        let places: Vec<_> = runs().map(|run| place(&run[0])).collect();
-        let pattern = Pattern::from_entries(coo.rows() / B, places.iter().copied())?;
-        let mut values = vec![0.0_f64; pattern.blocks() * B * B];
-        for (run, &(row, column)) in runs().zip(&places) {
-            let block = pattern
-                .find(row as usize, column as usize)
-                .expect("just inserted");
+    /// Adds entries that lie in the pattern.
+    pub(super) fn add(&mut self, entries: &[Triplet]) {
+        with_block_size!(self.block_size, B => self.add_to_blocks::<B>(entries));
+    }
+
+    fn add_to_blocks<const B: usize>(&mut self, entries: &[Triplet]) {
+        for ((row, column), run) in runs::<B>(entries) {
+            let at = self.pattern.find(row as usize, column as usize);
+            let block = &mut blocks_mut::<B>(&mut self.values)[at.expect("it is stored")];
             for &(row, column, value) in run {
-                let sum = &mut values[(block * B + row as usize % B) * B + column as usize % B];
+                let sum = &mut block[row as usize % B][column as usize % B];
                 // Adding to the initial zero would lose the sign of a stored -0.
                 *sum = if sum.to_bits() == 0 {
                     value
@@ -81,7 +89,6 @@ impl BlockCsr {
                 };
             }
         }
-        Self::new(pattern, B, values)
     }
 
     /// Which blocks are stored.
@@ -138,6 +145,17 @@ impl BlockCsr {
         self.product(x, &mut y);
         y
     }
+}
+
+/// Runs of entries in one block, each with that block's row and column. Files mostly come block
+/// by block, so this saves most look-ups.
+fn runs<const B: usize>(
+    entries: &[Triplet],
+) -> impl Iterator<Item = ((u32, u32), &[Triplet])> + Clone {
+    let place = |entry: &Triplet| (entry.0 / B as u32, entry.1 / B as u32);
+    entries
+        .chunk_by(move |a, b| place(a) == place(b))
+        .map(move |run| (place(&run[0]), run))
 }
 
 impl Pattern {

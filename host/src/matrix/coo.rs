@@ -1,6 +1,6 @@
 //! Scalar triplets.
 
-use super::{MatrixError, check_count, check_entry};
+use super::{BlockCsr, MatrixError, check_count, check_entry};
 
 /// A scalar matrix of any shape, as zero-based `(row, column, value)` triplets.
 ///
@@ -30,6 +30,23 @@ impl Coo {
             columns,
             entries,
         })
+    }
+
+    /// [`BlockCsr::from_coo`], but it frees the triplets as the blocks fill, to lower the peak of memory.
+    pub fn into_blocks(self, block_size: usize) -> Result<BlockCsr, MatrixError> {
+        const BATCH: usize = 1 << 16;
+        let mut matrix = BlockCsr::zeros_for(&self, block_size)?;
+        // A vector can give memory back only at its end.
+        let mut rest = self.entries;
+        rest.reverse();
+        while !rest.is_empty() {
+            let start = rest.len() - (rest.len() / 8).max(BATCH).min(rest.len());
+            rest[start..].reverse();
+            matrix.add(&rest[start..]);
+            rest.truncate(start);
+            rest.shrink_to_fit();
+        }
+        Ok(matrix)
     }
 
     /// The number of rows.

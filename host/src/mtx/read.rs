@@ -30,6 +30,12 @@ impl Contents {
         let block_size = block_size.or(self.block_size).unwrap_or(1);
         Ok(BlockCsr::from_coo(&self.coo, block_size)?)
     }
+
+    /// [`Self::to_blocks`], with a third less memory at the peak.
+    pub fn into_blocks(self, block_size: Option<usize>) -> Result<BlockCsr> {
+        let block_size = block_size.or(self.block_size).unwrap_or(1);
+        Ok(self.coo.into_blocks(block_size)?)
+    }
 }
 
 /// Reads a matrix of any shape.

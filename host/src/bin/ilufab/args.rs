@@ -32,6 +32,18 @@ pub fn out_file() -> impl TypedValueParser<Value = PathBuf> {
     })
 }
 
+/// The sides that `--grid` gives: all of them, one for all, or none for the default.
+pub fn sides<const N: usize>(grid: &[usize], default: [usize; N]) -> Result<[usize; N]> {
+    match *grid {
+        [] => Ok(default),
+        [side] => Ok([side; N]),
+        _ => grid.try_into().map_err(|_| {
+            let given = grid.len();
+            Error::Unsupported(format!("this model's grid has {N} sides, not {given}"))
+        }),
+    }
+}
+
 /// How a matrix file is cut into blocks.
 #[derive(clap::Args)]
 pub struct Blocking {
@@ -44,8 +56,18 @@ impl Blocking {
     /// Reads a square matrix.
     pub fn read(&self, path: &Path) -> Result<BlockCsr> {
         read_contents(path)?
-            .to_blocks(self.block_size)
+            .into_blocks(self.block_size)
             .map_err(|error| Error::Unsupported(format!("{}: {error}", path.display())))
+    }
+
+    /// Reads `A` and `b`. Without a file, `b` is `A` times ones.
+    pub fn read_system(&self, a: &Path, b: Option<&Path>) -> Result<(BlockCsr, Vec<f64>)> {
+        let matrix = self.read(a)?;
+        let b = match b {
+            Some(path) => mtx::read_vector(path, matrix.scalar_rows())?,
+            None => matrix.times(&vec![1.0; matrix.scalar_rows()]),
+        };
+        Ok((matrix, b))
     }
 }
 

@@ -7,7 +7,7 @@ use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::BlockCsr;
 use ilufab::{Error, Result, mtx, output};
 
-use crate::args::out_file;
+use crate::args::{out_file, sides};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 
@@ -67,24 +67,11 @@ struct Geology {
 }
 
 impl Args {
-    fn grid<const SIDES: usize>(&self, default: [usize; SIDES]) -> Result<[usize; SIDES]> {
-        match self.grid[..] {
-            [] => Ok(default),
-            [side] => Ok([side; SIDES]),
-            ref sides => sides.try_into().map_err(|_| {
-                Error::Unsupported(format!(
-                    "this model's grid has {SIDES} sides, not {}",
-                    sides.len()
-                ))
-            }),
-        }
-    }
-
     fn system(&self) -> Result<(BlockCsr, Vec<f64>)> {
         let geology = &self.geology;
         let matrix = match self.model {
             Model::Reservoir => {
-                let mut model = Reservoir::new(self.grid(Reservoir::default().grid)?);
+                let mut model = Reservoir::new(sides(&self.grid, Reservoir::default().grid)?);
                 model.block_size = geology.block_size.unwrap_or(model.block_size);
                 model.inactive = geology.inactive.unwrap_or(model.inactive);
                 model.faults = geology.faults.unwrap_or(model.faults);
@@ -97,8 +84,8 @@ impl Args {
                     "a Laplacian takes none of the reservoir's options, only --grid".into(),
                 ));
             }
-            Model::Laplace2d => laplacian(&self.grid([100; 2])?)?,
-            Model::Laplace3d => laplacian(&self.grid([20; 3])?)?,
+            Model::Laplace2d => laplacian(&sides(&self.grid, [100; 2])?)?,
+            Model::Laplace3d => laplacian(&sides(&self.grid, [20; 3])?)?,
         };
         let b = matrix.times(&vec![1.0; matrix.scalar_rows()]);
         Ok((matrix, b))

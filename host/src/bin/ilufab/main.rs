@@ -2,6 +2,7 @@
 
 mod apply;
 mod args;
+mod bench;
 mod completions;
 mod generate;
 mod outcome;
@@ -41,6 +42,7 @@ enum Command {
     Apply(apply::Args),
     Trsv(trsv::Args),
     Generate(generate::Args),
+    Bench(bench::Args),
     Completions(completions::Args),
 }
 
@@ -50,6 +52,7 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
         Command::Apply(args) => apply::run(&args),
         Command::Trsv(args) => trsv::run(&args),
         Command::Generate(args) => generate::run(&args),
+        Command::Bench(args) => bench::run(&args),
         Command::Completions(args) => completions::run(&args),
     }
 }

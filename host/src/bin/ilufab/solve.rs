@@ -55,14 +55,7 @@ struct System {
 impl Args {
     fn system(&self) -> Result<System> {
         let (matrix, b) = match &self.a {
-            Some(path) => {
-                let matrix = self.blocking.read(path)?;
-                let b = match &self.b {
-                    Some(path) => mtx::read_vector(path, matrix.scalar_rows())?,
-                    None => matrix.times(&vec![1.0; matrix.scalar_rows()]),
-                };
-                (matrix, b)
-            }
+            Some(path) => self.blocking.read_system(path, self.b.as_deref())?,
             None => {
                 let mut model = Reservoir::default();
                 model.block_size = self.blocking.block_size.unwrap_or(model.block_size);

@@ -1,0 +1,164 @@
+//! Times the steps, through the calls that every back end has.
+
+use std::hint::black_box;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use ilufab::backend::{self, Backend};
+use ilufab::krylov::Stop;
+use ilufab::matrix::{BlockCsr, norm};
+use ilufab::{
+    Analysis, Arrangement, Error, ErrorKind, Options, Report, Result, Triangle, TriangularAnalysis,
+};
+use rayon::prelude::*;
+
+use crate::progress::Progress;
+
+pub struct Bench<'a> {
+    pub matrix: &'a BlockCsr,
+    pub b: &'a [f64],
+    pub options: Options,
+    /// For how long each step is repeated.
+    pub patience: Duration,
+    pub progress: &'a Progress,
+}
+
+/// The best time of each step, in seconds.
+pub struct Figures {
+    pub analyse: f64,
+    /// Checking, factorising, packing and uploading new values.
+    pub factor: f64,
+    pub apply: f64,
+    pub product: f64,
+    /// None if the matrix's own diagonal is singular.
+    pub triangular: Option<f64>,
+    /// None if there was nothing to iterate on.
+    pub iteration: Option<f64>,
+    /// With the recomputation of the residual.
+    pub solve: f64,
+    /// Bytes a second that the host reads and writes while it copies the matrix.
+    pub copy_bandwidth: f64,
+    /// Of the last solve.
+    pub report: Report,
+}
+
+impl Bench<'_> {
+    pub fn run(&self) -> Result<Figures> {
+        let (pattern, block_size) = (self.matrix.pattern(), self.matrix.block_size());
+        let values = self.matrix.values();
+        let (analyse, (mut arrangement, mut backend)) = self.best("analysing", || {
+            let arrangement = Arrangement::new(pattern, block_size, self.options.ordering)?;
+            let backend = backend::new(arrangement.pattern().clone(), block_size, &self.options)?;
+            Ok((arrangement, backend))
+        })?;
+
+        self.progress.stage("factorising");
+        let updated = backend.update(arrangement.values(values)?);
+        updated.map_err(|error| arrangement.explain(error))?;
+        let (mut r, mut x) = (self.b.to_vec(), self.b.to_vec());
+        arrangement.to_new(self.b, &mut r);
+        let (apply, ()) = self.best("timing the apply", || backend.apply(&r, &mut x))?;
+        let (product, ()) = self.best("timing the product", || backend.product(&r, &mut x))?;
+        let iteration = self.iteration(backend.as_mut(), r, &mut x)?;
+
+        let mut analysis = Analysis::from_parts(arrangement, backend, &self.options)?;
+        let (factor, ()) = self.best("timing the factorisation", || {
+            analysis.factorise(values).map(drop)
+        })?;
+        let mut solver = analysis.factorise(values)?;
+        let (solve, report) = self.best("timing the solve", || {
+            x.fill(0.0);
+            solver.solve(self.b, &mut x)
+        })?;
+        drop(analysis);
+
+        Ok(Figures {
+            analyse,
+            factor,
+            apply,
+            product,
+            iteration,
+            solve,
+            report,
+            triangular: self.triangular(&mut x)?,
+            copy_bandwidth: self.copy_bandwidth()?,
+        })
+    }
+
+    /// The shortest time that `step` takes, and its last result.
+    fn best<T>(
+        &self,
+        stage: &'static str,
+        mut step: impl FnMut() -> Result<T>,
+    ) -> Result<(f64, T)> {
+        self.progress.stage(stage);
+        let (first, mut shortest) = (Instant::now(), Duration::MAX);
+        loop {
+            let start = Instant::now();
+            let result = step()?;
+            shortest = shortest.min(start.elapsed());
+            if first.elapsed() >= self.patience {
+                return Ok((shortest.as_secs_f64(), result));
+            }
+        }
+    }
+
+    /// One whole run on the back end, with its start and its end, over its iterations.
+    fn iteration(
+        &self,
+        backend: &mut dyn Backend,
+        mut b: Vec<f64>,
+        x: &mut [f64],
+    ) -> Result<Option<f64>> {
+        let length = norm(&b);
+        if !length.is_normal() || self.options.max_iter == 0 {
+            return Ok(None);
+        }
+        b.iter_mut().for_each(|value| *value /= length);
+        let stop = Stop {
+            residual: self.options.tol,
+            half_steps: self.options.max_iter.saturating_mul(2),
+        };
+        let (seconds, run) = self.best("timing the iteration", || {
+            x.fill(0.0);
+            backend.iterate(&b, x, stop, &mut |_, _| ControlFlow::Continue(()))
+        })?;
+        Ok((run.half_steps > 0).then(|| 2.0 * seconds / run.half_steps as f64))
+    }
+
+    /// A solve with the lower triangle of the matrix.
+    fn triangular(&self, x: &mut [f64]) -> Result<Option<f64>> {
+        let mut time = || {
+            let (pattern, block_size) = (self.matrix.pattern(), self.matrix.block_size());
+            let form = Triangle::Lower.into();
+            let mut analysis = TriangularAnalysis::new(pattern, block_size, form, &self.options)?;
+            let mut solver = analysis.update(self.matrix.values())?;
+            self.best("timing the triangular solve", || {
+                solver.solve(1.0, self.b, x)
+            })
+        };
+        match time() {
+            Ok((seconds, ())) => Ok(Some(seconds)),
+            Err(error) if error.kind() == ErrorKind::Numerical => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn copy_bandwidth(&self) -> Result<f64> {
+        let threads = self.options.thread_count();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .map_err(|error| Error::Device(format!("cannot start threads: {error}")))?;
+        let from = self.matrix.values();
+        let (mut to, share) = (from.to_vec(), from.len().div_ceil(threads));
+        let (seconds, ()) = self.best("timing a copy", || {
+            let shares = black_box(&mut to)
+                .par_chunks_mut(share)
+                .zip(from.par_chunks(share));
+            pool.install(|| shares.for_each(|(to, from)| to.copy_from_slice(from)));
+            Ok(())
+        })?;
+        Ok(2.0 * size_of_val(from) as f64 / seconds)
+    }
+}

@@ -1,0 +1,62 @@
+//! Turns times into a table, with the rate at which each step gets through its data.
+
+use ilufab::matrix::BlockCsr;
+use ilufab::{Options, Precision, Precond};
+use serde_json::{Map, json};
+
+use super::measure::Figures;
+use crate::outcome::{Outcome, duration};
+
+/// Vector lengths that the updates and dot products of a plain, fused iteration read or write.
+const ITERATION_VECTORS: usize = 16;
+
+pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, options: &Options) {
+    // Every back end is charged the bytes of the plain method, so that their rates compare.
+    let pattern = matrix.pattern();
+    let vector = matrix.scalar_rows() * size_of::<f64>();
+    let stored = |blocks: usize, value: usize| {
+        blocks * (matrix.block_size().pow(2) * value + size_of::<u32>())
+    };
+    let values = stored(pattern.blocks(), size_of::<f64>());
+    let factors = match (options.precond, options.factors) {
+        (Precond::None, _) => 0,
+        (_, Precision::F32) => stored(pattern.blocks(), size_of::<f32>()),
+        _ => values,
+    };
+    let lower = pattern.entries().filter(|(row, column)| column <= row);
+    let triangular = stored(lower.count(), size_of::<f64>()) + 2 * vector;
+    let (apply, product) = (factors + 2 * vector, values + 2 * vector);
+    let iteration = 2 * (apply + product) + ITERATION_VECTORS * vector;
+    let steps = [
+        ("analyse", Some(figures.analyse), None),
+        ("factor", Some(figures.factor), Some(values + factors)),
+        ("apply", Some(figures.apply), Some(apply)),
+        ("product", Some(figures.product), Some(product)),
+        ("triangular", figures.triangular, Some(triangular)),
+        ("iteration", figures.iteration, Some(iteration)),
+        ("solve", Some(figures.solve), None),
+        ("solution", Some(figures.factor + figures.solve), None),
+    ];
+
+    let copy = figures.copy_bandwidth / 1e9;
+    let (mut seconds, mut rates) = (Map::new(), Map::new());
+    outcome.line("host copy", format!("{copy:.1} GB/s"));
+    outcome.text("\n");
+    outcome.line(
+        "step",
+        format!("{:>9} {:>8} {:>8}", "best time", "GB/s", "of copy"),
+    );
+    for (step, time, bytes) in steps {
+        let mut text = format!("{:>9}", time.map_or("-".into(), duration));
+        if let Some((time, bytes)) = time.zip(bytes) {
+            let rate = bytes as f64 / time / 1e9;
+            text += &format!(" {rate:>8.1} {:>7.0}%", 100.0 * rate / copy);
+            rates.insert(step.into(), json!(rate));
+        }
+        outcome.line(step, text);
+        seconds.insert(step.into(), json!(time));
+    }
+    rates.insert("copy".into(), json!(copy));
+    outcome.field("seconds", seconds);
+    outcome.field("gb_per_second", rates);
+}
