@@ -1,0 +1,206 @@
+//! The real binary: exit statuses, JSON, files and interruptions.
+
+use std::fs;
+use std::process::{Command, Output, Stdio};
+
+use ilufab::mtx;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::support::*;
+
+/// A folder to run in, with a small system in it.
+pub struct Desk(pub TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.write(
+            "A",
+            "coordinate real general\n2 2 4\n1 1 4\n1 2 1\n2 1 2\n2 2 3",
+        );
+        desk.write("b", "array real general\n2 1\n6\n8");
+        desk
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(
+            self.0.path().join(name),
+            format!("%%MatrixMarket matrix {text}\n"),
+        )
+        .unwrap();
+    }
+
+    fn vectors(&self, name: &str) -> Vec<f64> {
+        mtx::read_vectors(self.0.path().join(name), 2).unwrap()
+    }
+
+    fn files(&self) -> usize {
+        self.0.path().read_dir().unwrap().count()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ilufab"));
+        command.current_dir(&self.0).args(line.split(' '));
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, line: &str) {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
+    /// Runs on the `reference` back end, expects that exit status, and gives the JSON object.
+    #[track_caller]
+    pub fn json(&self, line: &str, status: i32) -> Value {
+        let output = self
+            .command(&format!("{line} --backend reference --json"))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(status), "{output:?}");
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+}
+
+#[test]
+fn the_built_in_model_is_solved_and_verified() {
+    let desk = Desk::new();
+    let report = desk.json("solve", 0);
+    assert_eq!(report["status"], "converged");
+    assert_eq!(report["verify"]["passed"], true);
+    assert!(report["true_reduction"].as_f64().unwrap() <= 1e-6);
+    assert!(
+        ["analyse", "factor", "pack", "solve"]
+            .iter()
+            .all(|step| report["seconds"][step].is_f64())
+    );
+    let summary = desk
+        .command("solve --backend reference")
+        .output()
+        .unwrap()
+        .stdout;
+    let iterations = report["iterations"].as_f64().unwrap();
+    assert!(
+        String::from_utf8(summary)
+            .unwrap()
+            .contains(&format!("converged after {iterations} iterations"))
+    );
+}
+
+#[test]
+fn solve_apply_and_trsv_write_their_results() {
+    let desk = Desk::new();
+    desk.write("two", "array real general\n2 2\n6\n6\n4\n0");
+    for (line, expected) in [
+        ("solve A b", &[1.0, 2.0][..]),
+        ("solve A", &[1.0, 1.0]),
+        (
+            "solve A b --x0 b --block-size 2 --ordering color",
+            &[1.0, 2.0],
+        ),
+        ("apply A b --relaxation 0.5", &[0.5, 1.0]),
+        ("trsv A b --lower --unit-diag", &[6.0, -4.0]),
+        (
+            "trsv A two --lower --transpose --alpha -2",
+            &[-1.0, -4.0, -2.0, 0.0],
+        ),
+    ] {
+        desk.json(&format!("{line} --verify -o x.gz"), 0);
+        assert_close(&desk.vectors("x.gz"), expected, 1e-14);
+    }
+}
+
+#[test]
+fn a_generated_system_is_the_built_in_one() {
+    let desk = Desk::new();
+    desk.run("generate reservoir -o A.gz --rhs b");
+    assert_eq!(
+        desk.json("solve A.gz b", 0)["history"],
+        desk.json("solve", 0)["history"]
+    );
+    desk.run("generate laplace3d --grid 2x3x4 -o A");
+    assert_eq!(desk.json("solve A", 0)["rows"], 24);
+}
+
+#[test]
+fn failures_have_their_exit_status_and_write_nothing() {
+    let desk = Desk::new();
+    desk.write("singular", "array real general\n2 2\n1\n1\n1\n1");
+    desk.write("broken", "coordinate real general\n1 1 1\n1 1 x");
+    for (line, exit, status, words) in [
+        ("solve --max-iter 1", 1, "iteration_limit", "no convergence"),
+        ("solve singular", 1, "numerical_error", "block row 2"),
+        ("solve broken", 2, "input_error", "broken, line 3"),
+        ("solve absent", 2, "input_error", "absent"),
+        ("solve A A", 2, "input_error", "length 2"),
+        ("solve A --block-size 7", 2, "input_error", "1 to 6"),
+        ("solve A --tol -1", 2, "input_error", "tolerance"),
+        ("trsv A b", 2, "input_error", "--lower"),
+    ] {
+        let report = desk.json(&format!("{line} -o x"), exit);
+        assert_eq!(report["status"], status);
+        assert!(
+            report["error"].as_str().unwrap().contains(words),
+            "{report}"
+        );
+        assert_eq!(desk.files(), 4);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let Output { status, stderr, .. } = Desk::new()
+        .command("completions bash")
+        .stdout(writer)
+        .output()
+        .unwrap();
+    assert!(status.success() && stderr.is_empty());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let report = Desk::new().json("solve A -o /dev/full", 2);
+    assert!(
+        report["error"]
+            .as_str()
+            .unwrap()
+            .starts_with("/dev/full: No space")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_keeps_the_old_file_and_leaves_no_other() {
+    let desk = Desk::new();
+    let old = fs::read(desk.0.path().join("A")).unwrap();
+    let mut child = desk
+        .command("generate reservoir --grid 70 -o A")
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    while desk.files() == 2 {
+        assert!(
+            child.try_wait().unwrap().is_none(),
+            "it ended before it was interrupted"
+        );
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    let interrupt = format!("kill -INT {}", child.id());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &interrupt])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(130), vec![]));
+    assert_eq!(
+        (desk.files(), fs::read(desk.0.path().join("A")).unwrap()),
+        (2, old)
+    );
+}

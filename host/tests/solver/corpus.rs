@@ -1,0 +1,100 @@
+//! Real systems, against dune-istl's results.
+
+use std::path::{Path, PathBuf};
+
+use ilufab::ErrorKind::{Input, Numerical};
+use ilufab::matrix::BlockCsr;
+use ilufab::{Options, Precision, Precond, mtx};
+
+use crate::support::*;
+
+fn file(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../shared/matrices")
+        .join(name)
+}
+
+fn vector(name: &str, kind: &str, a: &BlockCsr) -> Vec<f64> {
+    mtx::read_vector(file(&format!("{name}.{kind}.mtx.gz")), a.scalar_rows()).unwrap()
+}
+
+fn system(name: &str) -> (BlockCsr, Vec<f64>) {
+    let a = mtx::read(file(&format!("{name}.mtx.gz")))
+        .unwrap()
+        .to_blocks(None)
+        .unwrap();
+    let b = vector(name, "rhs", &a);
+    (a, b)
+}
+
+pub fn every_system_matches_dune(options: Options) {
+    let results: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(file("reference.json")).unwrap()).unwrap();
+    let systems = results["systems"].as_object().unwrap();
+    let solvable: Vec<_> = systems
+        .iter()
+        .filter(|(_, facts)| facts["dune"]["1e-6"]["converged"] == true)
+        .collect();
+    assert_eq!(solvable.len(), 13);
+    for (name, facts) in solvable {
+        println!("{name}");
+        let (a, b) = system(name);
+        assert_eq!(facts["block_nnz"], a.pattern().blocks());
+        if a.block_size() > largest_block(options) {
+            assert_refused(analyse(&a, options), Input, "block");
+            continue;
+        }
+        let limit = if options.factors == Precision::F32 {
+            1e-3
+        } else {
+            1e-10
+        };
+        assert_close(
+            &apply(&a, &b, options).unwrap(),
+            &vector(name, "ilu0", &a),
+            limit,
+        );
+
+        // Simulating the two large systems to 1e-6 would take minutes.
+        let tol = if is_hardware(options) && b.len() > 10_000 {
+            "1e-2"
+        } else {
+            "1e-6"
+        };
+        let (_, report) = solved(
+            &a,
+            &b,
+            with(options, |options| options.tol = tol.parse().unwrap()),
+        );
+        let [fewest, most] = [0, 1].map(|end| {
+            facts["dune"][tol]["iterations_range"][end]
+                .as_f64()
+                .unwrap()
+        });
+        assert!(
+            (0.8 * fewest - 0.5..=1.2 * most + 0.5).contains(&report.iterations),
+            "{} iterations",
+            report.iterations
+        );
+    }
+}
+
+pub fn failing_systems_name_the_cause(options: Options) {
+    for (name, cause) in [
+        ("west0479", "structural zero pivot in block row 1:"),
+        (
+            "spe10m1_zero_pivot",
+            "numerical zero pivot in block row 400:",
+        ),
+    ] {
+        let (a, b) = system(name);
+        assert_refused(solve(&a, &b, options), Numerical, cause);
+    }
+}
+
+pub fn dilu_needs_9_to_13_iterations_on_norne(mut options: Options) {
+    (options.precond, options.tol) = (Precond::Dilu, 1e-2);
+    let (a, b) = system("norne");
+    let iterations = solved(&a, &b, options).1.iterations;
+    assert!((9.0..=13.0).contains(&iterations), "{iterations}");
+}

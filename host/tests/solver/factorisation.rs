@@ -1,0 +1,160 @@
+//! Matrices on which incomplete factorisations tend to go wrong.
+
+use ilufab::ErrorKind::{Input, Numerical};
+use ilufab::generate::Reservoir;
+use ilufab::matrix::{BlockCsr, relative_difference};
+use ilufab::{Analysis, Options, Ordering, Precision, Precond};
+
+use crate::support::*;
+
+pub fn unsorted_and_repeated_entries_change_nothing(options: Options) {
+    let clean = solved(&matrix("4 1; 1 3", 1), &[1.0, 2.0], options).0;
+    let triplets = [
+        (0, 1, 1.0),
+        (0, 0, 1.0),
+        (1, 1, 3.0),
+        (0, 0, 3.0),
+        (1, 0, 1.0),
+    ];
+    let untidy = BlockCsr::from_triplets(2, 1, triplets).unwrap();
+    assert_eq!(solved(&untidy, &[1.0, 2.0], options).0, clean);
+}
+
+pub fn an_absent_diagonal_is_inserted(options: Options) {
+    // The last entry of M^-1 (0, 1) is the inverse of the second pivot, -1/2.
+    assert_eq!(
+        apply(&matrix("2 1; 1 .", 1), &[0.0, 1.0], options).unwrap(),
+        [1.0, -2.0]
+    );
+    let hopeless = apply(&matrix("2 .; 1 .", 1), &[0.0, 1.0], options);
+    assert_refused(hopeless, Numerical, "structural zero pivot in block row 2");
+}
+
+pub fn a_zero_pivot_in_the_last_row_is_named(options: Options) {
+    let (bad, good) = (
+        matrix("1 1 1; 1 2 .; 1 . 1", 1),
+        matrix("1 1 1; 1 2 .; 1 . 5", 1),
+    );
+    let mut analysis = analyse(&bad, options).unwrap();
+    assert_refused(
+        analysis.factorise(bad.values()),
+        Numerical,
+        "numerical zero pivot in block row 3",
+    );
+    let (b, mut x) = ([3.0, 3.0, 6.0], [0.0; 3]);
+    assert!(
+        analysis
+            .factorise(good.values())
+            .unwrap()
+            .solve(&b, &mut x)
+            .unwrap()
+            .converged
+    );
+    assert_close(&x, &[1.0; 3], 1e-4);
+
+    // Colouring moves row 3 before row 2, and the message still counts as the caller does.
+    let coloured = with(options, |options| options.ordering = Ordering::Color);
+    assert_refused(
+        solve(&matrix("1 1 .; . 1 1; . . 0", 1), &b, coloured),
+        Numerical,
+        "block row 3",
+    );
+}
+
+pub fn a_sound_block_may_have_zeros_on_its_diagonal(options: Options) {
+    let a = matrix("0 1 0; 1 0 0; 0 0 1", 3);
+    assert_eq!(solved(&a, &[1.0, 2.0, 3.0], options).0, [2.0, 1.0, 3.0]);
+}
+
+pub fn singularity_is_judged_free_of_scale(options: Options) {
+    let size = largest_block(options).min(4);
+    let identity =
+        BlockCsr::from_triplets(size, size, (0..size as u32).map(|i| (i, i, 1.0))).unwrap();
+    let r = &[1.0, 2.0, 3.0, 4.0][..size];
+    for factor in [-700, -40, 0, 700].map(|exponent| 2.0_f64.powi(exponent)) {
+        assert_eq!(
+            apply(&scaled_matrix(&identity, factor), r, options).unwrap(),
+            scaled(r, 1.0 / factor)
+        );
+        let singular = scaled_matrix(&matrix(".1 .2 .3; .4 .5 .6; .7 .8 .9", 3), factor);
+        assert_refused(apply(&singular, &[1.0; 3], options), Numerical, "singular");
+    }
+}
+
+pub fn each_block_size_works_or_is_refused(options: Options) {
+    for size in 1..=6 {
+        let mut model = Reservoir::new([2, 1, 1]);
+        (model.block_size, model.inactive, model.faults) = (size, 0.0, 0);
+        let (a, b) = model.system().unwrap();
+        if size <= largest_block(options) {
+            assert_eq!(solved(&a, &b, options).1.iterations, 0.5);
+        } else {
+            assert_refused(
+                analyse(&a, options),
+                Input,
+                &largest_block(options).to_string(),
+            );
+        }
+    }
+    assert_refused(
+        Analysis::new(chain(2).pattern(), 7, &options),
+        Input,
+        "1 to 6",
+    );
+}
+
+fn in_f32(options: Options) -> Options {
+    with(options, |options| options.factors = Precision::F32)
+}
+
+pub fn f32_factors_out_of_range_are_solved_or_refused(options: Options) {
+    for factor in [1e60, 1e-60] {
+        let (a, b) = (scaled_matrix(&chain(3), factor), [2.0, 4.0, 10.0]);
+        match solve(&a, &b, in_f32(options)) {
+            Ok((x, _)) => assert_close(&x, &scaled(&[1.0, 2.0, 3.0], 1.0 / factor), 1e-5),
+            refused => assert_refused(refused, Numerical, "f32"),
+        }
+    }
+}
+
+pub fn f32_factors_may_underflow_harmlessly(options: Options) {
+    let a = matrix("3 1e-50 1e-60 0; 1 3 0 0; 1e-70 0 3 1; 0 0 1e-45 7", 2);
+    let b = [1.0, 2.0, 3.0, 4.0];
+    let _ = solved(&a, &b, in_f32(options));
+    let rounding = relative_difference(
+        &apply(&a, &b, in_f32(options)).unwrap(),
+        &apply(
+            &a,
+            &b,
+            on_reference(with(options, |options| options.factors = Precision::F64)),
+        )
+        .unwrap(),
+    );
+    assert!((1e-10..1e-6).contains(&rounding), "{rounding:e}");
+}
+
+pub fn dilu_is_ilu0_on_a_plain_grid(options: Options) {
+    let difference = |faults, wells| {
+        let mut model = Reservoir::new([7, 6, 5]);
+        (model.faults, model.wells) = (faults, wells);
+        let (a, b) = model.system().unwrap();
+        let dilu = apply(
+            &a,
+            &b,
+            with(options, |options| options.precond = Precond::Dilu),
+        );
+        relative_difference(&dilu.unwrap(), &apply(&a, &b, options).unwrap())
+    };
+    assert!(difference(0, 0) < 1e-12);
+    assert!(difference(2, 5) > 1e-4);
+}
+
+pub fn relaxation_scales_the_apply(options: Options) {
+    let (a, b) = Reservoir::new([4, 4, 3]).system().unwrap();
+    let relaxed = with(options, |options| options.relaxation = 0.9);
+    assert_eq!(
+        apply(&a, &b, relaxed).unwrap(),
+        scaled(&apply(&a, &b, options).unwrap(), 0.9)
+    );
+    let _ = solved(&a, &b, relaxed);
+}

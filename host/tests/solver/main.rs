@@ -1,0 +1,78 @@
+//! The solver as its callers see it: the same cases on every back end, then files and commands.
+
+mod bench;
+mod bicgstab;
+mod command;
+mod corpus;
+mod differential;
+mod factorisation;
+mod matrix_market;
+mod ordering;
+mod properties;
+mod support;
+mod triangular;
+mod untrusted_back_end;
+
+/// Makes a test of each function, which takes the options that name a back end.
+macro_rules! cases {
+    ($attribute:tt $options:expr; $($file:ident::$case:ident),+ $(,)?) => {
+        $(
+            #[test]
+            #$attribute
+            fn $case() {
+                crate::$file::$case($options);
+            }
+        )+
+    };
+}
+
+/// Runs every case on a back end. Add `ignore = "the reason"` if it needs a device.
+macro_rules! back_end {
+    ($name:ident, $options:expr $(, ignore = $reason:literal)?) => {
+        mod $name {
+            use super::*;
+
+            cases! {
+                [cfg_attr(test, $(ignore = $reason,)? allow(unused))] $options;
+                bicgstab::an_exact_first_half_step_ends_the_solve,
+                bicgstab::a_breakdown_is_named,
+                bicgstab::a_restart_gets_past_a_collapsed_rho,
+                bicgstab::no_threshold_is_absolute,
+                bicgstab::nothing_to_do_takes_no_iteration,
+                bicgstab::success_rests_on_the_true_residual,
+                bicgstab::nan_and_infinity_are_refused_with_their_position,
+                bicgstab::the_limit_and_the_callback_stop_a_solve,
+                bicgstab::one_analysis_serves_a_newton_loop,
+                factorisation::unsorted_and_repeated_entries_change_nothing,
+                factorisation::an_absent_diagonal_is_inserted,
+                factorisation::a_zero_pivot_in_the_last_row_is_named,
+                factorisation::a_sound_block_may_have_zeros_on_its_diagonal,
+                factorisation::singularity_is_judged_free_of_scale,
+                factorisation::each_block_size_works_or_is_refused,
+                factorisation::f32_factors_out_of_range_are_solved_or_refused,
+                factorisation::f32_factors_may_underflow_harmlessly,
+                factorisation::dilu_is_ilu0_on_a_plain_grid,
+                factorisation::relaxation_scales_the_apply,
+                ordering::an_unsymmetric_pattern_solves_in_colours,
+                ordering::runs_give_the_same_bits,
+                ordering::extreme_shapes_solve,
+                differential::converged_is_always_true,
+                triangular::a_zero_pivot_is_placed_and_classed,
+                triangular::values_of_another_pattern_are_refused,
+                triangular::a_solve_undoes_its_product,
+            }
+            cases! {
+                [ignore = "needs the matrices in ../shared"] $options;
+                corpus::every_system_matches_dune,
+                corpus::failing_systems_name_the_cause,
+                corpus::dilu_needs_9_to_13_iterations_on_norne,
+            }
+        }
+    };
+}
+
+use ilufab::{BackendKind, Options};
+
+back_end!(reference, Options::new(BackendKind::Reference));
+
+back_end!(cpu, Options::new(BackendKind::Cpu));
