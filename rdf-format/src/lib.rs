@@ -12,6 +12,7 @@ pub mod interpreter;
 pub mod latency;
 pub mod memory;
 pub mod native;
+pub mod opm;
 pub mod program;
 pub mod registers;
 pub mod report;
