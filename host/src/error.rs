@@ -21,6 +21,12 @@ pub enum Error {
     /// A MatrixMarket file is malformed.
     #[error(transparent)]
     Parse(#[from] crate::mtx::ParseError),
+    /// The matrix does not suit a storage format, or an `.npz` file is malformed.
+    #[error(transparent)]
+    Format(#[from] crate::formats::FormatError),
+    /// The matrix does not fit OPM's layout.
+    #[error(transparent)]
+    Opm(#[from] crate::opm::OpmError),
     /// A file could not be read or written.
     #[error("{}: {source}", path.display())]
     Io {
@@ -54,6 +60,7 @@ impl Error {
         match self {
             Self::Factor(_) => ErrorKind::Numerical,
             Self::Matrix(_) | Self::Parse(_) => ErrorKind::Input,
+            Self::Format(_) | Self::Opm(_) => ErrorKind::Input,
             Self::Io { .. } => ErrorKind::Input,
             Self::Unsupported(_) => ErrorKind::Input,
             Self::Device(_) => ErrorKind::Device,

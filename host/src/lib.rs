@@ -3,10 +3,12 @@
 pub mod backend;
 mod error;
 pub mod factor;
+pub mod formats;
 pub mod generate;
 pub mod krylov;
 pub mod matrix;
 pub mod mtx;
+pub mod opm;
 mod options;
 pub mod order;
 pub mod output;

@@ -6,18 +6,18 @@ use super::{BlockCsr, MatrixError, check_count, check_entry};
 ///
 /// Entries may come in any order. Repeated ones add up, and stored zeros count as entries.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Coo {
+pub struct Coo<T = f64> {
     rows: usize,
     columns: usize,
-    entries: Vec<(u32, u32, f64)>,
+    entries: Vec<(u32, u32, T)>,
 }
 
-impl Coo {
+impl<T> Coo<T> {
     /// Checks that every entry lies within the shape.
     pub fn new(
         rows: usize,
         columns: usize,
-        entries: Vec<(u32, u32, f64)>,
+        entries: Vec<(u32, u32, T)>,
     ) -> Result<Self, MatrixError> {
         check_count("rows", rows)?;
         check_count("columns", columns)?;
@@ -32,6 +32,23 @@ impl Coo {
         })
     }
 
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The triplets, in the order in which they were given.
+    pub fn entries(&self) -> &[(u32, u32, T)] {
+        &self.entries
+    }
+}
+
+impl Coo {
     /// [`BlockCsr::from_coo`], but it frees the triplets as the blocks fill, to lower the peak of memory.
     pub fn into_blocks(self, block_size: usize) -> Result<BlockCsr, MatrixError> {
         const BATCH: usize = 1 << 16;
@@ -47,20 +64,5 @@ impl Coo {
             rest.shrink_to_fit();
         }
         Ok(matrix)
-    }
-
-    /// The number of rows.
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    /// The number of columns.
-    pub fn columns(&self) -> usize {
-        self.columns
-    }
-
-    /// The triplets, in the order in which they were given.
-    pub fn entries(&self) -> &[(u32, u32, f64)] {
-        &self.entries
     }
 }

@@ -2,7 +2,8 @@
 
 use std::io::BufRead;
 
-use super::Parsed;
+use super::{Contents, Parsed};
+use crate::Precision;
 use super::lines::{Lines, quote, whole_number};
 use crate::matrix::MAX_INDEX;
 
@@ -20,6 +21,7 @@ pub struct Header {
     pub pattern: bool,
     pub symmetry: Symmetry,
     pub block_size: Option<usize>,
+    pub precision: Precision,
     pub rows: usize,
     pub columns: usize,
     /// How many lines of data follow.
@@ -43,6 +45,20 @@ impl Header {
         }
         header.read_sizes(lines)?;
         Ok(header)
+    }
+
+    /// What a file of another format would have declared.
+    pub fn of(contents: &Contents) -> Self {
+        Self {
+            dense: false,
+            pattern: false,
+            symmetry: Symmetry::General,
+            block_size: contents.block_size,
+            precision: contents.precision,
+            rows: contents.coo.rows(),
+            columns: contents.coo.columns(),
+            entries: contents.coo.entries().len(),
+        }
     }
 
     fn from_banner(line: &[u8]) -> Parsed<Self> {
@@ -79,6 +95,7 @@ impl Header {
             pattern,
             symmetry,
             block_size: None,
+            precision: Precision::F64,
             rows: 0,
             columns: 0,
             entries: 0,

@@ -1,4 +1,4 @@
-//! MatrixMarket files, plain or gzipped.
+//! MatrixMarket files, plain or gzipped. The readers also take [SciPy's `.npz`](crate::formats::npz).
 //!
 //! Reading streams, and memory follows what a file holds, never what it declares.
 

@@ -10,8 +10,9 @@ use flate2::bufread::MultiGzDecoder;
 use super::header::{Header, Symmetry};
 use super::lines::{Lines, quote, real_number, whole_number};
 use super::{ParseError, Parsed, ROWS_PER_ENTRY, SPARE_ROWS};
+use crate::formats::npz;
 use crate::matrix::{BlockCsr, Coo};
-use crate::{Error, Result};
+use crate::{Error, Precision, Result};
 
 type Entries = Vec<(u32, u32, f64)>;
 
@@ -22,6 +23,8 @@ pub struct Contents {
     pub coo: Coo,
     /// The side of the blocks, if the file states one.
     pub block_size: Option<usize>,
+    /// Whether the file held its values as `f32`, as an `.npz` may.
+    pub precision: Precision,
 }
 
 impl Contents {
@@ -52,6 +55,7 @@ pub fn parse(source: impl Read, name: impl AsRef<Path>) -> Result<Contents> {
     Ok(Contents {
         coo: Coo::new(header.rows, header.columns, entries)?,
         block_size: header.block_size,
+        precision: header.precision,
     })
 }
 
@@ -115,6 +119,13 @@ fn parse_with(
     let mut source = BufReader::with_capacity(BUFFER, source);
     let bytes: Box<dyn Read> = match source.fill_buf().map_err(Error::io(path))? {
         [GZIP_FIRST_BYTE, ..] => Box::new(MultiGzDecoder::new(source)),
+        start if start.starts_with(npz::MAGIC) => {
+            return npz::parse(source, path, |contents| {
+                let header = Header::of(&contents);
+                accept(&header)?;
+                Ok((header, contents.coo.entries().to_vec()))
+            });
+        }
         _ => Box::new(source),
     };
     let text = DecodeReaderBytesBuilder::new().build(bytes);

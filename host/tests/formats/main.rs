@@ -1,0 +1,8 @@
+//! Storage formats, SciPy's files, OPM's layout and RDF files.
+
+mod golden;
+mod npz;
+mod opm_layout;
+mod opm_limits;
+mod storage;
+mod support;
