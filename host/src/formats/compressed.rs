@@ -17,7 +17,7 @@ pub struct Bsr<T = f64> {
 }
 
 /// The number of block rows and block columns.
-fn grid(
+pub(crate) fn grid(
     (rows, columns): (usize, usize),
     (height, width): (usize, usize),
 ) -> Result<(usize, usize)> {

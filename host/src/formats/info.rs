@@ -197,8 +197,8 @@ fn symmetry(sorted: &Coo) -> (bool, bool) {
     (places.eq(mirrored_places), values.eq(mirrored_values))
 }
 
-/// The largest size whose blocks are all full, or whose grid fits the entries clearly better than
-/// any shifted grid does. The second test finds blocks from which the zeros were left out.
+/// The most compact size whose blocks are all full, or whose grid fits the entries clearly better
+/// than any shifted grid and [`couples_unknowns`]. That finds blocks whose zeros were left out.
 fn likely_block_size(csr: &Csr) -> usize {
     let ((rows, columns), entries) = (csr.shape(), csr.values().len());
     let likely = |&side: &usize| {
@@ -207,9 +207,28 @@ fn likely_block_size(csr: &Csr) -> usize {
         }
         let aligned = count_blocks(csr, side, 0);
         aligned * side * side == entries
-            || (1..side).all(|shift| 4 * count_blocks(csr, side, shift) >= 5 * aligned)
+            || couples_unknowns(csr, side)
+                && (1..side).all(|shift| 4 * count_blocks(csr, side, shift) >= 5 * aligned)
     };
-    (2..=MAX_BLOCK_SIZE).rev().find(likely).unwrap_or(1)
+    let bytes =
+        |&side: &usize| Bsr::<f64>::bytes_for(rows / side, count_blocks(csr, side, 0), side * side);
+    (2..=MAX_BLOCK_SIZE)
+        .filter(likely)
+        .min_by_key(bytes)
+        .unwrap_or(1)
+}
+
+/// Whether the blocks off the diagonal have nearly their share of entries off their own diagonals.
+/// Those of a scalar stencil have not, though a grid whose lines are whole blocks fits it well.
+fn couples_unknowns(csr: &Csr, side: usize) -> bool {
+    let (mut outer, mut coupling) = (0, 0);
+    csr.for_each_entry(|row, column, _| {
+        if row / side != column / side {
+            outer += 1;
+            coupling += usize::from(row % side != column % side);
+        }
+    });
+    4 * coupling * side >= 3 * outer * (side - 1)
 }
 
 /// The blocks that hold an entry, on a grid that starts `shift` rows and columns in and wraps round.

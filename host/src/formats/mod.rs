@@ -24,6 +24,7 @@ pub mod npz;
 use std::fmt::Debug;
 use std::ops::{AddAssign, Mul};
 
+pub(crate) use compressed::grid;
 pub use compressed::{Bsr, Csr};
 pub use dia::Dia;
 pub use ell::Ell;

@@ -2,9 +2,9 @@
 
 use std::io::BufRead;
 
+use super::lines::{Lines, quote, whole_number};
 use super::{Contents, Parsed};
 use crate::Precision;
-use super::lines::{Lines, quote, whole_number};
 use crate::matrix::MAX_INDEX;
 
 #[derive(Clone, Copy, PartialEq)]

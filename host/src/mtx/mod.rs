@@ -10,7 +10,7 @@ mod write;
 use std::path::PathBuf;
 
 pub use read::{Contents, parse, read, read_vector, read_vectors};
-pub use write::{write_coo, write_matrix, write_vectors};
+pub use write::{write_contents, write_coo, write_matrix, write_vectors};
 
 /// The longest line, in bytes.
 pub const MAX_LINE: usize = 1 << 20;

@@ -10,8 +10,8 @@ use flate2::bufread::MultiGzDecoder;
 use super::header::{Header, Symmetry};
 use super::lines::{Lines, quote, real_number, whole_number};
 use super::{ParseError, Parsed, ROWS_PER_ENTRY, SPARE_ROWS};
-use crate::formats::npz;
-use crate::matrix::{BlockCsr, Coo};
+use crate::formats::{self, npz};
+use crate::matrix::{BlockCsr, Coo, check_block_size};
 use crate::{Error, Precision, Result};
 
 type Entries = Vec<(u32, u32, f64)>;
@@ -28,6 +28,17 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// Overrides the file's block size, if one is given, and checks that it tiles the matrix.
+    pub fn set_block_size(&mut self, block_size: Option<usize>) -> Result<()> {
+        let block_size = block_size.or(self.block_size);
+        if let Some(side) = block_size {
+            check_block_size(side)?;
+            formats::grid((self.coo.rows(), self.coo.columns()), (side, side))?;
+        }
+        self.block_size = block_size;
+        Ok(())
+    }
+
     /// In blocks of `block_size`, or else of the size that the file states, or else of 1.
     pub fn to_blocks(&self, block_size: Option<usize>) -> Result<BlockCsr> {
         let block_size = block_size.or(self.block_size).unwrap_or(1);

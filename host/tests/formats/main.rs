@@ -1,5 +1,6 @@
 //! Storage formats, SciPy's files, OPM's layout and RDF files.
 
+mod commands;
 mod golden;
 mod npz;
 mod opm_layout;

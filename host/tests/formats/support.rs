@@ -1,6 +1,7 @@
 //! Inputs that several modules share.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use ilufab::formats::{Coo, Sparse};
 use ilufab::matrix::BlockCsr;
@@ -8,6 +9,7 @@ use ilufab::opm::{Buffers, ColorOrder, Encoder, Limits};
 use ilufab::{Ordering, Result};
 use proptest::collection::vec;
 use proptest::prelude::*;
+use serde_json::Value;
 
 /// A file of the public matrices and golden buffers, which lie beside the repository.
 pub fn shared(path: &str) -> PathBuf {
@@ -87,5 +89,51 @@ pub fn assert_says(error: impl ToString, words: &[&str]) {
     let message = error.to_string();
     for word in words {
         assert!(message.contains(word), "`{word}` is not in: {message}");
+    }
+}
+
+/// A scratch folder in which the real command runs.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// The JSON object of a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, arguments: &str) -> Value {
+        self.run(arguments, 0)
+    }
+
+    /// The message of a command that must be refused as bad input.
+    #[track_caller]
+    pub fn refusal(&self, arguments: &str) -> String {
+        self.run(arguments, 2)["error"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    fn run(&self, arguments: &str, status: i32) -> Value {
+        let output = Command::new(env!("CARGO_BIN_EXE_ilufab"))
+            .args(arguments.split(' '))
+            .arg("--json")
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {said}");
+        serde_json::from_slice(&output.stdout).unwrap()
     }
 }

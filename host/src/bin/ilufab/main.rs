@@ -4,7 +4,9 @@ mod apply;
 mod args;
 mod bench;
 mod completions;
+mod convert;
 mod generate;
+mod info;
 mod outcome;
 mod progress;
 mod solve;
@@ -41,6 +43,8 @@ enum Command {
     Solve(solve::Args),
     Apply(apply::Args),
     Trsv(trsv::Args),
+    Info(info::Args),
+    Convert(convert::Args),
     Generate(generate::Args),
     Bench(bench::Args),
     Completions(completions::Args),
@@ -51,6 +55,8 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
         Command::Solve(args) => Ok(solve::run(&args).unwrap_or_else(solve::failed)),
         Command::Apply(args) => apply::run(&args),
         Command::Trsv(args) => trsv::run(&args),
+        Command::Info(args) => info::run(&args),
+        Command::Convert(args) => convert::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Completions(args) => completions::run(&args),
