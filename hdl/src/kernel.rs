@@ -58,7 +58,7 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
         self.registers.reset.next = self.reset.val();
         AxiLite::link(&mut self.control, &mut self.registers.bus);
         self.registers.finished.next = self.supervisor.finished.val();
-        self.registers.fault.next = self.supervisor.fault.val();
+        self.registers.read_only.next = self.supervisor.read_only.val();
 
         self.supervisor.reset.next = self.reset.val();
         self.supervisor.start.next = self.registers.start.val();

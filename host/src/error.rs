@@ -27,6 +27,9 @@ pub enum Error {
     /// The matrix does not fit OPM's layout.
     #[error(transparent)]
     Opm(#[from] crate::opm::OpmError),
+    /// A schedule does not fit the hardware.
+    #[error(transparent)]
+    Schedule(#[from] ilufab_rdf::native::ScheduleError),
     /// A file could not be read or written.
     #[error("{}: {source}", path.display())]
     Io {
@@ -61,7 +64,7 @@ impl Error {
             Self::Factor(_) => ErrorKind::Numerical,
             Self::Matrix(_) | Self::Parse(_) => ErrorKind::Input,
             Self::Format(_) | Self::Opm(_) => ErrorKind::Input,
-            Self::Io { .. } => ErrorKind::Input,
+            Self::Schedule(_) | Self::Io { .. } => ErrorKind::Input,
             Self::Unsupported(_) => ErrorKind::Input,
             Self::Device(_) => ErrorKind::Device,
         }

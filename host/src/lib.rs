@@ -5,6 +5,7 @@ mod error;
 pub mod factor;
 pub mod formats;
 pub mod generate;
+pub mod hardware;
 pub mod krylov;
 pub mod matrix;
 pub mod mtx;

@@ -94,15 +94,30 @@ impl Coloring {
 ///
 /// Linked rows keep their order, so ILU0 stays that of the natural order.
 pub fn levels(pattern: &Pattern) -> Coloring {
+    tiled_levels(pattern, usize::MAX)
+}
+
+/// [`levels`] of at most `widest` rows. Where one would grow wider, a new tile of rows begins, all
+/// of whose levels come after those so far. So linked rows stay near each other in the order.
+pub fn tiled_levels(pattern: &Pattern, widest: usize) -> Coloring {
     let mut level = vec![0; pattern.rows()];
+    let (mut sizes, mut tile_start) = (Vec::new(), 0);
     for row in 0..pattern.rows() {
-        // Columns rise, so the row's level is final before it is passed on to later rows.
-        for &column in pattern.row_columns(row) {
-            let column = column as usize;
-            if column != row {
-                let (earlier, later) = (column.min(row), column.max(row));
-                level[later] = level[later].max(level[earlier] + 1);
-            }
+        let columns = pattern.row_columns(row);
+        let (earlier, later) = columns.split_at(columns.partition_point(|&c| c as usize <= row));
+        let earlier = earlier.iter().filter(|&&column| column as usize != row);
+        let mut own = earlier.fold(level[row].max(tile_start), |own, &column| {
+            own.max(level[column as usize] + 1)
+        });
+        if sizes.get(own as usize).is_some_and(|&size| size >= widest) {
+            tile_start = sizes.len() as u32;
+            own = tile_start;
+        }
+        sizes.resize(sizes.len().max(own as usize + 1), 0);
+        sizes[own as usize] += 1;
+        level[row] = own;
+        for &column in later {
+            level[column as usize] = level[column as usize].max(own + 1);
         }
     }
     Coloring {

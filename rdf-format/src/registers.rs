@@ -17,6 +17,9 @@ pub const READY: u32 = 8;
 pub const PROGRAM_WORDS: usize = 0x10;
 /// Argument 1: cycles without progress after which the watchdog ends the run.
 pub const PATIENCE: usize = 0x18;
+/// What the host gives [`PATIENCE`]: a fifth of a millisecond at 300 MHz, and hundreds of times
+/// memory's latency.
+pub const DEFAULT_PATIENCE: u32 = 1 << 16;
 
 /// Argument `2 + buffer`: that buffer's 64-bit address.
 pub const fn pointer(buffer: usize) -> usize {
@@ -26,6 +29,10 @@ pub const fn pointer(buffer: usize) -> usize {
 /// Read only: the [`Fault`](crate::report::Fault) of the latest run, or 0. The report holds it too,
 /// unless memory failed to take the report.
 pub const FAULT: usize = 0x200;
+/// Read only: how many words the run has logged so far.
+pub const LOGGED: usize = FAULT + 4;
+/// Read only: the latest of them, 64 bits.
+pub const LATEST: usize = LOGGED + 4;
 
 impl Config {
     /// How many buffers the kernel takes: each lane's ports, then the sequencer's.

@@ -132,6 +132,11 @@ impl Board {
         self.channels.iter_mut().for_each(Channel::heal);
     }
 
+    /// What its memory can do.
+    pub fn memory(&self) -> &MemoryModel {
+        &self.model
+    }
+
     /// Clock cycles since the board was made.
     pub fn cycles(&self) -> u64 {
         self.cycles

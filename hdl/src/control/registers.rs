@@ -7,6 +7,7 @@ use crate::prelude::*;
 /// The AXI4-Lite slave with the [register map](registers). Each access takes two cycles.
 ///
 /// `arguments` are the program's length, the watchdog's patience, then the buffers' pointers.
+/// `read_only` is the fault, the count of logged words and the latest one.
 /// `start` stands from the host's write until `finished`.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Registers {
@@ -15,7 +16,7 @@ pub struct Registers {
     pub bus: AxiLite,
     pub start: Signal<Out, bool>,
     pub finished: Signal<In, bool>,
-    pub fault: Signal<In, W<8>>,
+    pub read_only: Signal<In, W<128>>,
     pub arguments: Vec<Signal<Out, W<64>>>,
     held: Vec<Argument>,
     started: Dff<bool>,
@@ -35,7 +36,7 @@ pub struct Registers {
     #[default(constant(registers::PROGRAM_WORDS))]
     first_argument: Constant<W<12>>,
     #[default(constant(registers::FAULT))]
-    fault_address: Constant<W<12>>,
+    read_only_address: Constant<W<12>>,
     #[default(constant(registers::START as usize))]
     start_bit: Constant<W<32>>,
     #[default(constant((registers::DONE | registers::READY) as usize))]
@@ -55,6 +56,9 @@ impl Registers {
     /// Registers for a kernel with `buffers` buffers.
     pub fn new(buffers: usize) -> Self {
         const {
+            assert!(
+                registers::FAULT.is_multiple_of(16) && registers::LATEST == registers::FAULT + 8
+            );
             assert!(registers::PATIENCE == registers::PROGRAM_WORDS + 8);
             assert!(registers::pointer(1) == registers::PROGRAM_WORDS + 8 * (Self::SCALARS + 1));
         }
@@ -160,8 +164,12 @@ impl Logic for Registers {
             if self.read_address.q.val() == self.control_address.val() {
                 self.answer.d.next = self.status.val();
                 self.done.d.next = false;
-            } else if self.read_address.q.val() == self.fault_address.val() {
-                self.answer.d.next = bit_cast::<32, 8>(self.fault.val());
+            } else if (self.read_address.q.val() >> 4) == (self.read_only_address.val() >> 4) {
+                self.place.next = self.read_address.q.val().get_bits::<2>(2).get_bits::<12>(0) << 5;
+                self.answer.d.next = self
+                    .read_only
+                    .val()
+                    .get_bits::<32>(self.place.val().index());
             } else if self.read_address.q.val().get_bit(2) {
                 self.answer.d.next = self.found.val().get_bits::<32>(32);
             } else {

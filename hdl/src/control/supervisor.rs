@@ -34,7 +34,7 @@ pub struct Supervisor {
     pub reset: Signal<In, bool>,
     pub start: Signal<In, bool>,
     pub finished: Signal<Out, bool>,
-    pub fault: Signal<Out, W<8>>,
+    pub read_only: Signal<Out, W<128>>,
     pub length: Signal<In, W<16>>,
     pub patience: Signal<In, W<32>>,
     pub pointer: Signal<In, W<64>>,
@@ -64,6 +64,7 @@ pub struct Supervisor {
     /// Words loaded, then words of the report.
     words: Dff<W<16>>,
     logged: Dff<W<32>>,
+    latest: Dff<W<64>>,
     halt_code: Dff<W<8>>,
     first_fault: Dff<W<8>>,
     stalled: Dff<W<32>>,
@@ -117,6 +118,7 @@ impl Logic for Supervisor {
             step,
             words,
             logged,
+            latest,
             halt_code,
             first_fault,
             stalled,
@@ -132,7 +134,12 @@ impl Logic for Supervisor {
         self.store.next = self.loading.val() && self.loader.valid.val();
         self.store_address.next = self.words.q.val();
         self.store_word.next = self.loader.word.val();
-        self.fault.next = self.first_fault.q.val();
+        self.read_only.next = (self.latest.q.val().get_bits::<128>(0) << 64)
+            | (self.logged.q.val().get_bits::<128>(0) << 32)
+            | self.first_fault.q.val().get_bits::<128>(0);
+        if self.log.val() {
+            self.latest.d.next = self.log_word.val();
+        }
 
         self.counting.next = true;
         self.next_counter.next = false;

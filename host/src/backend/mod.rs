@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::Pattern;
-use crate::{BackendKind, Error, Options, Result};
+use crate::{BackendKind, Error, Options, Result, hardware};
 
 /// A preconditioned solver for one pattern.
 pub trait Backend: Send {
@@ -95,8 +95,12 @@ pub struct Cycles {
     /// Of one iteration, where the loop ran on chip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iteration: Option<f64>,
-    /// Where they went, by the name of the counter.
+    /// Where the total went: `useful`, `padding`, `bubbles`, `memory`, `vector` and `setup`.
     pub breakdown: BTreeMap<&'static str, u64>,
+    /// Of all `lower`, `upper` and `product` sweeps.
+    pub sweeps: BTreeMap<&'static str, u64>,
+    /// For each memory channel of the lanes, the cycles in which a lane waited for it.
+    pub channel_stalls: Vec<u64>,
 }
 
 /// Analyses a pattern for the back end that `options` names.
@@ -114,9 +118,12 @@ pub fn new(
 
         BackendKind::Gpu => return Err(absent("gpu back end")),
 
-        BackendKind::Sim => return Err(absent("simulator")),
-
-        BackendKind::Fpga => return Err(absent("FPGA transport")),
+        BackendKind::Sim | BackendKind::Fpga => {
+            let transport = hardware::connect(options)?;
+            Box::new(hardware::Accelerator::new(
+                pattern, block_size, options, transport,
+            )?)
+        }
     })
 }
 
@@ -138,9 +145,13 @@ pub fn triangular(
 
         BackendKind::Gpu => return Err(absent("triangular solve on the gpu back end")),
 
-        BackendKind::Sim => return Err(absent("simulator")),
-
-        BackendKind::Fpga => return Err(absent("FPGA transport")),
+        BackendKind::Sim | BackendKind::Fpga => Box::new(hardware::Substitution::new(
+            pattern,
+            block_size,
+            triangle,
+            &options.config,
+            hardware::connect(options)?,
+        )?),
     })
 }
 

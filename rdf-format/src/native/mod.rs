@@ -6,11 +6,13 @@
 //! block each operation needs. A [`Plan`] is the three sweeps of a solve, and [`Values`] their
 //! blocks.
 
+mod placement;
 mod plan;
 mod sweep;
 mod validate;
 mod vector;
 
+pub use placement::{Direction, Home, Layout, Placement};
 pub use plan::{Plan, PlanTerms, Values};
-pub use sweep::{Direction, LaneSchedule, Placement, Sweep};
+pub use sweep::{LaneSchedule, Sweep};
 pub use validate::{Hazard, ScheduleError, Term};

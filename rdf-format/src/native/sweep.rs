@@ -1,54 +1,8 @@
 use serde::{Deserialize, Serialize};
 
+use super::Direction;
 use crate::field::seal;
 use crate::slot::{Kind, REPEAT, Slot};
-
-/// Which lane owns each block row, and in what order.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Placement {
-    /// For each lane, its block rows, colour by colour.
-    pub lanes: Vec<Vec<u32>>,
-    /// `colorSizes`: for each colour, how many rows it gives to each lane.
-    pub color_sizes: Vec<u32>,
-}
-
-impl Placement {
-    /// How many block rows there are.
-    pub fn rows(&self) -> usize {
-        self.lanes.iter().map(Vec::len).sum()
-    }
-
-    /// How many colours there are.
-    pub fn colors(&self) -> usize {
-        self.color_sizes.len() / self.lanes.len().max(1)
-    }
-
-    /// The block row at `position` of a lane's part of a vector.
-    pub fn row_at(&self, lane: usize, position: usize, direction: Direction) -> u32 {
-        let rows = &self.lanes[lane];
-        rows[direction.orient(position, rows.len())]
-    }
-}
-
-/// The order in which a vector holds each lane's rows. A sweep finishes rows in its output's order,
-/// so U's output runs backward.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Direction {
-    /// As the placement lists them.
-    Forward,
-    /// Last first.
-    Backward,
-}
-
-impl Direction {
-    /// Turns an index among `count` into this direction, or back.
-    pub fn orient(self, index: usize, count: usize) -> usize {
-        match self {
-            Self::Forward => index,
-            Self::Backward => count - 1 - index,
-        }
-    }
-}
 
 /// The schedule of one pass over all rows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

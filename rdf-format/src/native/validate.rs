@@ -4,14 +4,14 @@
 //! from its issue to its latency later. Each on-chip address is therefore taken to change at its
 //! writer's issue, and to be unreadable until the latency has passed.
 
-use super::{LaneSchedule, Placement, Sweep};
+use super::{LaneSchedule, Layout, Placement, Sweep};
 use crate::gather::Gather;
 use crate::memory::{BEAT_WORDS, BURST_BEATS, BURST_WORDS, PAGE_BEATS};
 use crate::slot::{ACCUMULATORS, Kind, Operand, REPEAT, Slot};
 use crate::{Config, latency};
 
 /// One operation of a sweep: `output[row] += block * vector[column]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Term {
     /// The block row that it adds to.
     pub row: u32,
@@ -103,22 +103,32 @@ impl Sweep {
         config: &Config,
         placement: &Placement,
     ) -> Result<Vec<Vec<Term>>, ScheduleError> {
-        placement.check_shape(config)?;
+        self.validate_between(config, placement, placement)
+    }
+
+    /// [`Self::validate`] for a sweep whose input has other rows than its output.
+    pub fn validate_between(
+        &self,
+        config: &Config,
+        input: &Placement,
+        output: &Placement,
+    ) -> Result<Vec<Vec<Term>>, ScheduleError> {
+        input.validate(config)?;
+        output.validate(config)?;
         if self.lanes.len() != config.lanes {
             return Err(ScheduleError::Shape(
                 "a sweep is for another number of lanes",
             ));
         }
         let mut run = Run {
-            sweep: self,
             config,
-            placement,
+            vectors: [input.layout(self.input), output.layout(self.output)],
             lanes: Vec::new(),
         };
-        for (schedule, rows) in self.lanes.iter().zip(&placement.lanes) {
+        for (lane, schedule) in self.lanes.iter().enumerate() {
             schedule.check_length(self.slots)?;
-            run.lanes
-                .push(LaneState::new(config, schedule, rows.len())?);
+            let rows = run.vectors.map(|vector| vector.count(lane));
+            run.lanes.push(LaneState::new(config, schedule, rows)?);
         }
         let mut streams: Vec<_> = self.lanes.iter().map(LaneSchedule::slots).collect();
         let mut slots = Vec::new();
@@ -127,36 +137,9 @@ impl Sweep {
             slots.extend(streams.iter_mut().filter_map(Iterator::next));
             run.step(&slots, now)?;
         }
-        std::iter::zip(run.lanes, &placement.lanes)
+        std::iter::zip(run.lanes, &output.lanes)
             .map(|(lane, rows)| lane.into_terms(rows.len()))
             .collect()
-    }
-}
-
-impl Placement {
-    fn check_shape(&self, config: &Config) -> Result<(), ScheduleError> {
-        if self.lanes.len() != config.lanes {
-            return Err(ScheduleError::Shape(
-                "the placement is for another number of lanes",
-            ));
-        }
-        let mut seen = vec![false; self.rows()];
-        for &row in self.lanes.iter().flatten() {
-            match seen.get_mut(row as usize) {
-                Some(seen @ false) => *seen = true,
-                _ => return Err(ScheduleError::Shape("the placement is not a permutation")),
-            }
-        }
-        let colored = |lane| -> usize {
-            let sizes = self.color_sizes.iter().skip(lane).step_by(config.lanes);
-            sizes.map(|&size| size as usize).sum()
-        };
-        if (0..config.lanes).any(|lane| colored(lane) != self.lanes[lane].len()) {
-            return Err(ScheduleError::Shape(
-                "colorSizes does not add up to the rows",
-            ));
-        }
-        Ok(())
     }
 }
 
@@ -175,9 +158,9 @@ impl LaneSchedule {
 }
 
 struct Run<'a> {
-    sweep: &'a Sweep,
     config: &'a Config,
-    placement: &'a Placement,
+    /// The input and the output.
+    vectors: [Layout<'a>; 2],
     lanes: Vec<LaneState>,
 }
 
@@ -234,11 +217,11 @@ impl Run<'_> {
             Ok((entry, beat * BEAT_WORDS + word % BEAT_WORDS))
         };
         let ((head, start), (tail, end)) = (source(first)?, source(first + block - 1)?);
-        let position = start / block;
+        let (vector, position) = (self.vectors[usize::from(head.from_output)], start / block);
         if head.from_output != tail.from_output
             || start % block != 0
             || end != start + block - 1
-            || position >= self.placement.lanes[lane].len()
+            || position >= vector.count(lane)
         {
             return Err(Hazard::NotARow);
         }
@@ -251,13 +234,8 @@ impl Run<'_> {
         {
             return Err(Hazard::NotFlushed);
         }
-        let direction = if head.from_output {
-            self.sweep.output
-        } else {
-            self.sweep.input
-        };
         state.rings[1][state.loaded % self.config.gathered_rows] = Some(Held {
-            row: self.placement.row_at(lane, position, direction),
+            row: vector.row_at(lane, position),
             from_output: head.from_output,
             ready: now + latency::LOAD,
         });
@@ -271,12 +249,10 @@ impl Run<'_> {
         let open = open
             .filter(|_| slot.kind != Kind::Idle)
             .ok_or(Hazard::Kind)?;
-        if state.finished == self.placement.lanes[lane].len() {
+        if state.finished == self.vectors[1].count(lane) {
             return Err(Hazard::TooManyRows);
         }
-        let row = self
-            .placement
-            .row_at(lane, state.finished, self.sweep.output);
+        let row = self.vectors[1].row_at(lane, state.finished);
         state.opened_rows[open.number as usize] = row;
         state.rings[0][state.finished % self.config.result_rows] = Some(Held {
             row,
@@ -289,14 +265,18 @@ impl Run<'_> {
 }
 
 impl LaneState {
-    fn new(config: &Config, schedule: &LaneSchedule, rows: usize) -> Result<Self, ScheduleError> {
+    fn new(
+        config: &Config,
+        schedule: &LaneSchedule,
+        rows: [usize; 2],
+    ) -> Result<Self, ScheduleError> {
         let mut beats = Vec::new();
         for &entry in &schedule.p_indices_addr {
             let entry = Gather::decode(entry.into());
             let end = entry.beat + entry.beats;
             if entry.beats > BURST_BEATS
                 || entry.beat % PAGE_BEATS + entry.beats > PAGE_BEATS
-                || end > (rows * config.block).div_ceil(BEAT_WORDS)
+                || end > (rows[usize::from(entry.from_output)] * config.block).div_ceil(BEAT_WORDS)
             {
                 return Err(ScheduleError::Shape(
                     "a gather is not a burst within its vector",

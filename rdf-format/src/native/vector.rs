@@ -7,7 +7,7 @@ use crate::slot::{Kind, Operand, PARTIALS, Slot};
 impl Sweep {
     /// A vector update: each result is a combination of the streams' rows.
     pub fn combine(placement: &Placement) -> Self {
-        let slots = longest(placement);
+        let slots = placement.longest();
         Self::by_lane(placement, slots, |_, rows, schedule| {
             for row in 0..rows {
                 schedule.push(Slot {
@@ -30,9 +30,9 @@ impl Sweep {
             .filter(|&lane| partials(lane) > 0)
             .map(|lane| result(lane, partials(lane)))
             .collect();
-        let partials_ready = longest(placement) + latency::RESULT;
+        let partials_ready = placement.longest() + latency::RESULT;
         let lane_sum_slots =
-            longest(placement).min(PARTIALS) * latency::ACCUMULATE + latency::RESULT;
+            placement.longest().min(PARTIALS) * latency::ACCUMULATE + latency::RESULT;
         let total_slots = totals.len() * latency::ACCUMULATE;
         let slots = partials_ready + lane_sum_slots + total_slots;
         Self::by_lane(placement, slots, |lane, rows, schedule| {
@@ -68,10 +68,6 @@ impl Sweep {
             lanes,
         }
     }
-}
-
-fn longest(placement: &Placement) -> usize {
-    placement.lanes.iter().map(Vec::len).max().unwrap_or(0)
 }
 
 fn result(bank: usize, row: usize) -> Operand {

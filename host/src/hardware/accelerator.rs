@@ -1,0 +1,161 @@
+//! The back end of `sim` and `fpga`.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use ilufab_rdf::native::{Plan, PlanTerms, Term};
+
+use super::blocks::Recipe;
+use super::check_block_fits;
+use super::resident::Resident;
+use super::schedule::{self, Job};
+use super::tally::Tally;
+use super::transport::Transport;
+use crate::backend::{Backend, Cycles, UpdateSeconds};
+use crate::factor::{FactorError, Factors};
+use crate::krylov::{Progress, Run, Stop};
+use crate::matrix::Pattern;
+use crate::matrix::block::{blocks, with_block_size};
+use crate::{Error, Options, Precision, Result};
+
+/// A solver on the hardware. The host factorises; all else runs on chip.
+///
+/// Unlike the other back ends, its [`iterate`](Backend::iterate) also takes an initial guess.
+pub struct Accelerator {
+    resident: Resident,
+    factors: Factors,
+    /// Of the lower, upper and product sweeps.
+    recipes: [Recipe; 3],
+    block_size: usize,
+}
+
+impl Accelerator {
+    /// Schedules a pattern that stores its whole diagonal.
+    pub fn new(
+        pattern: Arc<Pattern>,
+        block_size: usize,
+        options: &Options,
+        transport: Box<dyn Transport>,
+    ) -> Result<Self> {
+        check_block_fits(&options.config, block_size)?;
+        let factors = Factors::new(pattern.clone(), block_size, options.precond)?;
+        let plan = schedule::plan(&options.config, &pattern, options.precond);
+        let terms = plan.validate(&options.config)?;
+        Self::load(factors, block_size, options, transport, &plan, &terms)
+    }
+
+    /// Takes a stored plan instead of scheduling, and refuses one of another pattern.
+    pub fn with_plan(
+        pattern: Arc<Pattern>,
+        block_size: usize,
+        options: &Options,
+        transport: Box<dyn Transport>,
+        plan: &Plan,
+    ) -> Result<Self> {
+        check_block_fits(&options.config, block_size)?;
+        let terms = plan.validate(&options.config)?;
+        let fits = |(job, lanes): (Job, &Vec<Vec<Term>>)| {
+            let rows = 0..pattern.rows() as u32;
+            let mut needed: Vec<_> = rows.flat_map(|row| job.terms(&pattern, row)).collect();
+            let mut planned = lanes.concat();
+            needed.sort_unstable();
+            planned.sort_unstable();
+            needed == planned
+        };
+        if !std::iter::zip(Job::of_plan(options.precond), &terms).all(fits) {
+            return Err(Error::Unsupported(
+                "the plan was made for another pattern or preconditioner".into(),
+            ));
+        }
+        let factors = Factors::new(pattern, block_size, options.precond)?;
+        Self::load(factors, block_size, options, transport, plan, &terms)
+    }
+
+    fn load(
+        factors: Factors,
+        block_size: usize,
+        options: &Options,
+        transport: Box<dyn Transport>,
+        plan: &Plan,
+        terms: &PlanTerms,
+    ) -> Result<Self> {
+        let jobs = Job::of_plan(options.precond);
+        Ok(Self {
+            resident: Resident::new(
+                &options.config,
+                transport,
+                plan,
+                block_size,
+                options.factors,
+            )?,
+            recipes: std::array::from_fn(|k| Recipe::new(jobs[k], factors.pattern(), &terms[k])),
+            factors,
+            block_size,
+        })
+    }
+
+    /// The way to the board.
+    pub fn transport(&mut self) -> &mut dyn Transport {
+        self.resident.kernel.transport.as_mut()
+    }
+
+    fn pack<const B: usize>(&mut self, matrix: &[f64]) -> Result<(), FactorError> {
+        let Resident { kernel, map, .. } = &mut self.resident;
+        if map.upper.precision == Precision::F32 {
+            self.factors.check_f32()?;
+        }
+        let factors = self.factors.values();
+        let passes = [
+            (&map.lower, factors),
+            (&map.upper, factors),
+            (&map.product, matrix),
+        ];
+        for ((pass, values), recipe) in passes.into_iter().zip(&self.recipes) {
+            let values = blocks::<B>(values);
+            let unfit = kernel.write_blocks(pass, &recipe.lanes, |at| recipe.block(values, at));
+            if let Some(source) = unfit {
+                let row = source.row(self.factors.pattern());
+                return Err(FactorError::OutOfF32Range { row });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Backend for Accelerator {
+    fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds> {
+        let start = Instant::now();
+        self.factors.factorise(values)?;
+        let factor = start.elapsed().as_secs_f64();
+        with_block_size!(self.block_size, B => self.pack::<B>(values))?;
+        self.resident.tally = Tally::default();
+        let pack = start.elapsed().as_secs_f64() - factor;
+        Ok(UpdateSeconds { factor, pack })
+    }
+
+    fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
+        self.resident.apply(r, z)
+    }
+
+    fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
+        self.resident.product(x, y)
+    }
+
+    fn iterate(
+        &mut self,
+        b: &[f64],
+        x: &mut [f64],
+        stop: Stop,
+        progress: &mut Progress,
+    ) -> Result<Run> {
+        self.resident.iterate(b, x, stop, progress)
+    }
+
+    fn device(&self) -> String {
+        self.resident.kernel.transport.describe()
+    }
+
+    fn cycles(&self) -> Option<Cycles> {
+        Some(self.resident.cycles())
+    }
+}

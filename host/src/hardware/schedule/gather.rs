@@ -1,0 +1,58 @@
+//! Turns a lane's loads into bursts.
+
+use ilufab_rdf::gather::Gather;
+use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS};
+use ilufab_rdf::slot::SKIP;
+
+/// A gather list, as it grows by one load after another.
+#[derive(Default)]
+pub struct GatherList {
+    entries: Vec<Gather>,
+    /// The word of its vector after the latest row.
+    next_word: usize,
+}
+
+impl GatherList {
+    /// Appends the beats that hold these words, and gives how many words the load must skip.
+    pub fn load(&mut self, from_output: bool, start: usize, words: usize) -> usize {
+        // A beat read in passing costs no more than starting another burst.
+        const { assert!(2 * BEAT_WORDS <= SKIP.max()) };
+        let fetched = self.next_word.div_ceil(BEAT_WORDS);
+        let continues = (self.entries.last()).is_some_and(|last| last.from_output == from_output)
+            && (self.next_word..=self.next_word + 2 * BEAT_WORDS).contains(&start);
+        let (first_beat, skip) = match continues {
+            true => (fetched, start - self.next_word),
+            false => (
+                start / BEAT_WORDS,
+                fetched * BEAT_WORDS - self.next_word + start % BEAT_WORDS,
+            ),
+        };
+        self.next_word = start + words;
+        for beat in first_beat..self.next_word.div_ceil(BEAT_WORDS) {
+            self.append(from_output, beat);
+        }
+        skip
+    }
+
+    /// An entry stays within one burst of its vector, so it waits for one write at most.
+    fn append(&mut self, from_output: bool, beat: usize) {
+        match self.entries.last_mut() {
+            Some(last)
+                if last.from_output == from_output
+                    && last.beat + last.beats == beat
+                    && !beat.is_multiple_of(BURST_BEATS) =>
+            {
+                last.beats += 1;
+            }
+            _ => self.entries.push(Gather {
+                beat,
+                beats: 1,
+                from_output,
+            }),
+        }
+    }
+
+    pub fn encode(&self) -> Vec<u32> {
+        self.entries.iter().map(Gather::encode).collect()
+    }
+}

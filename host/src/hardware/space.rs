@@ -1,0 +1,106 @@
+//! Where things lie in the lanes' buffers. All lanes have the same map.
+
+use ilufab_rdf::Config;
+use ilufab_rdf::memory::{BEAT_WORDS, LIST_PORT, SLOT_PORT};
+use ilufab_rdf::native::{Direction, Placement, Sweep};
+use ilufab_rdf::program::Extent;
+use ilufab_rdf::slot::Kind;
+
+use crate::Precision;
+
+/// A vector on one port of every lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Vector {
+    pub port: usize,
+    pub extent: Extent,
+    pub direction: Direction,
+}
+
+/// A sweep's streams.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub slot_words: Extent,
+    pub gather_list: Extent,
+    /// For each port, its column of the blocks.
+    pub columns: Vec<Extent>,
+    pub precision: Precision,
+    pub workload: Workload,
+}
+
+/// What a pass does. Operations are summed over the lanes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Workload {
+    pub slots: u64,
+    pub blocks: u64,
+    pub units: u64,
+}
+
+/// Hands out extents, one after another.
+#[derive(Clone)]
+pub struct Space {
+    /// The first free beat of each port.
+    ends: Vec<usize>,
+}
+
+impl Space {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            ends: vec![0; config.block],
+        }
+    }
+
+    /// How long the buffers of a port must be.
+    pub fn words(&self, port: usize) -> usize {
+        self.ends[port] * BEAT_WORDS
+    }
+
+    pub fn vector(&mut self, placement: &Placement, port: usize, direction: Direction) -> Vector {
+        Vector {
+            port,
+            extent: self.take(port, placement.longest() * self.ends.len()),
+            direction,
+        }
+    }
+
+    pub fn pass(&mut self, sweep: &Sweep, precision: Precision) -> Pass {
+        let mut workload = Workload {
+            slots: sweep.slots.into(),
+            ..Workload::default()
+        };
+        let (mut words, mut entries, mut most_blocks) = (0, 0, 0);
+        for lane in &sweep.lanes {
+            let count = |kind| lane.slots().filter(|slot| slot.kind == kind).count();
+            let blocks = count(Kind::Block);
+            workload.blocks += blocks as u64;
+            workload.units += count(Kind::Unit) as u64;
+            most_blocks = most_blocks.max(blocks);
+            words = words.max(lane.nr_offsets.len());
+            entries = entries.max(lane.p_indices_addr.len());
+        }
+        let ports = self.ends.len();
+        let column_words = ports * most_blocks.div_ceil(blocks_in_a_word(precision));
+        Pass {
+            slot_words: self.take(SLOT_PORT, words),
+            gather_list: self.take(LIST_PORT, entries),
+            columns: (0..ports)
+                .map(|port| self.take(port, column_words))
+                .collect(),
+            precision,
+            workload,
+        }
+    }
+
+    fn take(&mut self, port: usize, words: usize) -> Extent {
+        let extent = Extent::holding(self.ends[port], words);
+        self.ends[port] = extent.end();
+        extent
+    }
+}
+
+/// How many blocks share the words of a column.
+pub fn blocks_in_a_word(precision: Precision) -> usize {
+    match precision {
+        Precision::F64 => 1,
+        Precision::F32 => 2,
+    }
+}

@@ -1,0 +1,118 @@
+//! The native layout's arrays on their own, as a file holds them.
+
+use std::sync::Arc;
+
+use ilufab_rdf::native::{Plan, Term, Values};
+
+use super::blocks::Recipe;
+use super::check_block_fits;
+use super::resident::Resident;
+use super::schedule::{self, Job};
+use super::transport::Transport;
+use crate::backend::Cycles;
+use crate::factor::{FactorError, Factors};
+use crate::matrix::block::{Block, blocks, with_block_size};
+use crate::matrix::{Pattern, all_finite, check_length, check_vector};
+use crate::{Error, Options, Result};
+
+/// Schedules and factorises a matrix whose pattern stores its whole diagonal.
+pub fn encode(
+    pattern: &Arc<Pattern>,
+    block_size: usize,
+    matrix: &[f64],
+    options: &Options,
+) -> Result<(Plan, Values)> {
+    check_block_fits(&options.config, block_size)?;
+    let mut factors = Factors::new(pattern.clone(), block_size, options.precond)?;
+    factors.factorise(matrix)?;
+    let plan = schedule::plan(&options.config, pattern, options.precond);
+    let terms = plan.validate(&options.config)?;
+    let mut values = Values {
+        block: block_size as u32,
+        nnz_values: Vec::new(),
+        block_diag: Vec::new(),
+    };
+    for (sweep, job) in Job::of_plan(options.precond).into_iter().enumerate() {
+        let recipe = Recipe::new(job, pattern, &terms[sweep]);
+        let from = if job == Job::Product {
+            matrix
+        } else {
+            factors.values()
+        };
+        let terms = terms[sweep].iter().flatten().filter(|term| !term.unit);
+        for (term, source) in terms.zip(recipe.lanes.iter().flatten()) {
+            let array = match Values::is_pivot(sweep, term) {
+                true => &mut values.block_diag,
+                false => &mut values.nnz_values,
+            };
+            let start = array.len();
+            with_block_size!(block_size, B => {
+                array.extend(recipe.block::<B>(blocks(from), source).as_flattened());
+            });
+            if !all_finite(&array[start..]) {
+                let row = term.row as usize;
+                return Err(FactorError::Overflow { row }.into());
+            }
+        }
+    }
+    Ok((plan, values))
+}
+
+/// Validates stored arrays, and runs `z = M^-1 r` from them, with the configuration and the
+/// factors' precision of `options`.
+pub fn apply_stored(
+    plan: &Plan,
+    values: &Values,
+    options: &Options,
+    transport: Box<dyn Transport>,
+    r: &[f64],
+    z: &mut [f64],
+) -> Result<Cycles> {
+    let (config, block_size) = (&options.config, values.block as usize);
+    let terms = plan.validate(config)?;
+    values.validate(config, &terms)?;
+    check_vector("the vector", plan.placement.rows() * block_size, r)?;
+    check_length("the result", r.len(), z.len())?;
+    let mut resident = Resident::new(config, transport, plan, block_size, options.factors)?;
+    with_block_size!(block_size, B => write_factors::<B>(&mut resident, values, &terms[..2]))?;
+    resident.apply(r, z)?;
+    match z.iter().position(|value| !value.is_finite()) {
+        Some(at) => Err(Error::Factor(FactorError::Overflow {
+            row: at / block_size,
+        })),
+        None => Ok(resident.cycles()),
+    }
+}
+
+fn write_factors<const B: usize>(
+    resident: &mut Resident,
+    values: &Values,
+    terms: &[Vec<Vec<Term>>],
+) -> Result<(), FactorError> {
+    let mut arrays =
+        [&values.nnz_values, &values.block_diag].map(|array| blocks::<B>(array).iter());
+    for (sweep, pass) in [&resident.map.lower, &resident.map.upper]
+        .into_iter()
+        .enumerate()
+    {
+        let mut lane = |terms: &Vec<Term>| -> Vec<(u32, &Block<B>)> {
+            let with_block = |term: &Term| {
+                let array = &mut arrays[usize::from(Values::is_pivot(sweep, term))];
+                Some((term.row, array.next()?))
+            };
+            terms
+                .iter()
+                .filter(|term| !term.unit)
+                .filter_map(with_block)
+                .collect()
+        };
+        let lanes: Vec<_> = terms[sweep].iter().map(&mut lane).collect();
+        if let Some(&(row, _)) = resident
+            .kernel
+            .write_blocks(pass, &lanes, |&(_, block)| *block)
+        {
+            return Err(FactorError::OutOfF32Range { row: row as usize });
+        }
+    }
+    Ok(())
+}

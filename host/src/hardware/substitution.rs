@@ -1,0 +1,105 @@
+//! A triangular solve on the hardware: one sweep.
+
+use std::sync::Arc;
+
+use ilufab_rdf::Config;
+use ilufab_rdf::memory::GATHER_PORT;
+use ilufab_rdf::native::Direction::{Backward, Forward};
+use ilufab_rdf::native::Placement;
+use ilufab_rdf::report::Account;
+
+use super::blocks::Recipe;
+use super::check_block_fits;
+use super::kernel::Kernel;
+use super::program::Program;
+use super::schedule::{self, Job};
+use super::space::{Pass, Space, Vector};
+use super::tally::Tally;
+use super::transport::Transport;
+use crate::backend::{Cycles, TriangularBackend};
+use crate::matrix::Pattern;
+use crate::matrix::block::{blocks, with_block_size};
+use crate::{Precision, Result, Triangle};
+
+/// Forward or backward substitution on the hardware.
+pub struct Substitution {
+    kernel: Kernel,
+    placement: Placement,
+    pass: Pass,
+    b: Vector,
+    x: Vector,
+    recipe: Recipe,
+    account: Account,
+    block_size: usize,
+    tally: Tally,
+}
+
+impl Substitution {
+    /// Schedules a pattern that lies within `triangle` and stores its whole diagonal.
+    pub fn new(
+        pattern: Arc<Pattern>,
+        block_size: usize,
+        triangle: Triangle,
+        config: &Config,
+        transport: Box<dyn Transport>,
+    ) -> Result<Self> {
+        check_block_fits(config, block_size)?;
+        let (job, direction, account) = match triangle {
+            Triangle::Lower => (Job::Lower, Forward, Account::Lower),
+            Triangle::Upper => (Job::Upper, Backward, Account::Upper),
+        };
+        let placement = schedule::place(config, &pattern);
+        let layout = placement.layout(direction);
+        let sweep = schedule::sweep(config, layout, layout, |row| job.terms(&pattern, row));
+        let terms = sweep.validate(config, &placement)?;
+        let mut space = Space::new(config);
+        let pass = space.pass(&sweep, Precision::F64);
+        let [b, x] = [(); 2].map(|()| space.vector(&placement, GATHER_PORT, direction));
+        let mut kernel = Kernel::open(config, transport, &space)?;
+        kernel.write_schedule(&pass, &sweep);
+        Ok(Self {
+            recipe: Recipe::new(job, &pattern, &terms),
+            tally: Tally::default(),
+            kernel,
+            placement,
+            pass,
+            b,
+            x,
+            account,
+            block_size,
+        })
+    }
+}
+
+impl TriangularBackend for Substitution {
+    fn update(&mut self, values: &[f64]) -> Result<()> {
+        let recipe = &self.recipe;
+        with_block_size!(self.block_size, B => {
+            let values = blocks::<B>(values);
+            self.kernel.write_blocks(&self.pass, &recipe.lanes, |at| recipe.block(values, at));
+        });
+        self.tally = Tally::default();
+        Ok(())
+    }
+
+    fn solve(&mut self, b: &[f64], x: &mut [f64]) -> Result<()> {
+        let mut program = Program::default();
+        program.account(self.account);
+        program.sweep(&self.pass, self.b, &[self.x]);
+        self.kernel.write_vector(self.b, &self.placement, b);
+        self.tally.add_apply(&self.kernel.run(program.words())?);
+        self.kernel.read_vector(self.x, &self.placement, x)
+    }
+
+    fn device(&self) -> String {
+        self.kernel.transport.describe()
+    }
+
+    fn cycles(&self) -> Option<Cycles> {
+        let sweeps = [(self.account, self.pass.workload)];
+        Some(
+            self.tally
+                .cycles(&self.kernel.config, self.block_size, &sweeps),
+        )
+    }
+}
