@@ -92,6 +92,18 @@ choice! {
     }
 }
 
+choice! {
+    /// How the `gpu` back end orders rows that depend on each other. Both ways give the same bits.
+    Sweeps {
+        /// Sync-free on NVIDIA GPUs from Volta on, and a launch per level elsewhere.
+        Auto = "auto",
+        /// One launch, in which rows wait for each other. After a time-out, a launch per level.
+        SyncFree = "sync-free",
+        /// A launch per level, which is slower and needs nothing beyond OpenCL's guarantees.
+        Levels = "levels",
+    }
+}
+
 /// The settings of a solver.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -114,6 +126,10 @@ pub struct Options {
     pub max_iter: usize,
     /// How many host threads to use; 0 for one on each core.
     pub threads: usize,
+    /// The OpenCL device, by its place in [`crate::opencl::devices`]; `None` for the best.
+    pub device: Option<usize>,
+    /// How the `gpu` back end runs its sweeps.
+    pub sweeps: Sweeps,
 }
 
 impl Options {
@@ -132,6 +148,8 @@ impl Options {
             tol: 1e-6,
             max_iter: 1000,
             threads: 0,
+            device: None,
+            sweeps: Sweeps::Auto,
         }
     }
 

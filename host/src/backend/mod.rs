@@ -6,6 +6,7 @@
 //! is the back end's own business, and its errors name rows in the numbering that it was given.
 
 mod cpu;
+mod gpu;
 mod reference;
 
 use std::collections::BTreeMap;
@@ -40,6 +41,12 @@ pub trait Backend: Send {
         progress: &mut Progress,
     ) -> Result<Run>;
 
+    /// The seconds that `work` takes on data that is already on the device, for a back end whose
+    /// calls otherwise include transfers. It follows a successful [`Self::update`].
+    fn time_on_device(&mut self, _work: Work) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
     /// What it runs on, for people to read.
     fn device(&self) -> String;
 
@@ -64,6 +71,20 @@ pub trait TriangularBackend: Send {
     fn cycles(&self) -> Option<Cycles> {
         None
     }
+}
+
+/// What [`Backend::time_on_device`] times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Work {
+    /// Factorising, and packing the factors.
+    Factor,
+    /// Applying the preconditioner to the latest input vector.
+    Apply,
+    /// Multiplying that vector by the matrix.
+    Product,
+    /// Copying the matrix's values, which measures the memory.
+    Copy,
 }
 
 /// A side of the diagonal.
@@ -116,7 +137,7 @@ pub fn new(
 
         BackendKind::Cpu => Box::new(cpu::Cpu::new(&pattern, block_size, options)?),
 
-        BackendKind::Gpu => return Err(absent("gpu back end")),
+        BackendKind::Gpu => Box::new(gpu::Gpu::new(&pattern, block_size, options)?),
 
         BackendKind::Sim | BackendKind::Fpga => {
             let transport = hardware::connect(options)?;
@@ -143,7 +164,9 @@ pub fn triangular(
             &pattern, block_size, triangle, options,
         )?),
 
-        BackendKind::Gpu => return Err(absent("triangular solve on the gpu back end")),
+        BackendKind::Gpu => Box::new(gpu::Substitution::new(
+            &pattern, block_size, triangle, options,
+        )?),
 
         BackendKind::Sim | BackendKind::Fpga => Box::new(hardware::Substitution::new(
             pattern,

@@ -39,7 +39,7 @@ impl Desk {
         self.0.path().read_dir().unwrap().count()
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ilufab"));
         command.current_dir(&self.0).args(line.split(' '));
         command

@@ -118,7 +118,7 @@ pub fn f32_factors_out_of_range_are_solved_or_refused(options: Options) {
 }
 
 pub fn f32_factors_may_underflow_harmlessly(options: Options) {
-    let a = matrix("3 1e-50 1e-60 0; 1 3 0 0; 1e-70 0 3 1; 0 0 1e-45 7", 2);
+    let a = matrix("3 1e-50 1e-60 0; 1 3 0 0.7; 1e-70 0 3 1; 0 0 1e-45 7", 2);
     let b = [1.0, 2.0, 3.0, 4.0];
     let _ = solved(&a, &b, in_f32(options));
     let rounding = relative_difference(

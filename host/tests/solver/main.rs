@@ -6,6 +6,7 @@ mod command;
 mod corpus;
 mod differential;
 mod factorisation;
+mod gpu_paths;
 mod matrix_market;
 mod ordering;
 mod properties;
@@ -76,3 +77,9 @@ use ilufab::{BackendKind, Options};
 back_end!(reference, Options::new(BackendKind::Reference));
 
 back_end!(cpu, Options::new(BackendKind::Cpu));
+
+back_end!(
+    gpu,
+    Options::new(BackendKind::Gpu),
+    ignore = "needs an OpenCL device"
+);

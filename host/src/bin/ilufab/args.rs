@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ilufab::matrix::BlockCsr;
-use ilufab::{BackendKind, Config, Error, Options, Ordering, Precision, Precond, Result, mtx};
+use ilufab::{
+    BackendKind, Config, Error, Options, Ordering, Precision, Precond, Result, Sweeps, mtx,
+};
 
 /// Parses one of the library's named choices.
 pub fn choice<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
@@ -88,6 +90,12 @@ pub struct Device {
     /// Host threads; 0 for one on each core
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub threads: usize,
+    /// The OpenCL device, by its number in `ilufab devices` [default: the best for the back end]
+    #[arg(long, value_name = "N")]
+    pub device: Option<usize>,
+    /// How the gpu back end orders dependent rows; auto is sync-free where that is known to work
+    #[arg(long, default_value_t = Options::default().sweeps, value_parser = choice::<Sweeps>(Sweeps::NAMES))]
+    pub sweeps: Sweeps,
 }
 
 impl Device {
@@ -95,6 +103,8 @@ impl Device {
         let mut options = Options::new(self.backend);
         options.config = self.config;
         options.threads = self.threads;
+        options.device = self.device;
+        options.sweeps = self.sweeps;
         options
     }
 }

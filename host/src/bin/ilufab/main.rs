@@ -5,6 +5,7 @@ mod args;
 mod bench;
 mod completions;
 mod convert;
+mod devices;
 mod generate;
 mod info;
 mod outcome;
@@ -47,6 +48,7 @@ enum Command {
     Convert(convert::Args),
     Generate(generate::Args),
     Bench(bench::Args),
+    Devices(devices::Args),
     Completions(completions::Args),
 }
 
@@ -59,6 +61,7 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
         Command::Convert(args) => convert::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Devices(_) => devices::run(),
         Command::Completions(args) => completions::run(&args),
     }
 }

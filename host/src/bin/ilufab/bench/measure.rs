@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use ilufab::backend::{self, Backend};
+use ilufab::backend::{self, Backend, Work};
 use ilufab::krylov::Stop;
 use ilufab::matrix::{BlockCsr, norm};
 use ilufab::{
@@ -38,6 +38,8 @@ pub struct Figures {
     pub solve: f64,
     /// Bytes a second that the host reads and writes while it copies the matrix.
     pub copy_bandwidth: f64,
+    /// Without transfers, on the back ends that have them.
+    pub on_device: Vec<(Work, f64)>,
     /// Of the last solve.
     pub report: Report,
 }
@@ -59,6 +61,7 @@ impl Bench<'_> {
         arrangement.to_new(self.b, &mut r);
         let (apply, ()) = self.best("timing the apply", || backend.apply(&r, &mut x))?;
         let (product, ()) = self.best("timing the product", || backend.product(&r, &mut x))?;
+        let on_device = self.on_device(backend.as_mut())?;
         let iteration = self.iteration(backend.as_mut(), r, &mut x)?;
 
         let mut analysis = Analysis::from_parts(arrangement, backend, &self.options)?;
@@ -79,6 +82,7 @@ impl Bench<'_> {
             product,
             iteration,
             solve,
+            on_device,
             report,
             triangular: self.triangular(&mut x)?,
             copy_bandwidth: self.copy_bandwidth()?,
@@ -101,6 +105,23 @@ impl Bench<'_> {
                 return Ok((shortest.as_secs_f64(), result));
             }
         }
+    }
+
+    fn on_device(&self, backend: &mut dyn Backend) -> Result<Vec<(Work, f64)>> {
+        let mut times = Vec::new();
+        for work in [Work::Factor, Work::Apply, Work::Product, Work::Copy] {
+            if let Some(mut shortest) = backend.time_on_device(work)? {
+                self.best("timing on the device", || {
+                    shortest = backend
+                        .time_on_device(work)?
+                        .into_iter()
+                        .fold(shortest, f64::min);
+                    Ok(())
+                })?;
+                times.push((work, shortest));
+            }
+        }
+        Ok(times)
     }
 
     /// One whole run on the back end, with its start and its end, over its iterations.

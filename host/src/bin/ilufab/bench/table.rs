@@ -1,8 +1,9 @@
 //! Turns times into a table, with the rate at which each step gets through its data.
 
+use ilufab::backend::Work;
 use ilufab::matrix::BlockCsr;
 use ilufab::{Options, Precision, Precond};
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use super::measure::Figures;
 use crate::outcome::{Outcome, duration};
@@ -38,15 +39,45 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
         ("solution", Some(figures.factor + figures.solve), None),
     ];
 
-    let copy = figures.copy_bandwidth / 1e9;
+    let fields = table(outcome, "host copy", figures.copy_bandwidth, &steps);
+    outcome.fields(fields);
+
+    let on_device = |work| {
+        figures
+            .on_device
+            .iter()
+            .find(|it| it.0 == work)
+            .map(|it| it.1)
+    };
+    if let Some(copy) = on_device(Work::Copy) {
+        let steps = [
+            ("factor", on_device(Work::Factor), Some(values + factors)),
+            ("apply", on_device(Work::Apply), Some(apply)),
+            ("product", on_device(Work::Product), Some(product)),
+        ];
+        outcome.text("\nWith the data already on the device:\n");
+        let bandwidth = 2.0 * size_of_val(matrix.values()) as f64 / copy;
+        let fields = table(outcome, "device copy", bandwidth, &steps);
+        outcome.field("on_device", fields);
+    }
+}
+
+/// Prints each step's name, seconds and bytes against a copy's bandwidth, and returns them as JSON.
+fn table(
+    outcome: &mut Outcome,
+    label: &str,
+    bandwidth: f64,
+    steps: &[(&str, Option<f64>, Option<usize>)],
+) -> Value {
+    let copy = bandwidth / 1e9;
     let (mut seconds, mut rates) = (Map::new(), Map::new());
-    outcome.line("host copy", format!("{copy:.1} GB/s"));
+    outcome.line(label, format!("{copy:.1} GB/s"));
     outcome.text("\n");
     outcome.line(
         "step",
         format!("{:>9} {:>8} {:>8}", "best time", "GB/s", "of copy"),
     );
-    for (step, time, bytes) in steps {
+    for &(step, time, bytes) in steps {
         let mut text = format!("{:>9}", time.map_or("-".into(), duration));
         if let Some((time, bytes)) = time.zip(bytes) {
             let rate = bytes as f64 / time / 1e9;
@@ -57,6 +88,5 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
         seconds.insert(step.into(), json!(time));
     }
     rates.insert("copy".into(), json!(copy));
-    outcome.field("seconds", seconds);
-    outcome.field("gb_per_second", rates);
+    json!({ "seconds": seconds, "gb_per_second": rates })
 }

@@ -1,0 +1,115 @@
+// Factorisation, with one lane for each block that elimination changes:
+//
+//     T_ij = A_ij - sum over m < min(i, j) of T_im T_mm^-1 T_mj
+//
+// All operands of a block belong to earlier levels than min(i, j), so a level costs one wait.
+
+// A source below `blocks` is a block of A, in the caller's layout. One above is a slot of `results`.
+typedef struct {
+    global const double *values, *results;
+    uint blocks, slots;
+} Store;
+
+// `Update` in elimination.rs mirrors it. `pivot` is a slot, and the others are sources.
+typedef struct {
+    uint left, pivot, right;
+} Update;
+
+INLINE void load_given(Store store, uint source, double block[BB]) {
+    FOR(e, BB) block[e] = store.values[(size_t)source * BB + e];
+}
+
+// Fetches a result, and tells whether part of it is missing.
+INLINE bool poll_slot(Store store, uint slot, double block[BB]) {
+    bool missing = false;
+    FOR(e, BB) block[e] = peek(store.results + AT(store.slots, slot, e));
+    FOR(e, BB) missing |= is_pending(block[e]);
+    return missing;
+}
+
+// Fills `results`, which must be pending. The first `pivots` slots are stored inverted.
+kernel void factorise(global State *state, global const Slice *slices, global const uint *gates,
+                      uint first_slice, uint slice_count, global const Update *updates,
+                      global const uint *origins, global const double *values, uint blocks,
+                      global double *results, uint slots, uint pivots,
+                      global const uint *old_of_new) {
+    local uint ticket;
+    uint index = draw_slice(state, &ticket);
+    if (index >= slice_count) return;
+    Slice slice = slices[first_slice + index];
+    Store store = {values, results, blocks, slots};
+    uint slot = slice.first + lane_of(slice);
+
+    double block[BB];
+    load_given(store, origins[slot], block);
+    uint passed = NONE;
+    for (uint k = 0; k < slice.width; k++) {
+        Update update = updates[entry_at(slice, k)];
+        uint gate = gates[slice.gate + k], polls = 0;
+        double left[BB], pivot[BB], right[BB];
+        if (update.left < blocks) load_given(store, update.left, left);
+        if (update.right < blocks) load_given(store, update.right, right);
+        if (gate != passed) pass_gate(gate, results, state);
+        passed = gate;
+        bool missing;
+        do {
+            missing = false;
+            if (update.pivot == NONE) continue;
+            if (update.left >= blocks) missing |= poll_slot(store, update.left - blocks, left);
+            if (update.right >= blocks) missing |= poll_slot(store, update.right - blocks, right);
+            missing |= poll_slot(store, update.pivot, pivot);
+        } while (keep_waiting(missing, &polls, state));
+        if (update.pivot == NONE) continue;
+        double lower[BB], change[BB];
+        multiply(left, pivot, lower);
+        multiply(lower, right, change);
+        FOR(e, BB) block[e] -= change[e];
+    }
+    if (!owns_item(slice)) return;
+
+    if (slot < pivots) {
+        double inverse[BB];
+        bool sound = invert(block, inverse);
+        if (!sound)
+            atomic_min(&state->bad_rows[all_finite(block) ? SINGULAR : OVERFLOWED], old_of_new[slot]);
+        FOR(e, BB) block[e] = sound ? inverse[e] : NAN;
+    }
+    FOR(e, BB) publish(results + AT(slots, slot, e), block[e]);
+}
+
+// Gathers blocks into slices: those of A as they are into `matrix`, or else those of a triangle,
+// multiplied by their row's inverse pivot, into `factors`.
+kernel void pack(global State *state, global const Slice *slices, uint slice_count,
+                 global const uint *restrict sources, global const double *restrict values,
+                 uint blocks, global const double *restrict results, uint slots,
+                 global const uint *old_of_new, global double *restrict matrix,
+                 global FACTOR *restrict factors) {
+    uint index = get_global_id(0) / LANES;
+    if (index >= slice_count) return;
+    Slice slice = slices[index];
+    if (!owns_item(slice)) return;
+    Store store = {values, results, blocks, slots};
+    uint row = slice.first + lane_of(slice);
+
+    double pivot[BB];
+    if (factors) FOR(e, BB) pivot[e] = results[AT(slots, row, e)];
+    for (uint k = 0; k < slice.width; k++) {
+        uint source = sources[entry_at(slice, k)];
+        double block[BB], scaled[BB];
+        if (source < blocks) load_given(store, source, block);
+        else FOR(e, BB) block[e] = source == NONE ? 0 : results[AT(slots, source - blocks, e)];
+        if (matrix) {
+            FOR(e, BB) matrix[value_at(slice, k, e)] = block[e];
+            continue;
+        }
+        multiply(pivot, block, scaled);
+        bool fits = true;
+        FOR(e, BB) {
+            FACTOR stored = scaled[e];
+            fits &= isfinite(stored) != 0;
+            factors[value_at(slice, k, e)] = stored;
+        }
+        if (!fits)
+            atomic_min(&state->bad_rows[all_finite(scaled) ? BEYOND_F32 : OVERFLOWED], old_of_new[row]);
+    }
+}

@@ -1,0 +1,112 @@
+//! What only the `gpu` back end has: two ways to run a sweep, and a choice of device.
+
+use std::process::Command;
+
+use ilufab::generate::Reservoir;
+use ilufab::matrix::MAX_BLOCK_SIZE;
+use ilufab::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
+use serde_json::Value;
+
+use crate::command::Desk;
+use crate::support::*;
+
+/// Both paths must match the reference, and each other in every bit.
+fn compare_paths(block_size: usize, change: impl FnOnce(&mut Options)) {
+    let mut model = Reservoir::new([9, 8, 14]);
+    model.block_size = block_size;
+    let (a, b) = model.system().unwrap();
+    let options = with(Options::new(BackendKind::Gpu), change);
+    let expected = apply(&a, &b, on_reference(options)).unwrap();
+    let limit = if options.factors == Precision::F32 {
+        1e-5
+    } else {
+        1e-10
+    };
+    let paths = [
+        (Sweeps::SyncFree, "sync-free sweeps"),
+        (Sweeps::Levels, "a launch per level"),
+    ];
+    let [sync_free, levels] = paths.map(|(sweeps, name)| {
+        let options = with(options, |options| options.sweeps = sweeps);
+        let z = apply(&a, &b, options).unwrap();
+        assert_close(&z, &expected, limit);
+        let (x, report) = solved(&a, &b, options);
+        assert!(report.device.ends_with(name), "{}", report.device);
+        (z, x, report.history)
+    });
+    assert!(sync_free == levels, "the paths differ");
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn the_paths_agree_at_each_block_size() {
+    (1..=MAX_BLOCK_SIZE).for_each(|size| compare_paths(size, |_| {}));
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn the_paths_agree_for_each_preconditioner() {
+    compare_paths(3, |options| options.precond = Precond::Dilu);
+    compare_paths(3, |options| options.factors = Precision::F32);
+    compare_paths(3, |options| options.ordering = Ordering::Color);
+}
+
+#[track_caller]
+fn json(command: &mut Command, status: i32) -> Value {
+    let output = command.arg("--json").output().unwrap();
+    assert_eq!(output.status.code(), Some(status), "{output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn the_summary_names_the_device_that_the_list_promises() {
+    let desk = Desk::new();
+    let list = json(&mut desk.command("devices"), 0);
+    let device = &list["devices"][list["gpu_device"].as_u64().unwrap() as usize];
+    let report = json(&mut desk.command("solve A b --backend gpu --verify"), 0);
+    assert_eq!(report["verify"]["passed"], true);
+    let [used, promised] = [&report["device"], &device["name"]].map(|it| it.as_str().unwrap());
+    assert!(used.starts_with(promised), "{used}");
+
+    let refusal = json(&mut desk.command("solve A b --backend gpu --device 99"), 3);
+    assert!(
+        refusal["error"]
+            .as_str()
+            .unwrap()
+            .contains("no OpenCL device 99")
+    );
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn bench_times_the_device_alone_and_leaves_the_matrix_whole() {
+    let line = "bench --grid 6x5x4 --backend gpu --seconds 0";
+    let report = json(&mut Desk::new().command(line), 0);
+    assert_eq!(
+        (&report["converged"], &report["restarts"]),
+        (&true.into(), &0.into())
+    );
+    for step in ["factor", "apply", "product"] {
+        assert!(report["on_device"]["seconds"][step].as_f64().unwrap() > 0.0);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_a_driver_the_list_is_empty_and_a_solve_fails() {
+    let (desk, no_drivers) = (Desk::new(), tempfile::tempdir().unwrap());
+    let run = |line, status| {
+        let mut command = desk.command(line);
+        command.env("OCL_ICD_VENDORS", no_drivers.path());
+        json(command.env_remove("OCL_ICD_FILENAMES"), status)
+    };
+    assert_eq!(run("devices", 0)["devices"], Value::Array(Vec::new()));
+    let refusal = run("solve A b --backend gpu", 3);
+    assert!(
+        refusal["error"]
+            .as_str()
+            .unwrap()
+            .contains("no OpenCL device was found")
+    );
+}
