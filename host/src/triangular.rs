@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::backend::{self, Cycles, Triangle, TriangularBackend};
 use crate::factor::{FactorError, invert_pivot};
+use crate::hardware::{Substitution, Transport};
 use crate::matrix::block::{blocks, blocks_mut, identity, with_block_size};
 use crate::matrix::{
     MatrixError, Pattern, check_block_size, check_length, check_values, check_vector,
@@ -66,6 +67,34 @@ impl TriangularAnalysis {
         options: &Options,
     ) -> Result<Self> {
         options.check()?;
+        Self::on(original, block_size, form, |pattern, triangle| {
+            backend::triangular(pattern, block_size, triangle, options)
+        })
+    }
+
+    /// [`Self::new`], on the hardware that `transport` reaches. It must hold the configuration
+    /// that `options` names.
+    pub fn with_transport(
+        original: &Arc<Pattern>,
+        block_size: usize,
+        form: TriangularForm,
+        options: &Options,
+        transport: Box<dyn Transport>,
+    ) -> Result<Self> {
+        options.check()?;
+        Self::on(original, block_size, form, |pattern, triangle| {
+            let backend =
+                Substitution::new(pattern, block_size, triangle, &options.config, transport)?;
+            Ok(Box::new(backend))
+        })
+    }
+
+    fn on(
+        original: &Arc<Pattern>,
+        block_size: usize,
+        form: TriangularForm,
+        backend: impl FnOnce(Arc<Pattern>, Triangle) -> Result<Box<dyn TriangularBackend>>,
+    ) -> Result<Self> {
         check_block_size(block_size)?;
         let rows = original.rows();
         if rows == 0 {
@@ -107,7 +136,7 @@ impl TriangularAnalysis {
             Triangle::Upper
         };
         Ok(Self {
-            backend: backend::triangular(pattern.clone(), block_size, triangle, options)?,
+            backend: backend(pattern.clone(), triangle)?,
             values: vec![0.0; pattern.blocks() * block_size.pow(2)],
             original: original.clone(),
             pattern,

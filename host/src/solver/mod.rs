@@ -14,6 +14,7 @@ use truth::Truth;
 
 use crate::backend::{self, Backend, Cycles};
 use crate::factor::FactorError;
+use crate::hardware::{Accelerator, Transport};
 use crate::matrix::{Pattern, check_length, check_vector};
 use crate::{Error, Options, Result};
 
@@ -35,9 +36,29 @@ impl Analysis {
         options.check()?;
         let arrangement = Arrangement::new(pattern, block_size, options.ordering)?;
         let backend = backend::new(arrangement.pattern().clone(), block_size, options)?;
-        let mut analysis = Self::from_parts(arrangement, backend, options)?;
-        analysis.seconds.analyse = start.elapsed().as_secs_f64();
-        Ok(analysis)
+        Ok(Self::from_parts(arrangement, backend, options)?.begun_at(start))
+    }
+
+    /// Records the time that the analysis has taken.
+    pub(crate) fn begun_at(mut self, start: Instant) -> Self {
+        self.seconds.analyse = start.elapsed().as_secs_f64();
+        self
+    }
+
+    /// [`Self::new`], on the hardware that `transport` reaches: a board, or a simulator that was
+    /// set up by hand. It must hold the configuration that `options` names.
+    pub fn with_transport(
+        pattern: &Arc<Pattern>,
+        block_size: usize,
+        options: &Options,
+        transport: Box<dyn Transport>,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        options.check()?;
+        let arrangement = Arrangement::new(pattern, block_size, options.ordering)?;
+        let pattern = arrangement.pattern().clone();
+        let backend = Accelerator::new(pattern, block_size, options, transport)?;
+        Ok(Self::from_parts(arrangement, Box::new(backend), options)?.begun_at(start))
     }
 
     /// From a ready-made order, and a back end that was made for [`Arrangement::pattern`].

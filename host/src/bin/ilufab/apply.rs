@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use ilufab::matrix::norm;
-use ilufab::{Analysis, Result, mtx};
+use ilufab::{Result, mtx};
 
 use crate::args::{Blocking, Device, Preconditioner, out_file};
+use crate::link::{Link, Recording};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::verify;
@@ -26,6 +27,8 @@ pub struct Args {
     #[command(flatten)]
     device: Device,
     #[command(flatten)]
+    recording: Recording,
+    #[command(flatten)]
     preconditioner: Preconditioner,
     #[command(flatten)]
     blocking: Blocking,
@@ -38,13 +41,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    args.recording
+        .around(&args.device, |link| apply(args, link))
+}
+
+fn apply(args: &Args, link: &Link) -> Result<Outcome> {
     let options = args.preconditioner.options(args.device.options());
     options.check()?;
     let progress = Progress::start("reading");
     let matrix = args.blocking.read(&args.a)?;
     let b = mtx::read_vector(&args.b, matrix.scalar_rows())?;
     progress.stage("analysing");
-    let mut analysis = Analysis::new(matrix.pattern(), matrix.block_size(), &options)?;
+    let mut analysis = link.analysis(&matrix, &options)?;
     progress.stage("applying");
     let mut solver = analysis.factorise(matrix.values())?;
     let mut z = vec![0.0; b.len()];

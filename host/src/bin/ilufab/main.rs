@@ -8,6 +8,7 @@ mod convert;
 mod devices;
 mod generate;
 mod info;
+mod link;
 mod outcome;
 mod progress;
 mod solve;

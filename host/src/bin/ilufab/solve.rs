@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, relative_difference};
-use ilufab::{Analysis, Error, ErrorKind, Options, Report, Result, Solver, mtx};
+use ilufab::{Error, ErrorKind, Options, Report, Result, Solver, mtx};
 use serde_json::json;
 
 use crate::args::{Blocking, Device, Goal, Preconditioner, out_file};
+use crate::link::{Link, Recording};
 use crate::outcome::{Outcome, duration};
 use crate::progress::Progress;
 use crate::verify;
@@ -29,6 +30,8 @@ pub struct Args {
     b: Option<PathBuf>,
     #[command(flatten)]
     device: Device,
+    #[command(flatten)]
+    recording: Recording,
     #[command(flatten)]
     preconditioner: Preconditioner,
     #[command(flatten)]
@@ -71,6 +74,11 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    args.recording
+        .around(&args.device, |link| solve(args, link))
+}
+
+fn solve(args: &Args, link: &Link) -> Result<Outcome> {
     let options = args
         .goal
         .options(args.preconditioner.options(args.device.options()));
@@ -79,7 +87,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let system = args.system()?;
     let matrix = &system.matrix;
     progress.stage("analysing");
-    let mut analysis = Analysis::new(matrix.pattern(), matrix.block_size(), &options)?;
+    let mut analysis = link.analysis(matrix, &options)?;
     let reference = (args.verify || args.a.is_none())
         .then(|| verify::reference_analysis(matrix, &analysis, options))
         .transpose()?;

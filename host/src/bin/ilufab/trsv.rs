@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use ilufab::matrix::norm;
-use ilufab::{Options, Result, Triangle, TriangularAnalysis, TriangularForm, mtx};
+use ilufab::{Options, Result, Triangle, TriangularForm, mtx};
 
 use crate::args::{Blocking, Device, out_file};
+use crate::link::{Link, Recording};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::verify;
@@ -41,6 +42,8 @@ pub struct Args {
     #[command(flatten)]
     device: Device,
     #[command(flatten)]
+    recording: Recording,
+    #[command(flatten)]
     blocking: Blocking,
     /// Compare with the reference back end
     #[arg(long)]
@@ -51,6 +54,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    args.recording.around(&args.device, |link| trsv(args, link))
+}
+
+fn trsv(args: &Args, link: &Link) -> Result<Outcome> {
     let progress = Progress::start("reading");
     let matrix = args.blocking.read(&args.a)?;
     let b = mtx::read_vectors(&args.b, matrix.scalar_rows())?;
@@ -64,8 +71,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         transpose: args.transpose,
     };
     let solve = |options: Options| -> Result<_> {
-        let mut analysis =
-            TriangularAnalysis::new(matrix.pattern(), matrix.block_size(), form, &options)?;
+        let mut analysis = link.triangular(&matrix, form, &options)?;
         let mut solver = analysis.update(matrix.values())?;
         let mut x = vec![0.0; b.len()];
         solver.solve(args.alpha, &b, &mut x)?;

@@ -1,8 +1,9 @@
+use std::io::Write;
 use std::ops::{ControlFlow, Range};
 
 use ilufab_rdf::report::Fault;
 use ilufab_rdf::{Config, registers};
-use ilufab_sim::{Board, MemoryModel};
+use ilufab_sim::{Board, MemoryModel, Simulator, Waveform};
 
 use super::{Transport, Watch};
 use crate::{Error, Result};
@@ -28,6 +29,19 @@ impl Simulated {
     /// The generated simulator of `config`, on that memory.
     pub fn new(config: &Config, memory: MemoryModel) -> Result<Self> {
         Ok(Self::on(config, Board::new(config, memory)?))
+    }
+
+    /// [`Self::new`], writing every port of every cycle to `vcd`.
+    pub fn recording(
+        config: &Config,
+        memory: MemoryModel,
+        vcd: impl Write + Send + 'static,
+    ) -> Result<Self> {
+        let device = Waveform::new(Box::new(Simulator::new(config)?), vcd)?;
+        Ok(Self::on(
+            config,
+            Board::with_device(Box::new(device), memory)?,
+        ))
     }
 
     /// Any board, whose buffers are laid out for `config`.

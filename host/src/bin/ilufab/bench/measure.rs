@@ -4,20 +4,20 @@ use std::hint::black_box;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use ilufab::backend::{self, Backend, Work};
+use ilufab::backend::{Backend, Work};
 use ilufab::krylov::Stop;
 use ilufab::matrix::{BlockCsr, norm};
-use ilufab::{
-    Analysis, Arrangement, Error, ErrorKind, Options, Report, Result, Triangle, TriangularAnalysis,
-};
+use ilufab::{Analysis, Arrangement, Error, ErrorKind, Options, Report, Result, Triangle};
 use rayon::prelude::*;
 
+use crate::link::Link;
 use crate::progress::Progress;
 
 pub struct Bench<'a> {
     pub matrix: &'a BlockCsr,
     pub b: &'a [f64],
     pub options: Options,
+    pub link: &'a Link<'a>,
     /// For how long each step is repeated.
     pub patience: Duration,
     pub progress: &'a Progress,
@@ -50,7 +50,7 @@ impl Bench<'_> {
         let values = self.matrix.values();
         let (analyse, (mut arrangement, mut backend)) = self.best("analysing", || {
             let arrangement = Arrangement::new(pattern, block_size, self.options.ordering)?;
-            let backend = backend::new(arrangement.pattern().clone(), block_size, &self.options)?;
+            let backend = self.link.backend(&arrangement, &self.options)?;
             Ok((arrangement, backend))
         })?;
 
@@ -150,9 +150,8 @@ impl Bench<'_> {
     /// A solve with the lower triangle of the matrix.
     fn triangular(&self, x: &mut [f64]) -> Result<Option<f64>> {
         let mut time = || {
-            let (pattern, block_size) = (self.matrix.pattern(), self.matrix.block_size());
             let form = Triangle::Lower.into();
-            let mut analysis = TriangularAnalysis::new(pattern, block_size, form, &self.options)?;
+            let mut analysis = self.link.triangular(self.matrix, form, &self.options)?;
             let mut solver = analysis.update(self.matrix.values())?;
             self.best("timing the triangular solve", || {
                 solver.solve(1.0, self.b, x)

@@ -11,6 +11,7 @@ use ilufab::matrix::BlockCsr;
 use ilufab::{ErrorKind, Result};
 
 use crate::args::{Blocking, Device, Goal, Preconditioner, sides};
+use crate::link::Link;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 
@@ -78,6 +79,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         matrix: &matrix,
         b: &b,
         options,
+        link: &Link::new(&args.device),
         patience: args.seconds,
         progress: &progress,
     };
