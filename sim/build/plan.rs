@@ -6,8 +6,8 @@ use crate::word::limbs;
 
 /// Below this many operations a call and its copies cost more than shared code saves.
 const SMALLEST_UNIT: usize = 100;
-/// Above this many a kind is better batched by its parts.
-const LARGEST_BATCH: usize = 1500;
+/// Above this many the compiler no longer vectorises, so a kind is batched by its parts.
+const LARGEST_BATCH: usize = 1000;
 /// Fewer instances leave too much of a vector idle.
 const FEWEST_IN_BATCH: usize = 6;
 /// The operations that pay for moving one word into or out of a batch.

@@ -1,7 +1,7 @@
 //! Seeded random systems: "converged" is always true, and anything else is a named failure.
 
 use ilufab::matrix::BlockCsr;
-use ilufab::{ErrorKind, Options, Ordering, Precision, Precond};
+use ilufab::{Config, ErrorKind, Options, Ordering, Precision, Precond};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -32,6 +32,14 @@ pub fn converged_is_always_true(mut options: Options) {
     let mut failures = 0;
     for seed in 0..cases {
         println!("seed {seed}");
+        // One lane simulates much faster.
+        if is_hardware(options) {
+            options.config = if seed % 10 == 0 {
+                Config::U280
+            } else {
+                Config::SMALL
+            };
+        }
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let (rows, size) = (
             random.random_range(1..40),

@@ -83,3 +83,6 @@ back_end!(
     Options::new(BackendKind::Gpu),
     ignore = "needs an OpenCL device"
 );
+
+#[cfg(feature = "sim")]
+back_end!(sim, Options::new(BackendKind::Sim));

@@ -181,7 +181,7 @@ impl<'a> Solve<'a> {
         } = self.map.vectors;
         let [_, r0_v, s_s, _] = self.scratch;
         self.precondition_and_operate(program, p, &[z, y], v);
-        program.dots(&self.map.dot, v, &[(r0_v, r0)]);
+        program.dots(&self.map.dot, r0, &[(r0_v, v)]);
         self.quotient(program, self.alpha, [self.rho, r0_v], Iterate::Whole);
         self.subtract(program, s, r, self.alpha, v);
         program.dots(&self.map.dot, s, &[(s_s, s)]);

@@ -18,6 +18,8 @@ const OPEN_ROWS: usize = ACCUMULATORS;
 const CHOICES: usize = 16;
 /// How many of a lane's rows before its first reader a load may go.
 const LOAD_AHEAD: usize = 128;
+/// Slots for a result to reach memory and come back. An earlier load would stall every lane.
+const ROUND_TRIP: u32 = 280;
 const NEVER: u32 = u32::MAX;
 
 /// Gives the number of slots, and each lane's schedule.
@@ -50,7 +52,7 @@ pub fn fill(config: &Config, work: Work) -> (u32, Vec<LaneSchedule>) {
         }
         window.now += 1;
         assert!(
-            window.now - latest_move <= latency::LANE as u32,
+            window.now - latest_move <= latency::LANE as u32 + ROUND_TRIP,
             "the walk through the window always leaves a move"
         );
     }
@@ -139,10 +141,14 @@ impl Lane {
     fn load(&mut self, config: &Config, window: &mut Window, horizon: u32) -> Option<usize> {
         let load = self.work.loads.get(self.loaded)?;
         let start = load.position as usize * config.block;
-        let flushed = self.head * config.block / BURST_WORDS * BURST_WORDS;
+        let is_in_memory = || {
+            let burst_end = (start + config.block).next_multiple_of(BURST_WORDS);
+            let last_row = self.work.rows[burst_end.div_ceil(config.block) - 1];
+            window.ready[last_row.step as usize].saturating_add(ROUND_TRIP) <= window.now
+        };
         let evicted = self.loaded.checked_sub(config.gathered_rows);
         if load.step > horizon
-            || (load.from_output && start + config.block > flushed)
+            || (load.from_output && !is_in_memory())
             || evicted.is_some_and(|old| !window.is_spent(self.work.loads[old].held))
         {
             return None;

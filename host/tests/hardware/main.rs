@@ -1,0 +1,14 @@
+//! The hardware against its interpreter, under faults, and against its cycle targets.
+
+#![cfg(feature = "sim")]
+
+mod bits;
+mod cycles;
+mod faults;
+mod loop_ends;
+mod plans;
+mod rig;
+#[allow(dead_code, reason = "the solver's tests use the rest")]
+#[path = "../solver/support.rs"]
+mod support;
+mod verilator;
