@@ -44,7 +44,7 @@ pub struct Reservoir {
 
 impl Default for Reservoir {
     fn default() -> Self {
-        Self::new([20, 20, 11])
+        Self::new([16, 16, 8])
     }
 }
 

@@ -4,7 +4,6 @@ use std::ops::ControlFlow;
 
 use ilufab_rdf::Config;
 use ilufab_rdf::native::{Placement, Plan, Sweep};
-use ilufab_rdf::report::Account;
 
 use super::kernel::{Kernel, LOG_WORDS};
 use super::program::bicgstab::{ENDS, Map, Vectors};
@@ -62,7 +61,9 @@ impl Resident {
     pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
         let (kernel, vectors) = (&mut self.kernel, self.map.vectors);
         kernel.write_vector(vectors.p, &self.placement, r);
-        self.tally.add_apply(&kernel.run(self.map.apply().words())?);
+        let report = kernel.run(self.map.apply().words())?;
+        self.tally.add(&report, &self.map.workloads());
+        self.tally.mark_apply(&report);
         kernel.read_vector(vectors.z, &self.placement, z)
     }
 
@@ -70,7 +71,8 @@ impl Resident {
     pub fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
         let (kernel, vectors) = (&mut self.kernel, self.map.vectors);
         kernel.write_vector(vectors.z, &self.placement, x);
-        self.tally.add(&kernel.run(self.map.multiply().words())?);
+        let report = kernel.run(self.map.multiply().words())?;
+        self.tally.add(&report, &self.map.workloads());
         kernel.read_vector(vectors.v, &self.placement, y)
     }
 
@@ -105,7 +107,8 @@ impl Resident {
         let history: Vec<_> = outcome.log.iter().map(|square| square.sqrt()).collect();
         let _: ControlFlow<()> = ((1..).zip(&history).skip(told))
             .try_for_each(|(half_steps, &norm)| progress(half_steps, norm));
-        self.tally.add_loop(&outcome.report, history.len());
+        self.tally.add(&outcome.report, &self.map.workloads());
+        self.tally.mark_loop(&outcome.report, history.len());
         kernel.read_vector(vectors.x, &self.placement, x)?;
         let code = outcome.report.code;
         Ok(Run {
@@ -118,12 +121,6 @@ impl Resident {
     }
 
     pub fn cycles(&self) -> Cycles {
-        let sweeps = [
-            (Account::Lower, self.map.lower.workload),
-            (Account::Upper, self.map.upper.workload),
-            (Account::Product, self.map.product.workload),
-        ];
-        self.tally
-            .cycles(&self.kernel.config, self.block_size, &sweeps)
+        self.tally.cycles(&self.kernel.config, self.block_size)
     }
 }

@@ -35,6 +35,15 @@ pub struct Workload {
     pub units: u64,
 }
 
+impl Workload {
+    /// Adds `runs` of `other`.
+    pub fn add(&mut self, runs: u64, other: Self) {
+        self.slots += runs * other.slots;
+        self.blocks += runs * other.blocks;
+        self.units += runs * other.units;
+    }
+}
+
 /// Hands out extents, one after another.
 #[derive(Clone)]
 pub struct Space {

@@ -87,7 +87,10 @@ impl TriangularBackend for Substitution {
         program.account(self.account);
         program.sweep(&self.pass, self.b, &[self.x]);
         self.kernel.write_vector(self.b, &self.placement, b);
-        self.tally.add_apply(&self.kernel.run(program.words())?);
+        let report = self.kernel.run(program.words())?;
+        self.tally
+            .add(&report, &[(self.account, self.pass.workload)]);
+        self.tally.mark_apply(&report);
         self.kernel.read_vector(self.x, &self.placement, x)
     }
 
@@ -96,10 +99,6 @@ impl TriangularBackend for Substitution {
     }
 
     fn cycles(&self) -> Option<Cycles> {
-        let sweeps = [(self.account, self.pass.workload)];
-        Some(
-            self.tally
-                .cycles(&self.kernel.config, self.block_size, &sweeps),
-        )
+        Some(self.tally.cycles(&self.kernel.config, self.block_size))
     }
 }

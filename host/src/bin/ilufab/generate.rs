@@ -23,7 +23,7 @@ Examples:
 pub struct Args {
     /// What to make
     model: Model,
-    /// Cells along each side, as in 20x20x11; one number for equal sides
+    /// Cells along each side, as in 16x16x8; one number for equal sides
     #[arg(long, value_name = "NXxNYxNZ", value_delimiter = 'x')]
     grid: Vec<usize>,
     /// Write the matrix here; a name that ends in .gz is compressed
@@ -38,7 +38,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Model {
-    /// The Jacobian of a layered, faulted reservoir with wells (20x20x11)
+    /// The Jacobian of a layered, faulted reservoir with wells (16x16x8)
     Reservoir,
     /// The 5-point Laplacian (100x100)
     Laplace2d,

@@ -106,6 +106,12 @@ impl Outcome {
             let _ = write!(text, ", {} for one iteration", grouped(iteration.round()));
         }
         self.line("cycles", text);
+        let mut shares: Vec<_> = cycles.breakdown.iter().filter(|(_, n)| **n > 0).collect();
+        shares.sort_by_key(|&(_, cycles)| std::cmp::Reverse(cycles));
+        let shares = shares.into_iter().map(|(name, &part)| {
+            format!("{name} {:.0}%", 100.0 * part as f64 / cycles.total as f64)
+        });
+        self.line("spent on", shares.collect::<Vec<_>>().join(", "));
         let seconds = cycles.total as f64 / (ASSUMED_MHZ * 1e6);
         self.line(
             "projected",

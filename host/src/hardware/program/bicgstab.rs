@@ -9,7 +9,7 @@ use ilufab_rdf::program::Opcode::{Divide, Multiply, Subtract};
 use ilufab_rdf::report::Account;
 
 use super::{Program, Register};
-use crate::hardware::space::{Pass, Space, Vector};
+use crate::hardware::space::{Pass, Space, Vector, Workload};
 use crate::krylov::{End, Stop};
 
 /// The ends of a run, by the code with which it halts.
@@ -85,6 +85,15 @@ impl Map {
             solve.second_half(program);
         });
         program
+    }
+
+    /// What one run of each account's sweeps does.
+    pub fn workloads(&self) -> [(Account, Workload); 3] {
+        [
+            (Account::Lower, self.lower.workload),
+            (Account::Upper, self.upper.workload),
+            (Account::Product, self.product.workload),
+        ]
     }
 
     fn precondition(&self, program: &mut Program, input: Vector, outputs: &[Vector]) {
