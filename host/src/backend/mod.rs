@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::Pattern;
-use crate::{BackendKind, Error, Options, Result, hardware};
+use crate::{BackendKind, Options, Result, hardware};
 
 /// A preconditioned solver for one pattern.
 pub trait Backend: Send {
@@ -176,8 +176,4 @@ pub fn triangular(
             hardware::connect(options)?,
         )?),
     })
-}
-
-fn absent(what: &str) -> Error {
-    Error::Device(format!("this build has no {what}"))
 }
