@@ -15,6 +15,12 @@ pub enum Error {
     /// A matrix or a vector is malformed.
     #[error(transparent)]
     Matrix(#[from] MatrixError),
+    /// The wells are malformed.
+    #[error(transparent)]
+    Wells(#[from] crate::WellError),
+    /// The callback of [`Solver::with_term`](crate::Solver::with_term) failed.
+    #[error("the operator's callback failed: {0}")]
+    Term(#[source] crate::TermError),
     /// The matrix has no usable factors.
     #[error(transparent)]
     Factor(#[from] FactorError),
@@ -62,6 +68,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Factor(_) => ErrorKind::Numerical,
+            Self::Wells(_) | Self::Term(_) => ErrorKind::Input,
             Self::Matrix(_) | Self::Parse(_) => ErrorKind::Input,
             Self::Format(_) | Self::Opm(_) => ErrorKind::Input,
             Self::Schedule(_) | Self::Io { .. } => ErrorKind::Input,

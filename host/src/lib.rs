@@ -16,10 +16,12 @@ pub mod order;
 pub mod output;
 mod solver;
 mod triangular;
+mod wells;
 
 pub use backend::Triangle;
 pub use error::{Error, ErrorKind, Result};
 pub use ilufab_rdf::Config;
 pub use options::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
-pub use solver::{Analysis, Arrangement, Report, Seconds, Solver, Status, Step};
+pub use solver::{Analysis, Arrangement, Report, Seconds, Solver, Status, Step, TermError};
 pub use triangular::{TriangularAnalysis, TriangularForm, TriangularSolver};
+pub use wells::{Well, WellError, Wells};

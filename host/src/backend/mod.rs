@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::Pattern;
-use crate::{BackendKind, Options, Result, hardware};
+use crate::{BackendKind, Error, Options, Result, Wells, hardware};
 
 /// A preconditioned solver for one pattern.
 pub trait Backend: Send {
@@ -26,7 +26,18 @@ pub trait Backend: Send {
     /// `z = M^-1 r`, without relaxation.
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()>;
 
-    /// `y = A x`.
+    /// Makes the operator `A - C^T D^-1 B` in [`Self::product`] and [`Self::iterate`], until the
+    /// next call; an [`Self::update`] keeps the wells. It is called after an update, and only when
+    /// the wells change. They may be none. Each has at least one cell, and cells may repeat.
+    fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        if wells.is_empty() {
+            return Ok(());
+        }
+        let message = format!("this back end takes no wells: {}", self.device());
+        Err(Error::Unsupported(message))
+    }
+
+    /// `y = A x`, with the wells.
     fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()>;
 
     /// One uninterrupted BiCGStab run on `A x = b`, which leaves its last iterate in `x`.

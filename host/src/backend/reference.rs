@@ -8,7 +8,7 @@ use crate::factor::Factors;
 use crate::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
 use crate::matrix::block::{blocks, minus, row_times, times, with_block_size};
 use crate::matrix::{BlockCsr, Pattern};
-use crate::{Options, Precision, Result};
+use crate::{Options, Precision, Result, Wells};
 
 const DEVICE: &str = "one host thread, plain loops";
 
@@ -21,6 +21,7 @@ pub struct Reference {
     matrix: BlockCsr,
     factors: Factors,
     precision: Precision,
+    wells: Wells,
 }
 
 impl Reference {
@@ -29,6 +30,7 @@ impl Reference {
             factors: Factors::new(pattern.clone(), block_size, options.precond)?,
             matrix: zeros(pattern, block_size)?,
             precision: options.factors,
+            wells: Wells::default(),
         })
     }
 }
@@ -51,8 +53,14 @@ impl Backend for Reference {
         Ok(())
     }
 
+    fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.wells.clone_from(wells);
+        Ok(())
+    }
+
     fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
         self.matrix.product(x, y);
+        self.wells.add_product(-1.0, x, y);
         Ok(())
     }
 
@@ -67,6 +75,7 @@ impl Backend for Reference {
             b.len(),
             |x, y| {
                 self.matrix.product(x, y);
+                self.wells.add_product(-1.0, x, y);
                 Ok(())
             },
             |r, z| {

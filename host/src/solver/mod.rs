@@ -1,6 +1,7 @@
 //! The three steps: analyse a pattern, factorise values, solve.
 
 mod arrangement;
+mod operator;
 mod report;
 mod restart;
 mod truth;
@@ -9,6 +10,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use arrangement::Arrangement;
+use operator::Operator;
+pub use operator::TermError;
 pub use report::{Report, Seconds, Status, Step};
 use truth::Truth;
 
@@ -16,7 +19,7 @@ use crate::backend::{self, Backend, Cycles};
 use crate::factor::FactorError;
 use crate::hardware::{Accelerator, Transport};
 use crate::matrix::{Pattern, check_length, check_vector};
-use crate::{Error, Options, Result};
+use crate::{Error, Options, Result, Wells};
 
 /// All that depends on the pattern alone: the order, the schedule and the device's buffers.
 pub struct Analysis {
@@ -25,6 +28,10 @@ pub struct Analysis {
     options: Options,
     truth: Truth,
     seconds: Seconds,
+    /// Whether the latest factorisation succeeded.
+    factorised: bool,
+    /// The wells that the back end has, unless giving them failed.
+    loaded_wells: Option<Wells>,
     /// Vectors that every solve reuses.
     work: [Vec<f64>; 3],
 }
@@ -76,6 +83,8 @@ impl Analysis {
             )?,
             work: std::array::from_fn(|_| vec![0.0; arrangement.scalar_rows()]),
             seconds: Seconds::default(),
+            factorised: false,
+            loaded_wells: Some(Wells::default()),
             options: *options,
             arrangement,
             backend,
@@ -87,6 +96,7 @@ impl Analysis {
     /// Call it again for each new set of values, also after a failure.
     pub fn factorise<'a>(&'a mut self, values: &'a [f64]) -> Result<Solver<'a>> {
         let start = Instant::now();
+        self.factorised = false;
         self.truth.check(values)?;
         let updated = self.backend.update(self.arrangement.values(values)?);
         let factor = updated
@@ -94,9 +104,24 @@ impl Analysis {
             .factor;
         self.seconds.factor = factor;
         self.seconds.pack = start.elapsed().as_secs_f64() - factor;
+        self.factorised = true;
+        self.resume(values)
+    }
+
+    /// The solver of the latest [`Self::factorise`] once more, at no cost.
+    ///
+    /// It lets one struct own both the analysis and the values. Pass the same values again: they
+    /// are the matrix against which answers are checked.
+    pub fn resume<'a>(&'a mut self, values: &'a [f64]) -> Result<Solver<'a>> {
+        if !self.factorised {
+            return Err(Error::Unsupported("no matrix has been factorised".into()));
+        }
+        let area = self.arrangement.block_size().pow(2);
+        let expected = self.arrangement.original().blocks() * area;
+        check_length("the array of values", expected, values.len())?;
         Ok(Solver {
             analysis: self,
-            values,
+            operator: Operator::new(values),
         })
     }
 
@@ -123,7 +148,7 @@ impl Analysis {
 /// It borrows the values, because every answer is checked against them.
 pub struct Solver<'a> {
     analysis: &'a mut Analysis,
-    values: &'a [f64],
+    operator: Operator<'a>,
 }
 
 impl Solver<'_> {
@@ -137,23 +162,32 @@ impl Solver<'_> {
     /// `z = w M^-1 r`, where `w` is the relaxation: the preconditioner alone.
     pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
         let relaxation = self.analysis.options.relaxation;
-        self.map(r, z, |backend, r, z| {
+        self.map(r, z, |_, backend, _, r, z| {
             backend.apply(r, z)?;
             z.iter_mut().for_each(|z| *z *= relaxation);
             Ok(())
         })
     }
 
-    /// `y = A x`, on the back end.
+    /// `y = A x`, on the back end. Wells and a term are part of `A`.
     pub fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
-        self.map(x, y, |backend, x, y| backend.product(x, y))
+        self.load_wells()?;
+        self.map(x, y, |operator, backend, arrangement, x, y| {
+            operator.product(backend, arrangement, x, y)
+        })
     }
 
     fn map(
         &mut self,
         from: &[f64],
         to: &mut [f64],
-        run: impl FnOnce(&mut dyn Backend, &[f64], &mut [f64]) -> Result<()>,
+        run: impl FnOnce(
+            &mut Operator,
+            &mut dyn Backend,
+            &Arrangement,
+            &[f64],
+            &mut [f64],
+        ) -> Result<()>,
     ) -> Result<()> {
         let start = Instant::now();
         let Analysis {
@@ -166,7 +200,13 @@ impl Solver<'_> {
         check_vector("the vector", input.len(), from)?;
         check_length("the result", input.len(), to.len())?;
         arrangement.to_new(from, input);
-        run(backend.as_mut(), input, output)?;
+        run(
+            &mut self.operator,
+            backend.as_mut(),
+            arrangement,
+            input,
+            output,
+        )?;
         if let Some(at) = output.iter().position(|value| !value.is_finite()) {
             let row = at / arrangement.block_size();
             return Err(arrangement.explain(Error::Factor(FactorError::Overflow { row })));

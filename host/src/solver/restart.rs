@@ -32,6 +32,7 @@ impl Solver<'_> {
         let length = self.analysis.arrangement.scalar_rows();
         check_vector("the right-hand side", length, b)?;
         check_vector("the initial guess", length, x)?;
+        self.load_wells()?;
         let mut tally = Tally::default();
         let status = self.iterate(b, x, &mut tally, &mut progress)?;
         self.analysis.seconds.solve = start.elapsed().as_secs_f64();
@@ -68,7 +69,7 @@ impl Solver<'_> {
             x.fill(0.0);
             residual.copy_from_slice(b);
         } else {
-            truth.residual(self.values, b, x, residual);
+            self.operator.residual(truth, b, x, residual)?;
         }
         let first_norm = norm(residual);
         if first_norm == 0.0 {
@@ -104,7 +105,7 @@ impl Solver<'_> {
                 half_steps,
             };
             let mut cancelled = false;
-            let run = backend.iterate(scratch, correction, stop, &mut |half_steps, norm| {
+            let mut watch = |half_steps: usize, norm: f64| {
                 let iterations = (tally.half_steps + half_steps) as f64 / 2.0;
                 let flow = progress(Step {
                     iterations,
@@ -112,7 +113,10 @@ impl Solver<'_> {
                 });
                 cancelled |= flow.is_break();
                 flow
-            })?;
+            };
+            let (operator, backend) = (&mut self.operator, backend.as_mut());
+            let run =
+                operator.iterate(backend, arrangement, scratch, correction, stop, &mut watch)?;
             end = if cancelled { End::Cancelled } else { run.end };
             tally.runs += 1;
             tally.half_steps += run.half_steps;
@@ -125,7 +129,7 @@ impl Solver<'_> {
             for (candidate, x) in candidate.iter_mut().zip(&*x) {
                 *candidate = x + *candidate * unit;
             }
-            truth.residual(self.values, b, candidate, residual);
+            self.operator.residual(truth, b, candidate, residual)?;
             let next_norm = norm(residual);
             if !((next_norm / first_norm).is_finite() && all_finite(candidate)) {
                 return Ok(Status::NotFinite);

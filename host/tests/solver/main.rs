@@ -13,6 +13,7 @@ mod properties;
 mod support;
 mod triangular;
 mod untrusted_back_end;
+mod wells;
 
 /// Makes a test of each function, which takes the options that name a back end.
 macro_rules! cases {
@@ -61,6 +62,11 @@ macro_rules! back_end {
                 triangular::a_zero_pivot_is_placed_and_classed,
                 triangular::values_of_another_pattern_are_refused,
                 triangular::a_solve_undoes_its_product,
+                wells::two_wells_in_one_cell_both_count,
+                wells::wells_equal_the_same_wells_folded_in,
+                wells::wells_may_change_at_each_solve,
+                wells::a_term_adds_to_the_operator,
+                wells::a_term_and_wells_combine,
             }
             cases! {
                 [ignore = "needs the matrices in ../shared"] $options;

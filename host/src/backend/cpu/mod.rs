@@ -12,6 +12,7 @@ mod team;
 mod tests;
 mod triangular;
 mod vector;
+mod wells;
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
@@ -27,7 +28,7 @@ use self::team::{NO_SUMS, Team};
 use super::{Backend, UpdateSeconds};
 use crate::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
 use crate::matrix::Pattern;
-use crate::{Options, Precision, Precond, Result};
+use crate::{Options, Precision, Precond, Result, Wells};
 
 /// The blocks, the kernels that suit them, and the threads that run those.
 struct Engine {
@@ -139,6 +140,11 @@ impl Backend for Cpu {
         Ok(())
     }
 
+    fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.workspace.wells = wells::arrange(wells, &self.engine.layout);
+        Ok(())
+    }
+
     fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
         let Engine {
             layout,
@@ -159,6 +165,8 @@ impl Backend for Cpu {
             }
             NO_SUMS
         });
+        // SAFETY: the pass has ended.
+        unsafe { wells::subtract(&self.workspace, layout) };
         team.run(Flow::Free, &|rows| {
             // SAFETY: each row belongs to one task, and the input is final.
             unsafe {

@@ -19,8 +19,8 @@ use super::schedule::Flow;
 use super::sweep::{Kernel, Operands};
 use super::team::{NO_SUMS, Sums};
 use super::vector::{add_scaled, dot, turn};
-use crate::Result;
 use crate::krylov::Steps;
+use crate::{Result, Wells};
 
 /// Rounding makes `r'` drift from `lower r` by a part of the largest residual so far. So it is
 /// swept afresh whenever the squared norm has fallen by this factor.
@@ -48,6 +48,8 @@ pub struct Workspace {
     values: Buffer<f64>,
     length: usize,
     stride: usize,
+    /// In the layout's row order.
+    pub wells: Wells,
 }
 
 impl Workspace {
@@ -58,10 +60,11 @@ impl Workspace {
             values: Buffer::new(stride * (TSwept as usize + 1))?,
             length,
             stride,
+            wells: Wells::default(),
         })
     }
 
-    /// Two vectors, for use between runs.
+    /// The input and the result of a product, which are free between runs.
     pub fn scratch(&self) -> [View<'_>; 2] {
         [self.view(Z), self.view(V)]
     }
@@ -175,6 +178,8 @@ impl<'a> FusedSteps<'a> {
             NO_SUMS
         });
         self.step = 0.0;
+        // SAFETY: the pass has ended.
+        unsafe { super::wells::subtract(self.workspace, &self.engine.layout) };
         self.pass(Flow::Down, |mut task| {
             // SAFETY: both go down.
             unsafe { task.sweep(lower, swept) };
