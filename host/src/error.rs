@@ -50,6 +50,16 @@ pub enum Error {
     /// The device is missing or has failed.
     #[error("{0}")]
     Device(String),
+    /// A call failed on one of several MPI ranks, and so on all.
+    #[error("rank {rank}: {message}")]
+    Rank {
+        /// The first rank on which it failed.
+        rank: usize,
+        /// Whose fault it was.
+        kind: ErrorKind,
+        /// What that rank's error said.
+        message: String,
+    },
 }
 
 /// Whose fault an [`Error`] is. The discriminant is the command's exit status.
@@ -74,6 +84,7 @@ impl Error {
             Self::Schedule(_) | Self::Io { .. } => ErrorKind::Input,
             Self::Unsupported(_) => ErrorKind::Input,
             Self::Device(_) => ErrorKind::Device,
+            Self::Rank { kind, .. } => *kind,
         }
     }
 

@@ -1,6 +1,8 @@
 //! Block-sparse solves on FPGA, GPU and CPU.
 
 pub mod backend;
+#[cfg(feature = "mpi")]
+pub mod distributed;
 mod error;
 pub mod factor;
 pub mod formats;

@@ -161,6 +161,12 @@ impl Options {
         }
     }
 
+    /// As many threads as [`Self::thread_count`].
+    pub(crate) fn pool(&self) -> Result<rayon::ThreadPool> {
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(self.thread_count());
+        (builder.build()).map_err(|error| Error::Device(format!("cannot start threads: {error}")))
+    }
+
     /// Refuses values that are out of range.
     pub fn check(&self) -> Result<()> {
         let refuse = |message| Err(Error::Unsupported(message));

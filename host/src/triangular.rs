@@ -83,8 +83,7 @@ impl TriangularAnalysis {
     ) -> Result<Self> {
         options.check()?;
         Self::on(original, block_size, form, |pattern, triangle| {
-            let backend =
-                Substitution::new(pattern, block_size, triangle, &options.config, transport)?;
+            let backend = Substitution::new(pattern, block_size, triangle, options, transport)?;
             Ok(Box::new(backend))
         })
     }

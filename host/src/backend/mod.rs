@@ -133,6 +133,21 @@ pub struct Cycles {
     pub sweeps: BTreeMap<&'static str, u64>,
     /// For each memory channel of the lanes, the cycles in which a lane waited for it.
     pub channel_stalls: Vec<u64>,
+    /// How full the sweeps' schedules are.
+    #[serde(skip)]
+    pub lane_use: Vec<LaneUse>,
+}
+
+/// How busy a sweep keeps the lanes.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LaneUse {
+    /// `lower`, `upper` or `product`.
+    pub sweep: &'static str,
+    /// Its length.
+    pub slots: u64,
+    /// For equal parts of that, the share of the lanes' slots that hold an operation.
+    pub busy: Vec<f64>,
 }
 
 /// Analyses a pattern for the back end that `options` names.
@@ -183,7 +198,7 @@ pub fn triangular(
             pattern,
             block_size,
             triangle,
-            &options.config,
+            options,
             hardware::connect(options)?,
         )?),
     })

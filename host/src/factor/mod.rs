@@ -32,6 +32,17 @@ pub enum FactorError {
     OutOfF32Range { row: usize },
 }
 
+impl FactorError {
+    /// The block row that it names.
+    pub(crate) fn row_mut(&mut self) -> &mut usize {
+        let (Self::SingularPivot { row }
+        | Self::MissingPivot { row }
+        | Self::Overflow { row }
+        | Self::OutOfF32Range { row }) = self;
+        row
+    }
+}
+
 /// The inverse of the pivot of block row `row`.
 #[inline(always)]
 pub fn invert_pivot<const B: usize>(row: usize, pivot: &Block<B>) -> Result<Block<B>, FactorError> {

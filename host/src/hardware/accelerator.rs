@@ -16,7 +16,7 @@ use crate::factor::{FactorError, Factors};
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::Pattern;
 use crate::matrix::block::{blocks, with_block_size};
-use crate::{Error, Options, Precision, Result};
+use crate::{Error, Options, Precision, Result, Wells};
 
 /// A solver on the hardware. The host factorises; all else runs on chip.
 ///
@@ -39,8 +39,7 @@ impl Accelerator {
     ) -> Result<Self> {
         check_block_fits(&options.config, block_size)?;
         let factors = Factors::new(pattern.clone(), block_size, options.precond)?;
-        let plan = schedule::plan(&options.config, &pattern, options.precond);
-        let terms = plan.validate(&options.config)?;
+        let (plan, terms) = schedule::validated_plan(&pattern, options)?;
         Self::load(factors, block_size, options, transport, &plan, &terms)
     }
 
@@ -81,13 +80,7 @@ impl Accelerator {
     ) -> Result<Self> {
         let jobs = Job::of_plan(options.precond);
         Ok(Self {
-            resident: Resident::new(
-                &options.config,
-                transport,
-                plan,
-                block_size,
-                options.factors,
-            )?,
+            resident: Resident::new(options, transport, plan, block_size)?,
             recipes: std::array::from_fn(|k| Recipe::new(jobs[k], factors.pattern(), &terms[k])),
             factors,
             block_size,
@@ -135,6 +128,10 @@ impl Backend for Accelerator {
 
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
         self.resident.apply(r, z)
+    }
+
+    fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.resident.set_wells(wells)
     }
 
     fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {

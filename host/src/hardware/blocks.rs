@@ -1,9 +1,11 @@
-//! Which block each operation multiplies by.
+//! Which block each operation multiplies by, and how the streams hold it.
 
 use ilufab_rdf::native::Term;
-use rayon::prelude::*;
 
 use super::schedule::Job;
+use super::space::blocks_in_a_word;
+use crate::Precision;
+use crate::factor::fits_f32;
 use crate::matrix::Pattern;
 use crate::matrix::block::{Block, multiply};
 
@@ -35,7 +37,7 @@ impl Recipe {
         let lane = |terms: &Vec<Term>| terms.iter().filter(|term| !term.unit).map(source).collect();
         Self {
             job,
-            lanes: terms.par_iter().map(lane).collect(),
+            lanes: terms.iter().map(lane).collect(),
         }
     }
 
@@ -60,4 +62,32 @@ impl Source {
         let starts = pattern.row_starts();
         starts.partition_point(|&start| start <= self.pivot) - 1
     }
+}
+
+/// Fills one lane's `columns`, of `stride` words a block. The padding stays zero.
+pub fn pack<'a, const B: usize, S>(
+    mut columns: [&mut [u64]; B],
+    stride: usize,
+    precision: Precision,
+    sources: &'a [S],
+    block: impl Fn(&S) -> Block<B>,
+) -> Option<&'a S> {
+    for (index, source) in sources.iter().enumerate() {
+        let block = block(source);
+        if precision == Precision::F32 && !fits_f32(block.as_flattened()) {
+            return Some(source);
+        }
+        let start = index / blocks_in_a_word(precision) * stride;
+        for (j, column) in columns.iter_mut().enumerate() {
+            for (word, row) in column[start..start + B].iter_mut().zip(&block) {
+                let narrow = u64::from((row[j] as f32).to_bits());
+                *word = match precision {
+                    Precision::F64 => row[j].to_bits(),
+                    Precision::F32 if index % 2 == 0 => narrow,
+                    Precision::F32 => *word | narrow << 32,
+                };
+            }
+        }
+    }
+    None
 }

@@ -9,13 +9,14 @@ use ilufab_rdf::memory::{
 use ilufab_rdf::native::{LaneSchedule, Placement, Sweep};
 use ilufab_rdf::program::Extent;
 use ilufab_rdf::report::{Report, ReportError};
+use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use super::blocks::pack;
 use super::space::{Pass, Space, Vector};
 use super::transport::{Transport, Watch};
-use crate::factor::fits_f32;
 use crate::matrix::block::Block;
-use crate::{Error, Precision, Result};
+use crate::{Error, Options, Result};
 
 /// The most words that one launch may log.
 pub const LOG_WORDS: usize = 1 << 16;
@@ -25,6 +26,8 @@ const REPORT: Range<usize> = REPORT_BEAT * BEAT_WORDS..REPORT_BEAT * BEAT_WORDS 
 pub struct Kernel {
     pub config: Config,
     pub transport: Box<dyn Transport>,
+    /// The threads that pack blocks.
+    pool: ThreadPool,
     /// Words of a buffer that the host has written and the board lacks.
     unsent: Vec<(usize, Range<usize>)>,
 }
@@ -37,31 +40,51 @@ pub struct Outcome {
 
 impl Kernel {
     /// Allocates `space`, and asks the device what it is.
-    pub fn open(config: &Config, transport: Box<dyn Transport>, space: &Space) -> Result<Self> {
+    pub fn open(options: &Options, transport: Box<dyn Transport>, space: &Space) -> Result<Self> {
         let mut kernel = Self {
-            config: *config,
+            config: options.config,
+            pool: options.pool()?,
             transport,
             unsent: Vec::new(),
         };
-        let lanes = (0..config.sequencer_buffer()).map(|buffer| space.words(buffer % config.block));
-        let words: Vec<_> = lanes.chain([LOG_BEAT * BEAT_WORDS + LOG_WORDS]).collect();
-        kernel.check_capacity(&words)?;
-        kernel.transport.allocate(&words)?;
+        kernel.reserve(space)?;
         kernel.run(&[])?;
         Ok(kernel)
     }
 
-    fn check_capacity(&self, words: &[usize]) -> Result<()> {
-        let longest = words[..self.config.block].iter().max().unwrap_or(&0);
-        let need = 8 * longest * self.config.lanes_per_channel;
-        match self.transport.channel_bytes() {
-            limit if need > limit => Err(Error::Unsupported(format!(
+    /// Makes the buffers hold `space`. Growing them sends all that they hold to the board again,
+    /// so they then grow by twice what is needed.
+    pub fn reserve(&mut self, space: &Space) -> Result<()> {
+        let (config, limit) = (self.config, self.transport.channel_bytes());
+        let port_words = |buffer| space.words(buffer % config.block);
+        let most = (0..config.block).map(port_words).max().unwrap_or(0);
+        let need = 8 * most * config.lanes_per_channel;
+        if need > limit {
+            return Err(Error::Unsupported(format!(
                 "the matrix is too large for the configuration {}: it needs {need} bytes in a \
                  memory channel, and the limit is {limit}",
-                self.config.name
-            ))),
-            _ => Ok(()),
+                config.name
+            )));
         }
+        let lanes = (0..config.sequencer_buffer()).map(port_words);
+        let mut words: Vec<_> = lanes.chain([LOG_BEAT * BEAT_WORDS + LOG_WORDS]).collect();
+        let held = self.transport.host();
+        if !held.is_empty() && held.iter().zip(&words).all(|(held, &n)| held.len() >= n) {
+            return Ok(());
+        }
+        let held: Vec<_> = held.iter().map(|buffer| buffer.to_vec()).collect();
+        for (words, held) in words.iter_mut().zip(&held) {
+            let doubled = *words + words.saturating_sub(held.len());
+            *words = doubled
+                .min(limit / 8 / config.lanes_per_channel)
+                .max(held.len());
+        }
+        self.transport.allocate(&words)?;
+        for (buffer, held) in self.transport.host().into_iter().zip(&held) {
+            buffer[..held.len()].copy_from_slice(held);
+        }
+        self.unsent = held.iter().map(|held| 0..held.len()).enumerate().collect();
+        Ok(())
     }
 
     /// Writes `sweep`'s slots and gather lists, which do not change with the values.
@@ -92,13 +115,15 @@ impl Kernel {
         }
         let mut buffers = self.transport.host();
         let lanes = buffers.par_chunks_exact_mut(ports).zip(sources);
-        lanes.find_map_first(|(buffers, sources)| {
-            let mut buffers = buffers.iter_mut().zip(&pass.columns);
-            let columns: [&mut [u64]; B] = std::array::from_fn(|_| {
-                let (buffer, extent) = buffers.next().expect("blocks fit the lanes");
-                &mut buffer[extent.words()]
-            });
-            pack(columns, ports, pass.precision, sources, &block)
+        self.pool.install(|| {
+            lanes.find_map_first(|(buffers, sources)| {
+                let mut buffers = buffers.iter_mut().zip(&pass.columns);
+                let columns: [&mut [u64]; B] = std::array::from_fn(|_| {
+                    let (buffer, extent) = buffers.next().expect("blocks fit the lanes");
+                    &mut buffer[extent.words()]
+                });
+                pack(columns, ports, pass.precision, sources, &block)
+            })
         })
     }
 
@@ -211,32 +236,4 @@ impl Kernel {
         let part = |lane| (self.config.buffer(lane, port), extent.words());
         (0..self.config.lanes).map(part).collect()
     }
-}
-
-/// Fills one lane's `columns`, of `stride` words a block. The padding stays zero.
-fn pack<'a, const B: usize, S>(
-    mut columns: [&mut [u64]; B],
-    stride: usize,
-    precision: Precision,
-    sources: &'a [S],
-    block: impl Fn(&S) -> Block<B>,
-) -> Option<&'a S> {
-    for (index, source) in sources.iter().enumerate() {
-        let block = block(source);
-        if precision == Precision::F32 && !fits_f32(block.as_flattened()) {
-            return Some(source);
-        }
-        let start = index / super::space::blocks_in_a_word(precision) * stride;
-        for (j, column) in columns.iter_mut().enumerate() {
-            for (word, row) in column[start..start + B].iter_mut().zip(&block) {
-                let narrow = u64::from((row[j] as f32).to_bits());
-                *word = match precision {
-                    Precision::F64 => row[j].to_bits(),
-                    Precision::F32 if index % 2 == 0 => narrow,
-                    Precision::F32 => *word | narrow << 32,
-                };
-            }
-        }
-    }
-    None
 }

@@ -15,6 +15,7 @@ mod stored;
 mod substitution;
 mod tally;
 mod transport;
+mod wells;
 
 pub use accelerator::Accelerator;
 pub use stored::{apply_stored, encode};

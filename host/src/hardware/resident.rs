@@ -2,17 +2,18 @@
 
 use std::ops::ControlFlow;
 
-use ilufab_rdf::Config;
 use ilufab_rdf::native::{Placement, Plan, Sweep};
+use ilufab_rdf::report::Account;
 
 use super::kernel::{Kernel, LOG_WORDS};
 use super::program::bicgstab::{ENDS, Map, Vectors};
 use super::space::Space;
 use super::tally::Tally;
 use super::transport::Transport;
+use super::wells::{Couplings, WellSweeps};
 use crate::backend::Cycles;
 use crate::krylov::{End, Progress, Run, Stop};
-use crate::{Error, Precision, Result};
+use crate::{Error, Options, Precision, Result, Wells};
 
 pub struct Resident {
     pub kernel: Kernel,
@@ -20,17 +21,20 @@ pub struct Resident {
     pub tally: Tally,
     placement: Placement,
     block_size: usize,
+    /// What the matrix takes. Wells come after it.
+    space: Space,
+    wells: Option<WellSweeps>,
 }
 
 impl Resident {
     /// Lays out and writes a validated plan, all but its blocks.
     pub fn new(
-        config: &Config,
+        options: &Options,
         transport: Box<dyn Transport>,
         plan: &Plan,
         block_size: usize,
-        factors: Precision,
     ) -> Result<Self> {
+        let (config, factors) = (&options.config, options.factors);
         let placement = plan.placement.clone();
         let (combine, dot) = (Sweep::combine(&placement), Sweep::dot(&placement));
         let mut space = Space::new(config);
@@ -41,8 +45,9 @@ impl Resident {
             combine: space.pass(&combine, Precision::F64),
             dot: space.pass(&dot, Precision::F64),
             vectors: Vectors::new(&mut space, &placement),
+            wells: None,
         };
-        let mut kernel = Kernel::open(config, transport, &space)?;
+        let mut kernel = Kernel::open(options, transport, &space)?;
         kernel.write_schedule(&map.lower, &plan.lower);
         kernel.write_schedule(&map.upper, &plan.upper);
         kernel.write_schedule(&map.product, &plan.product);
@@ -54,7 +59,26 @@ impl Resident {
             tally: Tally::default(),
             placement,
             block_size,
+            space,
+            wells: None,
         })
+    }
+
+    /// Adds wells to the operator, in place of any earlier ones.
+    pub fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.map.wells = None;
+        if wells.is_empty() {
+            return Ok(());
+        }
+        let (kernel, space) = (&mut self.kernel, self.space.clone());
+        let couplings = Couplings::new(&kernel.config, wells);
+        let sweeps = match self.wells.take().filter(|sweeps| sweeps.fits(&couplings)) {
+            Some(sweeps) => sweeps,
+            None => WellSweeps::new(kernel, space, &self.placement, &couplings)?,
+        };
+        sweeps.write(kernel, &couplings);
+        self.map.wells = Some(self.wells.insert(sweeps).passes.clone());
+        Ok(())
     }
 
     /// `z = M^-1 r`
@@ -121,6 +145,18 @@ impl Resident {
     }
 
     pub fn cycles(&self) -> Cycles {
-        self.tally.cycles(&self.kernel.config, self.block_size)
+        let Map {
+            lower,
+            upper,
+            product,
+            ..
+        } = &self.map;
+        let passes = [
+            (Account::Lower, lower),
+            (Account::Upper, upper),
+            (Account::Product, product),
+        ];
+        self.tally
+            .cycles(&self.kernel.config, self.block_size, &passes)
     }
 }

@@ -8,6 +8,9 @@ use ilufab_rdf::slot::Kind;
 
 use crate::Precision;
 
+/// How finely the use of the lanes over time is recorded.
+const PARTS_OF_A_PASS: u32 = 128;
+
 /// A vector on one port of every lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Vector {
@@ -25,6 +28,8 @@ pub struct Pass {
     pub columns: Vec<Extent>,
     pub precision: Precision,
     pub workload: Workload,
+    /// See [`LaneUse::busy`](crate::backend::LaneUse::busy).
+    pub busy: Vec<f64>,
 }
 
 /// What a pass does. Operations are summed over the lanes.
@@ -77,11 +82,16 @@ impl Space {
             ..Workload::default()
         };
         let (mut words, mut entries, mut most_blocks) = (0, 0, 0);
+        let part_slots = sweep.slots.div_ceil(PARTS_OF_A_PASS) as usize;
+        let mut operations = vec![0_u32; (sweep.slots as usize).div_ceil(part_slots)];
         for lane in &sweep.lanes {
-            let count = |kind| lane.slots().filter(|slot| slot.kind == kind).count();
-            let blocks = count(Kind::Block);
+            let mut blocks = 0_usize;
+            for (now, slot) in lane.slots().enumerate() {
+                blocks += usize::from(slot.kind == Kind::Block);
+                workload.units += u64::from(slot.kind == Kind::Unit);
+                operations[now / part_slots] += u32::from(slot.kind != Kind::Idle);
+            }
             workload.blocks += blocks as u64;
-            workload.units += count(Kind::Unit) as u64;
             most_blocks = most_blocks.max(blocks);
             words = words.max(lane.nr_offsets.len());
             entries = entries.max(lane.p_indices_addr.len());
@@ -96,6 +106,10 @@ impl Space {
                 .collect(),
             precision,
             workload,
+            busy: operations
+                .iter()
+                .map(|&count| f64::from(count) / (part_slots * sweep.lanes.len()) as f64)
+                .collect(),
         }
     }
 

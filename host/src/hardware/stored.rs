@@ -25,8 +25,7 @@ pub fn encode(
     check_block_fits(&options.config, block_size)?;
     let mut factors = Factors::new(pattern.clone(), block_size, options.precond)?;
     factors.factorise(matrix)?;
-    let plan = schedule::plan(&options.config, pattern, options.precond);
-    let terms = plan.validate(&options.config)?;
+    let (plan, terms) = schedule::validated_plan(pattern, options)?;
     let mut values = Values {
         block: block_size as u32,
         nnz_values: Vec::new(),
@@ -73,7 +72,7 @@ pub fn apply_stored(
     values.validate(config, &terms)?;
     check_vector("the vector", plan.placement.rows() * block_size, r)?;
     check_length("the result", r.len(), z.len())?;
-    let mut resident = Resident::new(config, transport, plan, block_size, options.factors)?;
+    let mut resident = Resident::new(options, transport, plan, block_size)?;
     with_block_size!(block_size, B => write_factors::<B>(&mut resident, values, &terms[..2]))?;
     resident.apply(r, z)?;
     match z.iter().position(|value| !value.is_finite()) {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use ilufab_rdf::Config;
 use ilufab_rdf::memory::GATHER_PORT;
 use ilufab_rdf::native::Direction::{Backward, Forward};
 use ilufab_rdf::native::Placement;
@@ -19,7 +18,7 @@ use super::transport::Transport;
 use crate::backend::{Cycles, TriangularBackend};
 use crate::matrix::Pattern;
 use crate::matrix::block::{blocks, with_block_size};
-use crate::{Precision, Result, Triangle};
+use crate::{Options, Precision, Result, Triangle};
 
 /// Forward or backward substitution on the hardware.
 pub struct Substitution {
@@ -40,9 +39,10 @@ impl Substitution {
         pattern: Arc<Pattern>,
         block_size: usize,
         triangle: Triangle,
-        config: &Config,
+        options: &Options,
         transport: Box<dyn Transport>,
     ) -> Result<Self> {
+        let config = &options.config;
         check_block_fits(config, block_size)?;
         let (job, direction, account) = match triangle {
             Triangle::Lower => (Job::Lower, Forward, Account::Lower),
@@ -55,7 +55,7 @@ impl Substitution {
         let mut space = Space::new(config);
         let pass = space.pass(&sweep, Precision::F64);
         let [b, x] = [(); 2].map(|()| space.vector(&placement, GATHER_PORT, direction));
-        let mut kernel = Kernel::open(config, transport, &space)?;
+        let mut kernel = Kernel::open(options, transport, &space)?;
         kernel.write_schedule(&pass, &sweep);
         Ok(Self {
             recipe: Recipe::new(job, &pattern, &terms),
@@ -99,6 +99,10 @@ impl TriangularBackend for Substitution {
     }
 
     fn cycles(&self) -> Option<Cycles> {
-        Some(self.tally.cycles(&self.kernel.config, self.block_size))
+        Some(self.tally.cycles(
+            &self.kernel.config,
+            self.block_size,
+            &[(self.account, &self.pass)],
+        ))
     }
 }

@@ -3,8 +3,8 @@
 use ilufab_rdf::Config;
 use ilufab_rdf::report::{ACCOUNTS, Account, Report};
 
-use super::space::Workload;
-use crate::backend::Cycles;
+use super::space::{Pass, Workload};
+use crate::backend::{Cycles, LaneUse};
 
 const SWEEPS: [(&str, Account); 3] = [
     ("lower", Account::Lower),
@@ -55,7 +55,12 @@ impl Tally {
     }
 
     /// For blocks of `block_size` on the lanes of `config`.
-    pub fn cycles(&self, config: &Config, block_size: usize) -> Cycles {
+    pub fn cycles(
+        &self,
+        config: &Config,
+        block_size: usize,
+        passes: &[(Account, &Pass)],
+    ) -> Cycles {
         let spent = |account: Account| self.cycles[account as usize];
         let each = |account| spent(account) / self.runs[account as usize].max(1);
         let sweeps = SWEEPS.map(|(name, account)| (name, spent(account)));
@@ -67,7 +72,16 @@ impl Tally {
         for (buffer, waits) in self.waits.iter().enumerate() {
             channel_stalls[config.channel_of(buffer)] += waits;
         }
+        let lane_use = SWEEPS.into_iter().filter_map(|(sweep, account)| {
+            let (_, pass) = passes.iter().find(|pass| pass.0 == account)?;
+            Some(LaneUse {
+                sweep,
+                slots: pass.workload.slots,
+                busy: pass.busy.clone(),
+            })
+        });
         Cycles {
+            lane_use: lane_use.collect(),
             total: self.cycles.iter().sum(),
             apply: (self.single_apply).unwrap_or(each(Account::Lower) + each(Account::Upper)),
             iteration: (self.half_steps > 0)

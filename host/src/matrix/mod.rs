@@ -94,7 +94,12 @@ pub(crate) fn check_count(what: &'static str, count: usize) -> Result<(), Matrix
     }
 }
 
-fn check_entry(row: u32, column: u32, rows: usize, columns: usize) -> Result<(), MatrixError> {
+pub(crate) fn check_entry(
+    row: u32,
+    column: u32,
+    rows: usize,
+    columns: usize,
+) -> Result<(), MatrixError> {
     let (row, column) = (row as usize, column as usize);
     if row < rows && column < columns {
         return Ok(());

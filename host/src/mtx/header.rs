@@ -7,6 +7,8 @@ use super::{Contents, Parsed};
 use crate::Precision;
 use crate::matrix::MAX_INDEX;
 
+const KEPT_COMMENTS: usize = 40;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Symmetry {
     General,
@@ -22,6 +24,7 @@ pub struct Header {
     pub symmetry: Symmetry,
     pub block_size: Option<usize>,
     pub precision: Precision,
+    pub comments: Vec<String>,
     pub rows: usize,
     pub columns: usize,
     /// How many lines of data follow.
@@ -42,6 +45,11 @@ impl Header {
                 break;
             }
             header.block_size = istl_block_size(lines.text()).or(header.block_size);
+            if header.comments.len() < KEPT_COMMENTS {
+                header
+                    .comments
+                    .push(String::from_utf8_lossy(lines.text()).into());
+            }
         }
         header.read_sizes(lines)?;
         Ok(header)
@@ -55,6 +63,7 @@ impl Header {
             symmetry: Symmetry::General,
             block_size: contents.block_size,
             precision: contents.precision,
+            comments: Vec::new(),
             rows: contents.coo.rows(),
             columns: contents.coo.columns(),
             entries: contents.coo.entries().len(),
@@ -96,6 +105,7 @@ impl Header {
             symmetry,
             block_size: None,
             precision: Precision::F64,
+            comments: Vec::new(),
             rows: 0,
             columns: 0,
             entries: 0,

@@ -9,7 +9,7 @@ mod write;
 
 use std::path::PathBuf;
 
-pub use read::{Contents, parse, read, read_vector, read_vectors};
+pub use read::{Contents, parse, read, read_share, read_vector, read_vectors, share};
 pub use write::{write_contents, write_coo, write_matrix, write_vectors};
 
 /// The longest line, in bytes.

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -18,6 +19,7 @@ type Entries = Vec<(u32, u32, f64)>;
 
 /// What a file holds.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Contents {
     /// The entries, stored zeros included, with any symmetry written out.
     pub coo: Coo,
@@ -25,6 +27,8 @@ pub struct Contents {
     pub block_size: Option<usize>,
     /// Whether the file held its values as `f32`, as an `.npz` may.
     pub precision: Precision,
+    /// The first lines of comment above the entries.
+    pub comments: Vec<String>,
 }
 
 impl Contents {
@@ -60,13 +64,44 @@ pub fn read(path: impl AsRef<Path>) -> Result<Contents> {
 
 /// Reads a matrix from any source. `name` is for messages.
 pub fn parse(source: impl Read, name: impl AsRef<Path>) -> Result<Contents> {
-    let (header, entries) = parse_with(source, name.as_ref(), |header| {
-        check_claim(header.rows.max(header.columns), header)
+    parse_rows(source, name.as_ref(), |header| 0..header.rows)
+}
+
+/// Reads a matrix, but keeps the entries of one [`share`] of its block rows only. Without a
+/// `block_size` it is the file's.
+pub fn read_share(
+    path: impl AsRef<Path>,
+    block_size: Option<usize>,
+    part: usize,
+    parts: usize,
+) -> Result<Contents> {
+    let path = path.as_ref();
+    parse_rows(open(path)?, path, |header| {
+        let side = block_size.or(header.block_size).unwrap_or(1).max(1);
+        let rows = share(header.rows.div_ceil(side), part, parts);
+        rows.start * side..rows.end.saturating_mul(side)
+    })
+}
+
+/// Part number `part`, from 0, when `rows` are cut into `parts` of equal length.
+pub fn share(rows: usize, part: usize, parts: usize) -> Range<usize> {
+    let edge = |part: usize| rows * part.min(parts) / parts.max(1);
+    edge(part)..edge(part + 1)
+}
+
+fn parse_rows(
+    source: impl Read,
+    path: &Path,
+    kept: impl FnOnce(&Header) -> Range<usize>,
+) -> Result<Contents> {
+    let (header, entries) = parse_with(source, path, |header| {
+        check_claim(header.rows.max(header.columns), header).map(|()| kept(header))
     })?;
     Ok(Contents {
         coo: Coo::new(header.rows, header.columns, entries)?,
         block_size: header.block_size,
         precision: header.precision,
+        comments: header.comments,
     })
 }
 
@@ -91,6 +126,7 @@ fn read_dense(path: &Path, length: usize, several: bool) -> Result<Vec<f64>> {
                 "the file is {rows} x {columns}, but the matrix needs a vector of length {length}"
             )),
         }
+        .map(|()| 0..header.rows)
     })?;
     let mut values = vec![0.0; header.rows * header.columns];
     for (row, column, value) in entries {
@@ -120,10 +156,11 @@ fn check_claim(size: usize, header: &Header) -> Parsed<()> {
     ))
 }
 
+/// `accept` checks the header, and says which rows to keep.
 fn parse_with(
     source: impl Read,
     path: &Path,
-    accept: impl FnOnce(&Header) -> Parsed<()>,
+    accept: impl FnOnce(&Header) -> Parsed<Range<usize>>,
 ) -> Result<(Header, Entries)> {
     const BUFFER: usize = 1 << 16;
     const GZIP_FIRST_BYTE: u8 = 0x1f;
@@ -133,8 +170,13 @@ fn parse_with(
         start if start.starts_with(npz::MAGIC) => {
             return npz::parse(source, path, |contents| {
                 let header = Header::of(&contents);
-                accept(&header)?;
-                Ok((header, contents.coo.entries().to_vec()))
+                let (rows, entries) = (accept(&header)?, contents.coo.entries().iter().copied());
+                Ok((
+                    header,
+                    entries
+                        .filter(|entry| rows.contains(&(entry.0 as usize)))
+                        .collect(),
+                ))
             });
         }
         _ => Box::new(source),
@@ -142,8 +184,7 @@ fn parse_with(
     let text = DecodeReaderBytesBuilder::new().build(bytes);
     let mut lines = Lines::new(BufReader::with_capacity(BUFFER, text));
     let parsed = Header::read(&mut lines).and_then(|header| {
-        accept(&header)?;
-        let entries = read_entries(&mut lines, &header)?;
+        let entries = read_entries(&mut lines, &header, accept(&header)?)?;
         Ok((header, entries))
     });
     Ok(parsed.map_err(|cause| ParseError {
@@ -153,7 +194,11 @@ fn parse_with(
     })?)
 }
 
-fn read_entries(lines: &mut Lines<impl BufRead>, header: &Header) -> Parsed<Entries> {
+fn read_entries(
+    lines: &mut Lines<impl BufRead>,
+    header: &Header,
+    kept: Range<usize>,
+) -> Parsed<Entries> {
     let declared = header.entries;
     let mut entries = Entries::new();
     let mut array_positions = header.array_positions();
@@ -186,7 +231,12 @@ fn read_entries(lines: &mut Lines<impl BufRead>, header: &Header) -> Parsed<Entr
         entries
             .try_reserve(2)
             .map_err(|_| format!("out of memory after {found} entries"))?;
-        entries.push((row, column, value));
+        let mut keep = |row: u32, column, value| {
+            if kept.contains(&(row as usize)) {
+                entries.push((row, column, value));
+            }
+        };
+        keep(row, column, value);
 
         match header.symmetry {
             Symmetry::General => {}
@@ -197,8 +247,8 @@ fn read_entries(lines: &mut Lines<impl BufRead>, header: &Header) -> Parsed<Entr
             _ if *stored_below.get_or_insert(row > column) != (row > column) => {
                 return Err("the file has entries on both sides of the diagonal; keep one side, or call it \"general\"".into());
             }
-            Symmetry::Symmetric => entries.push((column, row, value)),
-            Symmetry::Skew => entries.push((column, row, -value)),
+            Symmetry::Symmetric => keep(column, row, value),
+            Symmetry::Skew => keep(column, row, -value),
         }
     }
     if lines.advance_to_data()? {

@@ -136,10 +136,7 @@ impl Arrangement {
         let Error::Factor(mut error) = error else {
             return error;
         };
-        let (FactorError::SingularPivot { row }
-        | FactorError::MissingPivot { row }
-        | FactorError::Overflow { row }
-        | FactorError::OutOfF32Range { row }) = &mut error;
+        let row = error.row_mut();
         if let Some(permutation) = &self.permutation {
             *row = permutation.old_of_new()[*row] as usize;
         }

@@ -3,7 +3,8 @@
 mod arrangement;
 mod operator;
 mod report;
-mod restart;
+pub(crate) mod restart;
+mod solve;
 mod truth;
 
 use std::sync::Arc;
@@ -33,7 +34,7 @@ pub struct Analysis {
     /// The wells that the back end has, unless giving them failed.
     loaded_wells: Option<Wells>,
     /// Vectors that every solve reuses.
-    work: [Vec<f64>; 3],
+    work: [Vec<f64>; 2],
 }
 
 impl Analysis {
@@ -194,7 +195,7 @@ impl Solver<'_> {
             arrangement,
             backend,
             seconds,
-            work: [input, output, _],
+            work: [input, output],
             ..
         } = self.analysis;
         check_vector("the vector", input.len(), from)?;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::matrix::{Pattern, all_finite, check_values};
-use crate::{Error, Options, Result};
+use crate::{Options, Result};
 
 /// Fewer values than this are not worth waking a thread for.
 const PARALLEL_VALUES: usize = 1 << 18;
@@ -22,13 +22,8 @@ impl Truth {
     pub fn new(pattern: Arc<Pattern>, block_size: usize, options: &Options) -> Result<Self> {
         let large = pattern.blocks() * block_size.pow(2) >= PARALLEL_VALUES;
         let pool = (large && options.thread_count() > 1)
-            .then(|| {
-                ThreadPoolBuilder::new()
-                    .num_threads(options.thread_count())
-                    .build()
-            })
-            .transpose()
-            .map_err(|error| Error::Device(format!("cannot start threads: {error}")))?;
+            .then(|| options.pool())
+            .transpose()?;
         Ok(Self {
             pattern,
             block_size,

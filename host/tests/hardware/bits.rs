@@ -1,8 +1,9 @@
 //! The simulated hardware equals the interpreter in every bit, whatever memory's timing.
 
-use ilufab::backend::Backend;
+use ilufab::backend::{self, Backend};
 use ilufab::matrix::norm;
 use ilufab::{Arrangement, Config, Ordering, Precision, Precond, krylov::End, matrix::BlockCsr};
+use ilufab::{Well, Wells};
 use ilufab_sim::MemoryModel;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -92,5 +93,45 @@ fn a_whole_solve_gives_the_interpreters_x_and_norms() {
     assert!(expected.0.end == End::Reached && expected.0.half_steps > 8);
     for memory in [MemoryModel::default(), MemoryModel::jittery(1)] {
         assert_eq!(solve(simulated(&a, options, memory)), expected);
+    }
+}
+
+#[test]
+fn wells_that_come_and_go_give_the_interpreters_bits_and_the_references_product() {
+    let random = &mut ChaCha8Rng::seed_from_u64(2);
+    for (config, size) in [(Config::U280, 3), (Config::U280_B4, 4), (Config::SMALL, 2)] {
+        let ((a, b), options) = (reservoir([5, 5, 3], size), on(config));
+        let mut host = backend::new(a.pattern().clone(), size, &on_reference(options)).unwrap();
+        host.update(a.values()).unwrap();
+        let mut chip = simulated(&a, options, MemoryModel::jittery(2));
+        let mut software = interpreted(&a, options);
+        // The same cells with new values, then so many that the buffers grow, then none.
+        for count in [2, 2, 40, 0] {
+            let mut wells = Wells::new(size, size + 1).unwrap();
+            for well in 0..count {
+                let cells = &[well, 7 * well % 50, 3, 3, 60];
+                let [b, c] = [(); 2].map(|()| random_vector(random, 5 * size * (size + 1)));
+                let d_inverse = &random_vector(random, (size + 1).pow(2));
+                wells
+                    .push(Well {
+                        cells,
+                        b: &b,
+                        c: &c,
+                        d_inverse,
+                    })
+                    .unwrap();
+            }
+            let [mut found, mut expected] = [(); 2].map(|()| vec![0.0; b.len()]);
+            host.set_wells(&wells)
+                .and_then(|()| host.product(&b, &mut expected))
+                .unwrap();
+            software
+                .set_wells(&wells)
+                .and_then(|()| software.product(&b, &mut found))
+                .unwrap();
+            assert_close(&found, &expected, 1e-12);
+            chip.set_wells(&wells).unwrap();
+            assert!(bits(&mut chip, &b, 1).unwrap() == bits(&mut software, &b, 1).unwrap());
+        }
     }
 }

@@ -204,3 +204,20 @@ fn ctrl_c_keeps_the_old_file_and_leaves_no_other() {
         (2, old)
     );
 }
+
+#[cfg(feature = "sim")]
+#[test]
+fn the_report_shows_names_and_comments_as_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let [matrix, page] = ["<i>a & b.mtx", "r.html"].map(|name| folder.path().join(name));
+    let text = "%%MatrixMarket matrix coordinate real general\n% </pre><script>x()</script>\n\
+                2 2 3\n1 1 2\n2 1 1\n2 2 3\n";
+    std::fs::write(&matrix, text).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_ilufab"));
+    command.arg("solve").arg(&matrix).arg("--report").arg(&page);
+    assert!(command.output().unwrap().status.success());
+    let page = std::fs::read_to_string(page).unwrap();
+    assert!(page.contains("&lt;i&gt;a &amp; b.mtx") && page.contains("&lt;script&gt;x()"));
+    assert!(!page.contains("<script") && !page.contains("<i>") && !page.contains("src="));
+    assert_eq!(page.matches("<svg").count(), 6);
+}

@@ -52,7 +52,7 @@ fn apply(args: &Args, link: &Link) -> Result<Outcome> {
     let matrix = args.blocking.read(&args.a)?;
     let b = mtx::read_vector(&args.b, matrix.scalar_rows())?;
     progress.stage("analysing");
-    let mut analysis = link.analysis(&matrix, &options)?;
+    let mut analysis = link.analysis(matrix.pattern(), matrix.block_size(), &options)?;
     progress.stage("applying");
     let mut solver = analysis.factorise(matrix.values())?;
     let mut z = vec![0.0; b.len()];

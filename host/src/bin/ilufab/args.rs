@@ -57,7 +57,12 @@ pub struct Blocking {
 impl Blocking {
     /// Reads a square matrix.
     pub fn read(&self, path: &Path) -> Result<BlockCsr> {
-        read_contents(path)?
+        self.cut(read_contents(path)?, path)
+    }
+
+    /// The matrix of a file's contents.
+    pub fn cut(&self, contents: mtx::Contents, path: &Path) -> Result<BlockCsr> {
+        contents
             .into_blocks(self.block_size)
             .map_err(|error| Error::Unsupported(format!("{}: {error}", path.display())))
     }
@@ -65,11 +70,16 @@ impl Blocking {
     /// Reads `A` and `b`. Without a file, `b` is `A` times ones.
     pub fn read_system(&self, a: &Path, b: Option<&Path>) -> Result<(BlockCsr, Vec<f64>)> {
         let matrix = self.read(a)?;
-        let b = match b {
-            Some(path) => mtx::read_vector(path, matrix.scalar_rows())?,
-            None => matrix.times(&vec![1.0; matrix.scalar_rows()]),
-        };
+        let b = right_hand_side(&matrix, b)?;
         Ok((matrix, b))
+    }
+}
+
+/// The vector of a file, or else `A` times ones.
+pub fn right_hand_side(matrix: &BlockCsr, path: Option<&Path>) -> Result<Vec<f64>> {
+    match path {
+        Some(path) => mtx::read_vector(path, matrix.scalar_rows()),
+        None => Ok(matrix.times(&vec![1.0; matrix.scalar_rows()])),
     }
 }
 

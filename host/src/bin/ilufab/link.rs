@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread;
 
 use ilufab::backend::{self, Backend};
 use ilufab::hardware::{self, Accelerator, Transport};
-use ilufab::matrix::BlockCsr;
+use ilufab::matrix::{BlockCsr, Pattern};
 use ilufab::{
     Analysis, Arrangement, BackendKind, Error, Options, Result, TriangularAnalysis, TriangularForm,
     output,
@@ -21,7 +22,7 @@ use crate::outcome::Outcome;
 pub struct Recording {
     /// Write the simulated kernel's ports as a waveform, also if the run fails
     #[arg(long, value_name = "FILE", value_parser = out_file())]
-    vcd: Option<PathBuf>,
+    pub vcd: Option<PathBuf>,
 }
 
 impl Recording {
@@ -101,8 +102,12 @@ impl<'a> Link<'a> {
         }))
     }
 
-    pub fn analysis(&self, matrix: &BlockCsr, options: &Options) -> Result<Analysis> {
-        let (pattern, size) = (matrix.pattern(), matrix.block_size());
+    pub fn analysis(
+        &self,
+        pattern: &Arc<Pattern>,
+        size: usize,
+        options: &Options,
+    ) -> Result<Analysis> {
         match self.transport(options)? {
             Some(transport) => Analysis::with_transport(pattern, size, options, transport),
             None => Analysis::new(pattern, size, options),

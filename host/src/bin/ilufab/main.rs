@@ -11,6 +11,7 @@ mod info;
 mod link;
 mod outcome;
 mod progress;
+mod report;
 mod solve;
 mod trsv;
 mod verify;
@@ -72,6 +73,11 @@ fn main() -> ExitCode {
     // Without the handler Ctrl-C still ends the process, and the output file is still untouched.
     let _ = ctrlc::set_handler(|| ilufab::output::exit_discarding_unfinished(INTERRUPTED));
     match Cli::try_parse() {
+        #[cfg(feature = "mpi")]
+        Ok(Cli {
+            command: Command::Solve(args),
+            json,
+        }) if solve::is_a_rank() => solve::ranks::run(&args, json),
         Ok(cli) => run(cli.command)
             .unwrap_or_else(Outcome::from)
             .print(cli.json),

@@ -51,17 +51,32 @@ impl Outcome {
         self.failure = Some((kind, message.to_string()));
     }
 
+    pub fn summary(&self) -> &str {
+        &self.summary
+    }
+
+    /// The exit status, for a process that prints nothing.
+    #[cfg(feature = "mpi")]
+    pub fn status(&self) -> ExitCode {
+        ExitCode::from(self.failure.as_ref().map_or(0, |(kind, _)| *kind as u8))
+    }
+
     pub fn has_failed(&self) -> bool {
         self.failure.is_some()
     }
 
     /// Describes the matrix.
     pub fn matrix(&mut self, name: impl Display, matrix: &BlockCsr) {
-        let (rows, blocks, size) = (
+        self.matrix_of(
+            name,
             matrix.scalar_rows(),
             matrix.pattern().blocks(),
             matrix.block_size(),
         );
+    }
+
+    /// Describes a matrix by its scalar rows, its blocks and their side.
+    pub fn matrix_of(&mut self, name: impl Display, rows: usize, blocks: usize, size: usize) {
         self.line(
             "matrix",
             format!(

@@ -1,5 +1,8 @@
 //! `ilufab solve`.
 
+#[cfg(feature = "mpi")]
+pub mod ranks;
+
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -8,17 +11,19 @@ use ilufab::matrix::{BlockCsr, relative_difference};
 use ilufab::{Error, ErrorKind, Options, Report, Result, Solver, mtx};
 use serde_json::json;
 
-use crate::args::{Blocking, Device, Goal, Preconditioner, out_file};
+use crate::args::{Blocking, Device, Goal, Preconditioner, out_file, right_hand_side};
 use crate::link::{Link, Recording};
 use crate::outcome::{Outcome, duration};
 use crate::progress::Progress;
-use crate::verify;
+use crate::{report, verify};
 
 const EXAMPLES: &str = "\
 Examples:
   ilufab solve                                   the built-in model, verified
   ilufab solve A.mtx.gz b.mtx.gz --tol 1e-2      a Jacobian dumped by OPM Flow
-  ilufab solve A.mtx --block-size 3 --backend cpu --precond dilu -o x.mtx";
+  ilufab solve A.mtx --block-size 3 --backend cpu --precond dilu -o x.mtx
+  ilufab solve A.mtx b.mtx --report solve.html   a page with pictures
+  mpirun -n 4 ilufab solve A.mtx --backend cpu   in a build with the feature mpi";
 
 /// Solve A x = b with preconditioned BiCGStab
 #[derive(clap::Args)]
@@ -47,18 +52,42 @@ pub struct Args {
     /// Write x here, if the solve succeeds
     #[arg(short, long, value_name = "FILE", value_parser = out_file())]
     out: Option<PathBuf>,
+    /// Write a page with pictures here, also if the solve does not converge
+    #[arg(long, value_name = "FILE", value_parser = out_file())]
+    report: Option<PathBuf>,
 }
 
 struct System {
     matrix: BlockCsr,
     b: Vec<f64>,
     x0: Vec<f64>,
+    comments: Vec<String>,
 }
 
 impl Args {
-    fn system(&self) -> Result<System> {
+    fn name(&self) -> String {
+        let name = self.a.as_ref().map(|path| path.display().to_string());
+        name.unwrap_or("built-in reservoir model".into())
+    }
+
+    fn options(&self) -> Result<Options> {
+        let options = self
+            .goal
+            .options(self.preconditioner.options(self.device.options()));
+        options.check().map(|()| options)
+    }
+
+    /// The system. Of a file's matrix, only that share of the rows is kept.
+    fn system(&self, part: usize, parts: usize) -> Result<System> {
+        let mut comments = Vec::new();
         let (matrix, b) = match &self.a {
-            Some(path) => self.blocking.read_system(path, self.b.as_deref())?,
+            Some(path) => {
+                let mut contents = mtx::read_share(path, self.blocking.block_size, part, parts)?;
+                comments.append(&mut contents.comments);
+                let matrix = self.blocking.cut(contents, path)?;
+                let b = right_hand_side(&matrix, self.b.as_deref())?;
+                (matrix, b)
+            }
             None => {
                 let mut model = Reservoir::default();
                 model.block_size = self.blocking.block_size.unwrap_or(model.block_size);
@@ -69,25 +98,31 @@ impl Args {
             Some(path) => mtx::read_vector(path, b.len())?,
             None => vec![0.0; b.len()],
         };
-        Ok(System { matrix, b, x0 })
+        Ok(System {
+            matrix,
+            b,
+            x0,
+            comments,
+        })
     }
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    if std::env::var_os("OMPI_COMM_WORLD_SIZE").is_some_and(|ranks| ranks != "1") {
+        let message = "this build cannot share a solve among ranks; build with --features mpi";
+        return Err(Error::Unsupported(message.into()));
+    }
     args.recording
         .around(&args.device, |link| solve(args, link))
 }
 
 fn solve(args: &Args, link: &Link) -> Result<Outcome> {
-    let options = args
-        .goal
-        .options(args.preconditioner.options(args.device.options()));
-    options.check()?;
+    let options = args.options()?;
     let progress = Progress::start("reading");
-    let system = args.system()?;
+    let system = args.system(0, 1)?;
     let matrix = &system.matrix;
     progress.stage("analysing");
-    let mut analysis = link.analysis(matrix, &options)?;
+    let mut analysis = link.analysis(matrix.pattern(), matrix.block_size(), &options)?;
     let reference = (args.verify || args.a.is_none())
         .then(|| verify::reference_analysis(matrix, &analysis, options))
         .transpose()?;
@@ -101,10 +136,7 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
     })?;
 
     let mut outcome = Outcome::default();
-    match &args.a {
-        Some(path) => outcome.matrix(path.display(), matrix),
-        None => outcome.matrix("built-in reservoir model", matrix),
-    }
+    outcome.matrix(args.name(), matrix);
     describe(&mut outcome, &options, &report);
     if let Some(mut reference) = reference {
         progress.stage("verifying");
@@ -117,8 +149,25 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
             [&mut solver, &mut reference],
         )?;
     }
+    if let Some(path) = &args.report {
+        let subject = report::Subject {
+            name: &args.name(),
+            comments: &system.comments,
+            pattern: matrix.pattern(),
+            options: &options,
+            report: &report,
+        };
+        report::write(path, &subject, &mut outcome)?;
+    }
     outcome.write_vectors(args.out.as_deref(), x.len(), &x)?;
     Ok(outcome)
+}
+
+/// Whether `mpirun` or another launcher started this process.
+#[cfg(feature = "mpi")]
+pub fn is_a_rank() -> bool {
+    let marks = ["OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"];
+    marks.iter().any(|name| std::env::var_os(name).is_some())
 }
 
 /// An error, with the keys that every `solve` prints.

@@ -51,6 +51,7 @@ fn contents(bytes: &[u8]) -> Parsed<Contents> {
         reader.block_size = reader.sizes("block_size")?.first().copied();
     }
     Ok(Contents {
+        comments: Vec::new(),
         coo,
         block_size: reader.block_size,
         precision: reader.precision,

@@ -23,6 +23,17 @@ pub struct Map {
     pub combine: Pass,
     pub dot: Pass,
     pub vectors: Vectors,
+    pub wells: Option<WellPasses>,
+}
+
+/// What the product goes through if there are wells.
+#[derive(Clone)]
+pub struct WellPasses {
+    pub inward: Pass,
+    pub outward: Pass,
+    /// The product with the matrix, followed by `unknowns`.
+    pub extended: Vector,
+    pub unknowns: Vector,
 }
 
 /// Named as in the literature. `w` lies between the two sweeps of an apply.
@@ -89,10 +100,15 @@ impl Map {
 
     /// What one run of each account's sweeps does.
     pub fn workloads(&self) -> [(Account, Workload); 3] {
+        let mut product = self.product.workload;
+        if let Some(wells) = &self.wells {
+            product.add(1, wells.inward.workload);
+            product.add(1, wells.outward.workload);
+        }
         [
             (Account::Lower, self.lower.workload),
             (Account::Upper, self.upper.workload),
-            (Account::Product, self.product.workload),
+            (Account::Product, product),
         ]
     }
 
@@ -103,9 +119,15 @@ impl Map {
         program.sweep(&self.upper, self.vectors.w, outputs);
     }
 
-    /// `output = A z`
+    /// `output = A z`, with the wells.
     fn operate(&self, program: &mut Program, output: Vector) {
-        program.sweep(&self.product, self.vectors.z, &[output]);
+        let z = self.vectors.z;
+        let Some(wells) = &self.wells else {
+            return program.sweep(&self.product, z, &[output]);
+        };
+        program.sweep(&self.product, z, &[wells.extended]);
+        program.sweep(&wells.inward, z, &[wells.unknowns]);
+        program.sweep(&wells.outward, wells.extended, &[output]);
     }
 }
 

@@ -11,11 +11,11 @@ mod window;
 
 use ilufab_rdf::Config;
 use ilufab_rdf::native::Direction::{Backward, Forward};
-use ilufab_rdf::native::{Layout, Placement, Plan, Sweep, Term};
+use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
 pub use placement::place;
 
-use crate::Precond;
 use crate::matrix::Pattern;
+use crate::{Options, Precond, Result};
 
 /// What a sweep computes from a pattern that stores its whole diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +73,13 @@ pub fn plan(config: &Config, pattern: &Pattern, precond: Precond) -> Plan {
     plan_terms(config, place(config, pattern), |sweep, row| {
         jobs[sweep].terms(pattern, row)
     })
+}
+
+/// [`plan`], on the threads that `options` allows, with the terms that the validator finds.
+pub(crate) fn validated_plan(pattern: &Pattern, options: &Options) -> Result<(Plan, PlanTerms)> {
+    let plan = (options.pool()?).install(|| plan(&options.config, pattern, options.precond));
+    let terms = plan.validate(&options.config)?;
+    Ok((plan, terms))
 }
 
 /// Schedules the `terms` of each row of sweeps 0, 1 and 2: lower, upper and product.

@@ -1,0 +1,103 @@
+//! `ilufab solve` under `mpirun`: each rank reads and solves its share of the rows.
+
+use std::ops::{ControlFlow, Range};
+
+use ilufab::distributed::mpi::datatype::PartitionMut;
+use ilufab::distributed::mpi::topology::SimpleCommunicator;
+use ilufab::distributed::mpi::traits::{Communicator, CommunicatorCollectives, Root};
+use ilufab::distributed::{DistributedSolver, agree, mpi};
+use ilufab::matrix::BlockCsr;
+use ilufab::{Error, Result, mtx};
+
+use super::{Args, System, describe, failed};
+use crate::link::Link;
+use crate::outcome::Outcome;
+use crate::progress::Progress;
+
+/// Only rank 0 has anything to say. It says it before any rank may end, since `mpirun` stops all
+/// of them at the first that fails.
+pub fn run(args: &Args, json: bool) -> std::process::ExitCode {
+    let Some(universe) = mpi::initialize() else {
+        return failed(Error::Device("MPI does not start".into())).print(json);
+    };
+    let world = universe.world();
+    let outcome = solve(&world, args).unwrap_or_else(failed);
+    let status = match world.rank() {
+        0 => outcome.print(json),
+        _ => outcome.status(),
+    };
+    world.barrier();
+    status
+}
+
+fn solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
+    let (rank, ranks) = (world.rank() as usize, world.size() as usize);
+    if args.verify || args.report.is_some() || args.recording.vcd.is_some() {
+        let message = "--verify, --report and --vcd need the whole matrix; run them without mpirun";
+        return Err(Error::Unsupported(message.into()));
+    }
+    let options = agree(world, args.options())?;
+    let progress = (rank == 0).then(|| Progress::start("solving"));
+    let System { matrix, b, x0, .. } = agree(world, args.system(rank, ranks))?;
+    let (pattern, size) = (matrix.pattern(), matrix.block_size());
+    let rows = mtx::share(pattern.rows(), rank, ranks);
+    let starts = &pattern.row_starts()[rows.start..=rows.end];
+    let blocks = starts[0] as usize..starts[rows.len()] as usize;
+    let row_starts: Vec<_> = starts.iter().map(|start| start - starts[0]).collect();
+    let columns = &pattern.columns()[blocks.clone()];
+    let link = Link::new(&args.device);
+    let mut solver =
+        DistributedSolver::new_with(world, &row_starts, columns, size, &options, |own| {
+            link.analysis(own, size, &options)
+        })?;
+    solver.factorise(&matrix.values()[scaled(&blocks, size * size)])?;
+    let mut x = x0[scaled(&rows, size)].to_vec();
+    let report = solver.solve_with(&b[scaled(&rows, size)], &mut x, |step| {
+        progress
+            .iter()
+            .for_each(|bar| bar.iterating(step, options.tol));
+        ControlFlow::Continue(())
+    })?;
+
+    let mut outcome = Outcome::default();
+    let mut all_blocks = 0_u64;
+    let sum = mpi::collective::SystemOperation::sum();
+    world.all_reduce_into(&(blocks.len() as u64), &mut all_blocks, sum);
+    outcome.matrix_of(args.name(), matrix.scalar_rows(), all_blocks as usize, size);
+    outcome.line(
+        "ranks",
+        format!("{ranks}, block-Jacobi; the times and cycles are rank 0's"),
+    );
+    outcome.field("ranks", ranks);
+    describe(&mut outcome, &options, &report);
+    if let Some(path) = &args.out {
+        let write = |x: Vec<f64>| outcome.write_vectors(Some(path), x.len(), &x);
+        agree(world, collect(world, &matrix, &x).map_or(Ok(()), write))?;
+    }
+    Ok(outcome)
+}
+
+fn scaled(range: &Range<usize>, factor: usize) -> Range<usize> {
+    range.start * factor..range.end * factor
+}
+
+/// The whole vector, on rank 0.
+fn collect(world: &SimpleCommunicator, matrix: &BlockCsr, own: &[f64]) -> Option<Vec<f64>> {
+    let (root, ranks) = (world.process_at_rank(0), world.size() as usize);
+    if world.rank() != 0 {
+        root.gather_varcount_into(own);
+        return None;
+    }
+    let (counts, starts): (Vec<_>, Vec<_>) = (0..ranks)
+        .map(|rank| {
+            scaled(
+                &mtx::share(matrix.pattern().rows(), rank, ranks),
+                matrix.block_size(),
+            )
+        })
+        .map(|rows| (rows.len() as mpi::Count, rows.start as mpi::Count))
+        .unzip();
+    let mut whole = vec![0.0; matrix.scalar_rows()];
+    root.gather_varcount_into_root(own, &mut PartitionMut::new(&mut whole[..], counts, starts));
+    Some(whole)
+}

@@ -1,0 +1,132 @@
+//! The command under `mpirun`, which uses the library's distributed solver.
+
+#![cfg(feature = "mpi")]
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use ilufab::matrix::relative_difference;
+use ilufab::mtx;
+use serde_json::Value;
+
+fn mpirun(ranks: usize, folder: &Path, args: &[&str]) -> Output {
+    Command::new("mpirun")
+        .args([
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--quiet",
+            "--timeout",
+            "300",
+        ])
+        .args(["--mca", "btl", "self,vader", "-n", &ranks.to_string()])
+        .args([
+            env!("CARGO_BIN_EXE_ilufab"),
+            "solve",
+            "--json",
+            "--threads",
+            "1",
+        ])
+        .args(args)
+        .current_dir(folder)
+        .output()
+        .unwrap()
+}
+
+/// Solves, checks the residual of the `x` that is written, and gives the one JSON object.
+fn solve(ranks: usize, folder: &Path, [a, b]: [&Path; 2], backend: &str) -> Value {
+    let [a_name, b_name] = [a, b].map(|path| path.to_str().unwrap());
+    let args = [
+        a_name,
+        b_name,
+        "--backend",
+        backend,
+        "--config",
+        "small",
+        "-o",
+        "x.mtx",
+    ];
+    let output = mpirun(ranks, folder, &args);
+    assert!(output.status.success(), "{output:?}");
+    let a = mtx::read(a).unwrap().into_blocks(None).unwrap();
+    let [b, x] =
+        [b, &folder.join("x.mtx")].map(|path| mtx::read_vector(path, a.scalar_rows()).unwrap());
+    assert!(relative_difference(&a.times(&x), &b) <= 1e-6);
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["blocks"], a.pattern().blocks());
+    report
+}
+
+fn write(folder: &Path, name: &str, text: &str) -> std::path::PathBuf {
+    let path = folder.join(name);
+    std::fs::write(&path, format!("%%MatrixMarket matrix {text}\n")).unwrap();
+    path
+}
+
+#[test]
+#[ignore = "needs mpirun and the matrices in ../shared"]
+fn norne_converges_on_1_2_and_4_ranks() {
+    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/matrices");
+    let [a, b] = ["norne.mtx.gz", "norne.rhs.mtx.gz"].map(|name| shared.join(name));
+    let folder = tempfile::tempdir().unwrap();
+    for ranks in [1, 2, 4] {
+        let report = solve(ranks, folder.path(), [&a, &b], "cpu");
+        println!("{ranks} ranks: {} iterations", report["iterations"]);
+    }
+}
+
+#[test]
+#[ignore = "needs mpirun"]
+fn any_back_end_serves_even_with_more_ranks_than_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let entries = "coordinate real symmetric\n3 3 6\n1 1 4\n2 1 -1\n2 2 5\n3 1 1\n3 2 -2\n3 3 6";
+    let a = write(folder.path(), "a.mtx", entries);
+    let b = write(folder.path(), "b.mtx", "array real general\n3 1\n1\n0\n0");
+    for (ranks, backend) in [(2, "sim"), (4, "reference")] {
+        let report = solve(ranks, folder.path(), [&a, &b], backend);
+        assert!(report["ranks"] == ranks && report["iterations"].as_f64() > Some(0.5));
+    }
+}
+
+#[test]
+#[ignore = "needs mpirun"]
+fn a_failure_on_one_rank_ends_all_with_one_message() {
+    let folder = tempfile::tempdir().unwrap();
+    let diagonal =
+        |last| format!("coordinate real general\n4 4 5\n1 1 1\n2 2 1\n3 3 1\n1 4 1\n4 4 {last}");
+    write(folder.path(), "singular.mtx", &diagonal("0"));
+    write(folder.path(), "tiny.mtx", &diagonal("6e-309"));
+    write(folder.path(), "sound.mtx", &diagonal("1"));
+    write(
+        folder.path(),
+        "b.mtx",
+        "array real general\n4 1\n0\n0\n0\n1.9",
+    );
+    for (args, status, message) in [
+        (
+            &["singular.mtx"][..],
+            1,
+            "rank 2: numerical zero pivot in block row 4",
+        ),
+        // The factors are finite, so this one fails within the loop.
+        (
+            &["tiny.mtx", "b.mtx"],
+            1,
+            "rank 2: the arithmetic overflows in block row 4",
+        ),
+        (&["absent.mtx"], 2, "absent.mtx"),
+        (&["sound.mtx", "--verify"], 2, "--verify"),
+    ] {
+        let output = mpirun(
+            3,
+            folder.path(),
+            &[args, &["--backend", "cpu", "-o", "x.mtx"]].concat(),
+        );
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(status), "{errors}");
+        assert!(
+            errors.matches("error:").count() == 1 && errors.contains(message),
+            "{errors}"
+        );
+        assert!(!folder.path().join("x.mtx").exists());
+    }
+}
