@@ -38,6 +38,9 @@ impl<R: BufRead> Lines<R> {
                 self.number = (self.number - 1).max(1);
                 return Ok(false);
             }
+            if self.number == 1 && self.is_comment() && self.text().contains(&b'\r') {
+                return Err("the lines end in CR alone; save the file with LF or CRLF".into());
+            }
             if length > MAX_LINE {
                 return Err(format!(
                     "the line is longer than the limit of {MAX_LINE} bytes"

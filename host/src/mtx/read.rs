@@ -167,7 +167,7 @@ fn parse_with(
     let mut source = BufReader::with_capacity(BUFFER, source);
     let bytes: Box<dyn Read> = match source.fill_buf().map_err(Error::io(path))? {
         [GZIP_FIRST_BYTE, ..] => Box::new(MultiGzDecoder::new(source)),
-        start if start.starts_with(npz::MAGIC) => {
+        start if npz::recognises(start) => {
             return npz::parse(source, path, |contents| {
                 let header = Header::of(&contents);
                 let (rows, entries) = (accept(&header)?, contents.coo.entries().iter().copied());

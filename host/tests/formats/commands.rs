@@ -42,6 +42,13 @@ fn a_rectangular_matrix_survives_f32_and_an_empty_ell_part() {
 }
 
 #[test]
+fn old_macintosh_line_endings_are_named() {
+    let folder = Folder::new();
+    folder.write("A.mtx", WIDE.replace('\n', "\r"));
+    assert_says(folder.refusal("info A.mtx"), &["CR alone"]);
+}
+
+#[test]
 fn info_prints_what_a_laplacian_is_like() {
     let folder = Folder::new();
     folder.ok("generate laplace2d --grid 30x20 -o A.mtx");

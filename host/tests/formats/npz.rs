@@ -186,9 +186,9 @@ fn scipy_reads_ours_and_we_read_its() {
         .unwrap()
         .map(|file| file.unwrap().path())
         .collect();
-    assert_eq!(files.len(), 33);
+    assert_eq!(files.len(), 35);
     for path in files {
-        if path.ends_with("vector-coo.npz") || path.ends_with("vector-csr.npz") {
+        if path.file_name().unwrap().to_string_lossy().starts_with("vector") {
             assert_eq!(mtx::read_vector(&path, 3).unwrap(), [1.0, 0.0, 2.0]);
             continue;
         }

@@ -48,6 +48,8 @@ def write(folder: Path) -> None:
     sp.save_npz(folder / "oblong", sp.bsr_array(SAMPLE.T, blocksize=(3, 2)).T)
     for name in ("coo", "csr"):
         sp.save_npz(folder / f"vector-{name}", sp.coo_array([1.0, 0, 2]).asformat(name))
+    np.save(folder / "vector-dense", [1.0, 0, 2])
+    np.save(folder / "dense", np.asfortranarray(SAMPLE))
 
 
 check(Path(sys.argv[1]))

@@ -40,25 +40,7 @@ impl<'a> Archive<'a> {
 
     /// Real numbers of any type, and whether they were `f32`.
     pub fn values(&mut self, name: &str) -> io::Result<(Array<f64>, Precision)> {
-        let npy = self.open(name)?;
-        let values = match kind(&npy) {
-            Some((TypeChar::Float, 4)) => {
-                return Ok((load::<f32, _>(npy, f64::from)?, Precision::F32));
-            }
-            Some((TypeChar::Float, 8)) => load::<f64, _>(npy, f64::from)?,
-            Some((TypeChar::Uint, 8)) => load(npy, |value: u64| value as f64)?,
-            Some((TypeChar::Complex, _)) => {
-                return Err(invalid("complex values are not supported"));
-            }
-            _ => {
-                let Array { shape, data } = integers(name, npy)?;
-                Array {
-                    shape,
-                    data: data.into_iter().map(|value| value as f64).collect(),
-                }
-            }
-        };
-        Ok((values, Precision::F64))
+        values(name, self.open(name)?)
     }
 
     fn open(&mut self, name: &str) -> io::Result<Npy> {
@@ -71,16 +53,46 @@ impl<'a> Archive<'a> {
         self.0
             .by_name(&format!("{name}.npy"))?
             .read_to_end(&mut bytes)?;
-        let length = bytes.len() as u64;
-        let damaged = || invalid(format!("the array `{name}` is damaged or cut short"));
-        let data = data_start(&bytes).ok_or_else(damaged)?;
-        let npy = NpyFile::new(Cursor::new(bytes))?;
-        let item = npy.dtype().num_bytes().unwrap_or(0).max(1) as u64;
-        if npy.len().saturating_mul(item) > length - data as u64 {
-            return Err(damaged());
-        }
-        Ok(npy)
+        parse(name, bytes)
     }
+}
+
+/// [`Archive::values`] for a file that is one array.
+pub fn lone_values(bytes: Vec<u8>) -> io::Result<(Array<f64>, Precision)> {
+    values("values", parse("values", bytes)?)
+}
+
+fn parse(name: &str, bytes: Vec<u8>) -> io::Result<Npy> {
+    let length = bytes.len() as u64;
+    let damaged = || invalid(format!("the array `{name}` is damaged or cut short"));
+    let data = data_start(&bytes).ok_or_else(damaged)?;
+    let npy = NpyFile::new(Cursor::new(bytes))?;
+    let item = npy.dtype().num_bytes().unwrap_or(0).max(1) as u64;
+    if npy.len().saturating_mul(item) > length - data as u64 {
+        return Err(damaged());
+    }
+    Ok(npy)
+}
+
+fn values(name: &str, npy: Npy) -> io::Result<(Array<f64>, Precision)> {
+    let values = match kind(&npy) {
+        Some((TypeChar::Float, 4)) => {
+            return Ok((load::<f32, _>(npy, f64::from)?, Precision::F32));
+        }
+        Some((TypeChar::Float, 8)) => load::<f64, _>(npy, f64::from)?,
+        Some((TypeChar::Uint, 8)) => load(npy, |value: u64| value as f64)?,
+        Some((TypeChar::Complex, _)) => {
+            return Err(invalid("complex values are not supported"));
+        }
+        _ => {
+            let Array { shape, data } = integers(name, npy)?;
+            Array {
+                shape,
+                data: data.into_iter().map(|value| value as f64).collect(),
+            }
+        }
+    };
+    Ok((values, Precision::F64))
 }
 
 /// The end of an array's header, if it is that of a plain array. The parser of headers would

@@ -4,7 +4,8 @@ use std::error::Error;
 use std::io::Read;
 use std::path::Path;
 
-use super::archive::{Archive, Array};
+use super::ARRAY_MAGIC;
+use super::archive::{Archive, Array, lone_values};
 use crate::Precision;
 use crate::formats::{Bsr, Coo, Ell, FormatError, IndexBase, Sparse, dia};
 use crate::matrix::{MAX_BLOCK_SIZE, MatrixError, check_count};
@@ -14,7 +15,7 @@ use crate::mtx::Contents;
 type Parsed<T> = Result<T, Box<dyn Error>>;
 type Shape = (usize, usize);
 
-/// Reads the matrix in an archive, which `accept` may yet refuse. `path` is for messages.
+/// Reads the matrix in an archive or a lone array, which `accept` may yet refuse. `path` is for messages.
 pub fn parse<T>(
     mut source: impl Read,
     path: &Path,
@@ -24,14 +25,47 @@ pub fn parse<T>(
     source
         .read_to_end(&mut bytes)
         .map_err(crate::Error::io(path))?;
-    let contents = contents(&bytes).map_err(|cause| cause.to_string());
+    let contents = contents(bytes).map_err(|cause| cause.to_string());
     let path = path.to_owned();
     Ok(contents
         .and_then(accept)
         .map_err(|reason| FormatError::Npz { path, reason })?)
 }
 
-fn contents(bytes: &[u8]) -> Parsed<Contents> {
+fn contents(bytes: Vec<u8>) -> Parsed<Contents> {
+    let contents = match bytes.starts_with(ARRAY_MAGIC) {
+        true => dense(bytes)?,
+        false => sparse(&bytes)?,
+    };
+    let coo = &contents.coo;
+    if let Some(&(row, column, value)) = coo.entries().iter().find(|entry| !entry.2.is_finite()) {
+        let (row, column) = (row as usize, column as usize);
+        return Err(MatrixError::NotFinite { row, column, value }.into());
+    }
+    Ok(contents)
+}
+
+/// What `numpy.save` wrote. As in a MatrixMarket array, the zeros are entries.
+fn dense(bytes: Vec<u8>) -> Parsed<Contents> {
+    let (Array { shape, data }, precision) = lone_values(bytes)?;
+    let (rows, columns) = match shape[..] {
+        [rows] => (rows, 1),
+        [rows, columns] => (rows, columns),
+        _ => return Err("the array is neither a vector nor a matrix".into()),
+    };
+    let entry = |(at, value): (usize, f64)| ((at / columns) as u32, (at % columns) as u32, value);
+    Ok(Contents {
+        coo: Coo::new(
+            rows,
+            columns,
+            data.into_iter().enumerate().map(entry).collect(),
+        )?,
+        block_size: None,
+        precision,
+    })
+}
+
+fn sparse(bytes: &[u8]) -> Parsed<Contents> {
     let mut reader = Reader {
         archive: Archive::new(bytes)?,
         precision: Precision::F64,
@@ -43,10 +77,6 @@ fn contents(bytes: &[u8]) -> Parsed<Contents> {
         [length] => reader.matrix(&format, (1, length))?.transposed(),
         _ => return Err("the matrix has more than two dimensions".into()),
     };
-    if let Some(&(row, column, value)) = coo.entries().iter().find(|entry| !entry.2.is_finite()) {
-        let (row, column) = (row as usize, column as usize);
-        return Err(MatrixError::NotFinite { row, column, value }.into());
-    }
     if reader.archive.has("block_size") {
         reader.block_size = reader.sizes("block_size")?.first().copied();
     }
