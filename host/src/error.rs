@@ -36,6 +36,14 @@ pub enum Error {
     /// A schedule does not fit the hardware.
     #[error(transparent)]
     Schedule(#[from] ilufab_rdf::native::ScheduleError),
+    /// An RDF file cannot be used.
+    #[error("{}: {source}", path.display())]
+    Rdf {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        source: crate::rdf::FileError,
+    },
     /// A file could not be read or written.
     #[error("{}: {source}", path.display())]
     Io {
@@ -80,8 +88,8 @@ impl Error {
             Self::Factor(_) => ErrorKind::Numerical,
             Self::Wells(_) | Self::Term(_) => ErrorKind::Input,
             Self::Matrix(_) | Self::Parse(_) => ErrorKind::Input,
-            Self::Format(_) | Self::Opm(_) => ErrorKind::Input,
             Self::Schedule(_) | Self::Io { .. } => ErrorKind::Input,
+            Self::Format(_) | Self::Opm(_) | Self::Rdf { .. } => ErrorKind::Input,
             Self::Unsupported(_) => ErrorKind::Input,
             Self::Device(_) => ErrorKind::Device,
             Self::Rank { kind, .. } => *kind,

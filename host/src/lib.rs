@@ -16,6 +16,7 @@ pub mod opm;
 mod options;
 pub mod order;
 pub mod output;
+pub mod rdf;
 mod solver;
 mod triangular;
 mod wells;

@@ -3,10 +3,12 @@
 //! A [`Config`] names a build of the hardware. The host fills its buffers ([`memory`]) with a
 //! [`program`], and with schedules ([`native`]) of [`slot`] words and [`gather`] entries that keep
 //! the pipelines' [`latency`]. It starts the kernel through its [`registers`] and reads its
-//! [`report`]. The [`interpreter`] runs the same buffers in software.
+//! [`report`]. The [`interpreter`] runs the same buffers in software. A [`file`](mod@file) stores
+//! them, in the native layout or in [`opm`]'s.
 
 pub mod config;
 pub mod field;
+pub mod file;
 pub mod gather;
 pub mod interpreter;
 pub mod latency;

@@ -51,11 +51,16 @@ impl Accelerator {
         transport: Box<dyn Transport>,
         plan: &Plan,
     ) -> Result<Self> {
-        check_block_fits(&options.config, block_size)?;
+        let terms = Self::prove(plan, &pattern, options)?;
+        Self::with_proved(pattern, block_size, options, transport, plan, &terms)
+    }
+
+    /// The terms of a plan, if the hardware can run it and they are those of `pattern`.
+    pub(crate) fn prove(plan: &Plan, pattern: &Pattern, options: &Options) -> Result<PlanTerms> {
         let terms = plan.validate(&options.config)?;
         let fits = |(job, lanes): (Job, &Vec<Vec<Term>>)| {
             let rows = 0..pattern.rows() as u32;
-            let mut needed: Vec<_> = rows.flat_map(|row| job.terms(&pattern, row)).collect();
+            let mut needed: Vec<_> = rows.flat_map(|row| job.terms(pattern, row)).collect();
             let mut planned = lanes.concat();
             needed.sort_unstable();
             planned.sort_unstable();
@@ -66,8 +71,21 @@ impl Accelerator {
                 "the plan was made for another pattern or preconditioner".into(),
             ));
         }
+        Ok(terms)
+    }
+
+    /// [`Self::with_plan`], after [`Self::prove`].
+    pub(crate) fn with_proved(
+        pattern: Arc<Pattern>,
+        block_size: usize,
+        options: &Options,
+        transport: Box<dyn Transport>,
+        plan: &Plan,
+        terms: &PlanTerms,
+    ) -> Result<Self> {
+        check_block_fits(&options.config, block_size)?;
         let factors = Factors::new(pattern, block_size, options.precond)?;
-        Self::load(factors, block_size, options, transport, plan, &terms)
+        Self::load(factors, block_size, options, transport, plan, terms)
     }
 
     fn load(

@@ -29,7 +29,7 @@ use ilufab_rdf::Config;
 use crate::{Error, Result};
 
 /// Refuses blocks that are larger than the lanes.
-fn check_block_fits(config: &Config, block_size: usize) -> Result<()> {
+pub(crate) fn check_block_fits(config: &Config, block_size: usize) -> Result<()> {
     if block_size <= config.block {
         return Ok(());
     }

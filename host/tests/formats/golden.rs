@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use ilufab::matrix::BlockCsr;
 use ilufab::opm::{Buffers, ColorOrder, Encoder, Limits};
-use ilufab::{Ordering, mtx};
+use ilufab::order::Permutation;
+use ilufab::rdf::RdfFile;
+use ilufab::{Analysis, Arrangement, BackendKind, Options, Ordering, backend, mtx};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::support::{encode, shared};
+use crate::support::{Folder, assert_close, backends, encode, ramp, shared};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +69,43 @@ fn every_case_matches_bit_for_bit() {
             "{folder:?}"
         );
         golden.validate(&case.limits).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs the golden buffers"]
+fn every_case_runs_from_its_golden_arrays() {
+    for (_, case, a, golden) in cases() {
+        let options = Options::new(BackendKind::Reference);
+        let order = Permutation::new(case.from_order.clone()).ok();
+        let arrangement = Arrangement::with_permutation(a.pattern(), 3, order).unwrap();
+        let reference = backend::new(arrangement.pattern().clone(), 3, &options).unwrap();
+        let mut analysis = Analysis::from_parts(arrangement, reference, &options).unwrap();
+        let (r, mut expected) = (ramp(a.scalar_rows()), ramp(a.scalar_rows()));
+        let mut solver = analysis.factorise(a.values()).unwrap();
+        solver.apply(&r, &mut expected).unwrap();
+
+        let file = RdfFile::from_opm_buffers(golden, case.from_order, case.limits).unwrap();
+        for backend in backends() {
+            assert_close(
+                &file.apply(&r, &Options::new(backend)).unwrap().z,
+                &expected,
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the golden buffers"]
+fn the_commands_reproduce_every_case() {
+    for (source, _, _, golden) in cases() {
+        let folder = Folder::new();
+        for name in ["matrix.mtx", "case.json"] {
+            folder.write(name, std::fs::read(source.join(name)).unwrap());
+        }
+        folder.ok("rdf encode matrix.mtx --layout opm --order-from case.json -o A.rdf");
+        let dumped = serde_json::from_value(folder.ok("rdf dump A.rdf")).unwrap();
+        assert!(bits(&dumped) == bits(&golden), "{source:?}");
     }
 }
 

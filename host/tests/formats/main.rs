@@ -5,5 +5,7 @@ mod golden;
 mod npz;
 mod opm_layout;
 mod opm_limits;
+mod rdf_file;
+mod rdf_run;
 mod storage;
 mod support;

@@ -188,7 +188,12 @@ fn scipy_reads_ours_and_we_read_its() {
         .collect();
     assert_eq!(files.len(), 35);
     for path in files {
-        if path.file_name().unwrap().to_string_lossy().starts_with("vector") {
+        if path
+            .file_name()
+            .unwrap()
+            .to_string_lossy()
+            .starts_with("vector")
+        {
             assert_eq!(mtx::read_vector(&path, 3).unwrap(), [1.0, 0.0, 2.0]);
             continue;
         }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ilufab::formats::{Coo, Sparse};
-use ilufab::matrix::BlockCsr;
+use ilufab::matrix::{BlockCsr, relative_difference};
 use ilufab::opm::{Buffers, ColorOrder, Encoder, Limits};
-use ilufab::{Ordering, Result};
+use ilufab::{Analysis, BackendKind, Options, Ordering, Result};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::Value;
@@ -136,4 +136,34 @@ impl Folder {
         assert_eq!(output.status.code(), Some(status), "{arguments}: {said}");
         serde_json::from_slice(&output.stdout).unwrap()
     }
+}
+
+/// The back ends of this build that run a file, the simulator last.
+pub fn backends() -> impl Iterator<Item = BackendKind> {
+    let sim = cfg!(feature = "sim").then_some(BackendKind::Sim);
+    std::iter::once(BackendKind::Reference).chain(sim)
+}
+
+/// A vector of which no two entries are equal.
+pub fn ramp(length: usize) -> Vec<f64> {
+    (1..=length).map(|at| (at as f64).sqrt()).collect()
+}
+
+/// `M^-1 r` from the matrix, on the reference back end.
+pub fn reference_apply(a: &BlockCsr, r: &[f64], mut options: Options) -> Vec<f64> {
+    options.backend = BackendKind::Reference;
+    let mut analysis = Analysis::new(a.pattern(), a.block_size(), &options).unwrap();
+    let mut z = vec![0.0; r.len()];
+    analysis
+        .factorise(a.values())
+        .unwrap()
+        .apply(r, &mut z)
+        .unwrap();
+    z
+}
+
+#[track_caller]
+pub fn assert_close(found: &[f64], expected: &[f64]) {
+    let difference = relative_difference(found, expected);
+    assert!(difference <= 1e-10, "they differ by {difference:e}");
 }

@@ -29,9 +29,10 @@ const OFFSET_LINE: usize = 64;
 const DIAGONAL_LINE: usize = 8;
 /// A row of an inverted pivot takes this many places of `blockDiag`.
 const DIAGONAL_ROW: usize = 4;
-/// `colorSizes` is a header, an entry for each colour, and zeros up to a whole line.
-const HEADER: usize = 8;
-const ENTRY: usize = 4;
+/// `colorSizes` is a header this long, an entry for each colour, and zeros up to a whole line.
+pub const HEADER: usize = 8;
+/// The length of such an entry.
+pub const ENTRY: usize = 4;
 const TABLE_LINE: usize = 16;
 
 /// One of the three matrices that the kernel streams.

@@ -94,9 +94,9 @@ pub struct Device {
     /// Where the arithmetic runs
     #[arg(long, default_value_t = Options::default().backend, value_parser = choice::<BackendKind>(BackendKind::NAMES))]
     pub backend: BackendKind,
-    /// The hardware configuration, for sim and fpga
-    #[arg(long, default_value = Options::default().config.name, value_parser = config())]
-    pub config: Config,
+    /// The hardware configuration, for sim and fpga [default: an RDF file's own, else u280]
+    #[arg(long, value_parser = config())]
+    pub config: Option<Config>,
     /// Host threads; 0 for one on each core
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub threads: usize,
@@ -111,7 +111,7 @@ pub struct Device {
 impl Device {
     pub fn options(&self) -> Options {
         let mut options = Options::new(self.backend);
-        options.config = self.config;
+        options.config = self.config.unwrap_or(options.config);
         options.threads = self.threads;
         options.device = self.device;
         options.sweeps = self.sweeps;
@@ -125,9 +125,9 @@ pub struct Preconditioner {
     /// The preconditioner
     #[arg(long, default_value_t = Options::default().precond, value_parser = choice::<Precond>(Precond::NAMES))]
     pub precond: Precond,
-    /// Level scheduling keeps the natural order's factors; graph colouring weakens them
-    #[arg(long, default_value_t = Options::default().ordering, value_parser = choice::<Ordering>(Ordering::NAMES))]
-    pub ordering: Ordering,
+    /// Level scheduling keeps the natural order's factors; graph colouring weakens them [default: level]
+    #[arg(long, value_parser = choice::<Ordering>(Ordering::NAMES))]
+    pub ordering: Option<Ordering>,
     /// How the factors are stored
     #[arg(long, default_value_t = Options::default().factors, value_parser = choice::<Precision>(Precision::NAMES))]
     pub factors: Precision,
@@ -140,7 +140,7 @@ impl Preconditioner {
     /// `options`, with this preconditioner.
     pub fn options(&self, mut options: Options) -> Options {
         options.precond = self.precond;
-        options.ordering = self.ordering;
+        options.ordering = self.ordering.unwrap_or(options.ordering);
         options.factors = self.factors;
         options.relaxation = self.relaxation;
         options

@@ -9,6 +9,7 @@ use std::thread;
 use ilufab::backend::{self, Backend};
 use ilufab::hardware::{self, Accelerator, Transport};
 use ilufab::matrix::{BlockCsr, Pattern};
+use ilufab::rdf::{RdfFile, Schedule};
 use ilufab::{
     Analysis, Arrangement, BackendKind, Error, Options, Result, TriangularAnalysis, TriangularForm,
     output,
@@ -111,6 +112,19 @@ impl<'a> Link<'a> {
         match self.transport(options)? {
             Some(transport) => Analysis::with_transport(pattern, size, options, transport),
             None => Analysis::new(pattern, size, options),
+        }
+    }
+
+    pub fn planned(
+        &self,
+        plan: &RdfFile,
+        matrix: &BlockCsr,
+        options: &Options,
+    ) -> Result<(Analysis, Schedule)> {
+        let (pattern, size) = (matrix.pattern(), matrix.block_size());
+        match self.transport(options)? {
+            Some(way) => plan.analysis_with_transport(pattern, size, options, way),
+            None => plan.analysis(pattern, size, options),
         }
     }
 

@@ -11,6 +11,7 @@ mod info;
 mod link;
 mod outcome;
 mod progress;
+mod rdf;
 mod report;
 mod solve;
 mod trsv;
@@ -46,6 +47,7 @@ enum Command {
     Solve(solve::Args),
     Apply(apply::Args),
     Trsv(trsv::Args),
+    Rdf(rdf::Args),
     Info(info::Args),
     Convert(convert::Args),
     Generate(generate::Args),
@@ -59,6 +61,7 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
         Command::Solve(args) => Ok(solve::run(&args).unwrap_or_else(solve::failed)),
         Command::Apply(args) => apply::run(&args),
         Command::Trsv(args) => trsv::run(&args),
+        Command::Rdf(args) => rdf::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Generate(args) => generate::run(&args),

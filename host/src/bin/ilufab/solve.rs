@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, relative_difference};
+use ilufab::rdf::RdfFile;
 use ilufab::{Error, ErrorKind, Options, Report, Result, Solver, mtx};
 use serde_json::json;
 
@@ -15,6 +16,7 @@ use crate::args::{Blocking, Device, Goal, Preconditioner, out_file, right_hand_s
 use crate::link::{Link, Recording};
 use crate::outcome::{Outcome, duration};
 use crate::progress::Progress;
+use crate::rdf::describe_schedule;
 use crate::{report, verify};
 
 const EXAMPLES: &str = "\
@@ -46,6 +48,9 @@ pub struct Args {
     /// The initial guess [default: zero]
     #[arg(long, value_name = "FILE")]
     x0: Option<PathBuf>,
+    /// Reuse the order and schedule of this native RDF file, which has the same pattern
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
     /// Compare with the reference back end; always on for the built-in model
     #[arg(long)]
     verify: bool,
@@ -65,6 +70,18 @@ struct System {
 }
 
 impl Args {
+    /// Reads `--plan`, and puts its configuration and ordering into `options`.
+    fn read_plan(&self, options: &mut Options) -> Result<Option<RdfFile>> {
+        let Some(path) = &self.plan else {
+            return Ok(None);
+        };
+        let file = RdfFile::read(path)?;
+        let own = file.options()?;
+        options.config = self.device.config.unwrap_or(own.config);
+        options.ordering = self.preconditioner.ordering.unwrap_or(own.ordering);
+        Ok(Some(file))
+    }
+
     fn name(&self) -> String {
         let name = self.a.as_ref().map(|path| path.display().to_string());
         name.unwrap_or("built-in reservoir model".into())
@@ -117,12 +134,21 @@ pub fn run(args: &Args) -> Result<Outcome> {
 }
 
 fn solve(args: &Args, link: &Link) -> Result<Outcome> {
-    let options = args.options()?;
+    let mut options = args.options()?;
     let progress = Progress::start("reading");
+    let plan = args.read_plan(&mut options)?;
     let system = args.system(0, 1)?;
     let matrix = &system.matrix;
     progress.stage("analysing");
-    let mut analysis = link.analysis(matrix.pattern(), matrix.block_size(), &options)?;
+    let (mut analysis, schedule) = match plan {
+        Some(file) => link
+            .planned(&file, matrix, &options)
+            .map(|(it, origin)| (it, Some(origin)))?,
+        None => (
+            link.analysis(matrix.pattern(), matrix.block_size(), &options)?,
+            None,
+        ),
+    };
     let reference = (args.verify || args.a.is_none())
         .then(|| verify::reference_analysis(matrix, &analysis, options))
         .transpose()?;
@@ -137,6 +163,9 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
 
     let mut outcome = Outcome::default();
     outcome.matrix(args.name(), matrix);
+    if let Some(schedule) = schedule {
+        describe_schedule(&mut outcome, schedule);
+    }
     describe(&mut outcome, &options, &report);
     if let Some(mut reference) = reference {
         progress.stage("verifying");

@@ -62,6 +62,7 @@ fn dense(bytes: Vec<u8>) -> Parsed<Contents> {
         )?,
         block_size: None,
         precision,
+        comments: Vec::new(),
     })
 }
 

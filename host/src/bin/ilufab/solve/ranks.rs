@@ -32,8 +32,9 @@ pub fn run(args: &Args, json: bool) -> std::process::ExitCode {
 
 fn solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
     let (rank, ranks) = (world.rank() as usize, world.size() as usize);
-    if args.verify || args.report.is_some() || args.recording.vcd.is_some() {
-        let message = "--verify, --report and --vcd need the whole matrix; run them without mpirun";
+    if args.verify || args.report.is_some() || args.recording.vcd.is_some() || args.plan.is_some() {
+        let message =
+            "--plan, --verify, --report and --vcd need the whole matrix; run them without mpirun";
         return Err(Error::Unsupported(message.into()));
     }
     let options = agree(world, args.options())?;
