@@ -11,6 +11,10 @@ use crate::factor::{self, FactorError};
 use crate::matrix::{BlockCsr, MatrixError, Pattern};
 use crate::{Error, Result};
 
+/// How many blocks ahead the matrix is fetched. Level order jumps about in it, and waiting for
+/// memory would take a quarter of the time.
+const LOOKAHEAD: usize = 32;
+
 /// Turns matrices of one pattern into OPM's buffers, reusing its memory.
 pub struct Encoder {
     pattern: Arc<Pattern>,
@@ -72,6 +76,8 @@ impl Encoder {
             l.begin_color();
             for row in rows.clone() {
                 let (all, lower) = (analysis.blocks(Part::A, row), analysis.blocks(Part::L, row));
+                let coming = analysis.source.iter().skip(all.start + LOOKAHEAD);
+                coming.take(all.len()).for_each(|&at| prefetch(values, at));
                 elimination.load(&analysis.source[all.clone()], values);
                 a.block_row(&elimination.row, &analysis.place_in_a[all])?;
                 let old = self.order.permutation().old_of_new()[row] as usize;
@@ -101,6 +107,20 @@ impl Encoder {
             .complete(&elimination.inverses, &analysis.capacities[0]);
         Ok(&self.buffers)
     }
+}
+
+#[inline(always)]
+fn prefetch(values: &[Block], at: u32) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some([first, .., last]) = values.get(at as usize) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        for entry in [first, last] {
+            // SAFETY: every x86-64 has SSE, and a prefetch never faults.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(entry).cast()) }
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (values, at);
 }
 
 fn not_finite(matrix: &BlockCsr) -> Option<Error> {
