@@ -14,8 +14,8 @@ use super::transport::Transport;
 use crate::backend::{Backend, Cycles, UpdateSeconds};
 use crate::factor::{FactorError, Factors};
 use crate::krylov::{Progress, Run, Stop};
-use crate::matrix::Pattern;
-use crate::matrix::block::{blocks, with_block_size};
+use crate::matrix::block::with_block_size;
+use crate::matrix::{Pattern, check_length};
 use crate::{Error, Options, Precision, Result, Wells};
 
 /// A solver on the hardware. The host factorises; all else runs on chip.
@@ -110,35 +110,42 @@ impl Accelerator {
         self.resident.kernel.transport.as_mut()
     }
 
-    fn pack<const B: usize>(&mut self, matrix: &[f64]) -> Result<(), FactorError> {
-        let Resident { kernel, map, .. } = &mut self.resident;
+    /// Gives the time that factorising took. The matrix's own blocks are packed meanwhile.
+    fn refresh<const B: usize>(&mut self, matrix: &[f64]) -> Result<f64> {
+        let (Resident { kernel, map, .. }, factors) = (&mut self.resident, &mut self.factors);
+        let [lower, upper, product] = &self.recipes;
+        let factorise = || {
+            let start = Instant::now();
+            factors
+                .factorise(matrix)
+                .map(|()| start.elapsed().as_secs_f64())
+        };
+        let pool = kernel.pool.clone();
+        let pack = || kernel.write_blocks(&map.product, |lane| product.stream::<B>(matrix, lane));
+        let seconds = pool.join(factorise, pack).0?;
         if map.upper.precision == Precision::F32 {
-            self.factors.check_f32()?;
+            factors.check_f32()?;
         }
-        let factors = self.factors.values();
-        let passes = [
-            (&map.lower, factors),
-            (&map.upper, factors),
-            (&map.product, matrix),
-        ];
-        for ((pass, values), recipe) in passes.into_iter().zip(&self.recipes) {
-            let values = blocks::<B>(values);
-            let unfit = kernel.write_blocks(pass, &recipe.lanes, |at| recipe.block(values, at));
-            if let Some(source) = unfit {
-                let row = source.row(self.factors.pattern());
-                return Err(FactorError::OutOfF32Range { row });
+        for (pass, recipe) in [(&map.lower, lower), (&map.upper, upper)] {
+            let stream = |lane| recipe.stream::<B>(factors.values(), lane);
+            if let Some(unfit) = kernel.write_blocks(pass, stream) {
+                let row = recipe.row(factors.pattern(), unfit);
+                return Err(FactorError::OutOfF32Range { row }.into());
             }
         }
-        Ok(())
+        Ok(seconds)
     }
 }
 
 impl Backend for Accelerator {
     fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds> {
         let start = Instant::now();
-        self.factors.factorise(values)?;
-        let factor = start.elapsed().as_secs_f64();
-        with_block_size!(self.block_size, B => self.pack::<B>(values))?;
+        check_length(
+            "the array of values",
+            self.factors.values().len(),
+            values.len(),
+        )?;
+        let factor = with_block_size!(self.block_size, B => self.refresh::<B>(values))?;
         self.resident.tally = Tally::default();
         let pack = start.elapsed().as_secs_f64() - factor;
         Ok(UpdateSeconds { factor, pack })

@@ -3,24 +3,26 @@
 use ilufab_rdf::native::Term;
 
 use super::schedule::Job;
-use super::space::blocks_in_a_word;
 use crate::Precision;
 use crate::factor::fits_f32;
 use crate::matrix::Pattern;
-use crate::matrix::block::{Block, multiply};
+use crate::matrix::block::{Block, blocks, multiply, prefetch};
+
+/// A stream visits the values in no order that the processor can foresee. Asking for them this many
+/// blocks ahead makes packing nearly three times as fast.
+const PREFETCH_BLOCKS: usize = 48;
 
 /// Where an operation's block and its row's pivot are among a pattern's blocks.
 #[derive(Clone, Copy)]
-pub struct Source {
+struct Source {
     block: u32,
     pivot: u32,
 }
 
-/// The precomputed map from a matrix's or its factors' values to a sweep's stream.
+/// The precomputed map from a matrix's or its factors' values to a sweep's streams.
 pub struct Recipe {
     job: Job,
-    /// Each lane's blocks, in stream order.
-    pub lanes: Vec<Vec<Source>>,
+    lanes: Vec<Vec<Source>>,
 }
 
 impl Recipe {
@@ -41,53 +43,83 @@ impl Recipe {
         }
     }
 
-    /// The block as the lanes need it. A triangle's `values` hold inverted pivots.
-    #[inline(always)]
-    pub fn block<const B: usize>(&self, values: &[Block<B>], source: &Source) -> Block<B> {
-        let block = values[source.block as usize];
-        let negated = |block: Block<B>| block.map(|row| row.map(|entry| -entry));
-        match self.job {
-            Job::UnitLower => negated(block),
-            Job::Lower | Job::Upper if source.block != source.pivot => {
-                negated(multiply(&values[source.pivot as usize], &block))
-            }
-            _ => block,
-        }
+    /// A lane's blocks in stream order. A triangle's `values` hold inverted pivots.
+    pub fn stream<const B: usize>(
+        &self,
+        values: &[f64],
+        lane: usize,
+    ) -> impl Iterator<Item = Block<B>> {
+        let (job, values, sources) = (self.job, blocks::<B>(values), &self.lanes[lane]);
+        sources.iter().enumerate().map(
+            #[inline(always)]
+            move |(index, source)| {
+                if let Some(later) = sources.get(index + PREFETCH_BLOCKS) {
+                    prefetch(&values[later.block as usize]);
+                }
+                let mut block = values[source.block as usize];
+                match job {
+                    Job::UnitLower => {}
+                    Job::Lower | Job::Upper if source.block != source.pivot => {
+                        block = multiply(&values[source.pivot as usize], &block);
+                    }
+                    _ => return block,
+                }
+                block
+                    .as_flattened_mut()
+                    .iter_mut()
+                    .for_each(|entry| *entry = -*entry);
+                block
+            },
+        )
+    }
+
+    /// The block row that a place in a lane's stream belongs to.
+    pub fn row(&self, pattern: &Pattern, (lane, index): (usize, usize)) -> usize {
+        let pivot = self.lanes[lane][index].pivot;
+        pattern
+            .row_starts()
+            .partition_point(|&start| start <= pivot)
+            - 1
     }
 }
 
-impl Source {
-    /// The block row that it belongs to.
-    pub fn row(&self, pattern: &Pattern) -> usize {
-        let starts = pattern.row_starts();
-        starts.partition_point(|&start| start <= self.pivot) - 1
-    }
-}
-
-/// Fills one lane's `columns`, of `stride` words a block. The padding stays zero.
-pub fn pack<'a, const B: usize, S>(
+/// Fills one lane's `columns`, of `stride` words a block, and leaves the padding alone. Gives the
+/// index of a block that `precision` cannot hold, if there is one.
+pub fn pack<const B: usize>(
     mut columns: [&mut [u64]; B],
     stride: usize,
     precision: Precision,
-    sources: &'a [S],
-    block: impl Fn(&S) -> Block<B>,
-) -> Option<&'a S> {
-    for (index, source) in sources.iter().enumerate() {
-        let block = block(source);
-        if precision == Precision::F32 && !fits_f32(block.as_flattened()) {
-            return Some(source);
-        }
-        let start = index / blocks_in_a_word(precision) * stride;
-        for (j, column) in columns.iter_mut().enumerate() {
-            for (word, row) in column[start..start + B].iter_mut().zip(&block) {
-                let narrow = u64::from((row[j] as f32).to_bits());
-                *word = match precision {
-                    Precision::F64 => row[j].to_bits(),
-                    Precision::F32 if index % 2 == 0 => narrow,
-                    Precision::F32 => *word | narrow << 32,
-                };
-            }
+    blocks: impl Iterator<Item = Block<B>>,
+) -> Option<usize> {
+    for (index, block) in blocks.enumerate() {
+        match precision {
+            Precision::F64 => store(&mut columns, index * stride, &block, |_, entry| {
+                entry.to_bits()
+            }),
+            Precision::F32 if !fits_f32(block.as_flattened()) => return Some(index),
+            Precision::F32 => store(&mut columns, index / 2 * stride, &block, |word, entry| {
+                let narrow = u64::from((entry as f32).to_bits());
+                if index % 2 == 0 {
+                    narrow
+                } else {
+                    word | narrow << 32
+                }
+            }),
         }
     }
     None
+}
+
+#[inline(always)]
+fn store<const B: usize>(
+    columns: &mut [&mut [u64]; B],
+    start: usize,
+    block: &Block<B>,
+    update: impl Fn(u64, f64) -> u64,
+) {
+    for (j, column) in columns.iter_mut().enumerate() {
+        for (word, row) in column[start..start + B].iter_mut().zip(block) {
+            *word = update(*word, row[j]);
+        }
+    }
 }

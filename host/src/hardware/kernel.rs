@@ -1,6 +1,7 @@
 //! The driver: fills a kernel's buffers, launches programs, and reads their reports.
 
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
 use ilufab_rdf::Config;
 use ilufab_rdf::memory::{
@@ -27,7 +28,7 @@ pub struct Kernel {
     pub config: Config,
     pub transport: Box<dyn Transport>,
     /// The threads that pack blocks.
-    pool: ThreadPool,
+    pub pool: Arc<ThreadPool>,
     /// Words of a buffer that the host has written and the board lacks.
     unsent: Vec<(usize, Range<usize>)>,
 }
@@ -43,7 +44,7 @@ impl Kernel {
     pub fn open(options: &Options, transport: Box<dyn Transport>, space: &Space) -> Result<Self> {
         let mut kernel = Self {
             config: options.config,
-            pool: options.pool()?,
+            pool: Arc::new(options.pool()?),
             transport,
             unsent: Vec::new(),
         };
@@ -101,30 +102,28 @@ impl Kernel {
         });
     }
 
-    /// Writes the `block` of each lane's `sources`, a column to each port. Gives a source whose
-    /// block the pass's precision cannot hold, if there is one.
-    pub fn write_blocks<'a, const B: usize, S: Sync>(
+    /// Writes each lane's `stream` of blocks, a column to each port. Gives the lane and index of
+    /// a block that the pass's precision cannot hold, if there is one.
+    pub fn write_blocks<const B: usize, I: Iterator<Item = Block<B>>>(
         &mut self,
         pass: &Pass,
-        sources: &'a [Vec<S>],
-        block: impl Fn(&S) -> Block<B> + Sync,
-    ) -> Option<&'a S> {
+        stream: impl Fn(usize) -> I + Sync,
+    ) -> Option<(usize, usize)> {
         let ports = self.config.block;
         for (port, &extent) in pass.columns.iter().enumerate().take(B) {
             self.mark_unsent(port, extent);
         }
+        let pack_lane = |(lane, buffers): (usize, &mut [&mut [u64]])| {
+            let mut buffers = buffers.iter_mut().zip(&pass.columns);
+            let columns = std::array::from_fn(|_| {
+                let (buffer, extent) = buffers.next().expect("blocks fit the lanes");
+                &mut buffer[extent.words()]
+            });
+            Some((lane, pack(columns, ports, pass.precision, stream(lane))?))
+        };
         let mut buffers = self.transport.host();
-        let lanes = buffers.par_chunks_exact_mut(ports).zip(sources);
-        self.pool.install(|| {
-            lanes.find_map_first(|(buffers, sources)| {
-                let mut buffers = buffers.iter_mut().zip(&pass.columns);
-                let columns: [&mut [u64]; B] = std::array::from_fn(|_| {
-                    let (buffer, extent) = buffers.next().expect("blocks fit the lanes");
-                    &mut buffer[extent.words()]
-                });
-                pack(columns, ports, pass.precision, sources, &block)
-            })
-        })
+        let lanes = buffers.par_chunks_exact_mut(ports).enumerate();
+        self.pool.install(|| lanes.find_map_first(pack_lane))
     }
 
     /// Writes a vector of `block_size` values a row, padded with zeros.

@@ -97,7 +97,10 @@ impl Space {
             entries = entries.max(lane.p_indices_addr.len());
         }
         let ports = self.ends.len();
-        let column_words = ports * most_blocks.div_ceil(blocks_in_a_word(precision));
+        let column_words = match precision {
+            Precision::F64 => ports * most_blocks,
+            Precision::F32 => ports * most_blocks.div_ceil(2),
+        };
         Pass {
             slot_words: self.take(SLOT_PORT, words),
             gather_list: self.take(LIST_PORT, entries),
@@ -117,13 +120,5 @@ impl Space {
         let extent = Extent::holding(self.ends[port], words);
         self.ends[port] = extent.end();
         extent
-    }
-}
-
-/// How many blocks share the words of a column.
-pub fn blocks_in_a_word(precision: Precision) -> usize {
-    match precision {
-        Precision::F64 => 1,
-        Precision::F32 => 2,
     }
 }

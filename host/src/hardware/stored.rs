@@ -38,23 +38,31 @@ pub fn encode(
         } else {
             factors.values()
         };
-        let terms = terms[sweep].iter().flatten().filter(|term| !term.unit);
-        for (term, source) in terms.zip(recipe.lanes.iter().flatten()) {
-            let array = match Values::is_pivot(sweep, term) {
-                true => &mut values.block_diag,
-                false => &mut values.nnz_values,
-            };
-            let start = array.len();
-            with_block_size!(block_size, B => {
-                array.extend(recipe.block::<B>(blocks(from), source).as_flattened());
-            });
-            if !all_finite(&array[start..]) {
-                let row = term.row as usize;
-                return Err(FactorError::Overflow { row }.into());
-            }
+        for (lane, terms) in terms[sweep].iter().enumerate() {
+            with_block_size!(block_size, B => append(&mut values, sweep, terms, recipe.stream::<B>(from, lane)))?;
         }
     }
     Ok((plan, values))
+}
+
+/// Appends the blocks of a lane's terms, each to its array.
+fn append<const B: usize>(
+    values: &mut Values,
+    sweep: usize,
+    terms: &[Term],
+    blocks: impl Iterator<Item = Block<B>>,
+) -> Result<(), FactorError> {
+    for (term, block) in terms.iter().filter(|term| !term.unit).zip(blocks) {
+        if !all_finite(block.as_flattened()) {
+            let row = term.row as usize;
+            return Err(FactorError::Overflow { row });
+        }
+        match Values::is_pivot(sweep, term) {
+            true => values.block_diag.extend(block.as_flattened()),
+            false => values.nnz_values.extend(block.as_flattened()),
+        }
+    }
+    Ok(())
 }
 
 /// Validates stored arrays, and runs `z = M^-1 r` from them, with the configuration and the
@@ -106,11 +114,10 @@ fn write_factors<const B: usize>(
                 .collect()
         };
         let lanes: Vec<_> = terms[sweep].iter().map(&mut lane).collect();
-        if let Some(&(row, _)) = resident
-            .kernel
-            .write_blocks(pass, &lanes, |&(_, block)| *block)
-        {
-            return Err(FactorError::OutOfF32Range { row: row as usize });
+        let stream = |lane: usize| lanes[lane].iter().map(|&(_, &block)| block);
+        if let Some((lane, index)) = resident.kernel.write_blocks(pass, stream) {
+            let row = lanes[lane][index].0 as usize;
+            return Err(FactorError::OutOfF32Range { row });
         }
     }
     Ok(())

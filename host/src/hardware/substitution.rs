@@ -17,7 +17,7 @@ use super::tally::Tally;
 use super::transport::Transport;
 use crate::backend::{Cycles, TriangularBackend};
 use crate::matrix::Pattern;
-use crate::matrix::block::{blocks, with_block_size};
+use crate::matrix::block::with_block_size;
 use crate::{Options, Precision, Result, Triangle};
 
 /// Forward or backward substitution on the hardware.
@@ -75,8 +75,7 @@ impl TriangularBackend for Substitution {
     fn update(&mut self, values: &[f64]) -> Result<()> {
         let recipe = &self.recipe;
         with_block_size!(self.block_size, B => {
-            let values = blocks::<B>(values);
-            self.kernel.write_blocks(&self.pass, &recipe.lanes, |at| recipe.block(values, at));
+            self.kernel.write_blocks(&self.pass, |lane| recipe.stream::<B>(values, lane));
         });
         self.tally = Tally::default();
         Ok(())

@@ -126,10 +126,14 @@ impl WellSweeps {
             .into_iter()
             .enumerate()
         {
-            let (links, block) = (&self.streams[side], |link: &_| couplings.0[link][side]);
+            let stream = |lane: usize| {
+                self.streams[side][lane]
+                    .iter()
+                    .map(move |link| couplings.0[link][side])
+            };
             match kernel.config.block {
-                SIDE => kernel.write_blocks(pass, links, block),
-                _ => kernel.write_blocks(pass, links, |link| corner::<3>(block(link))),
+                SIDE => kernel.write_blocks(pass, stream),
+                _ => kernel.write_blocks(pass, |lane| stream(lane).map(corner::<3>)),
             };
         }
     }

@@ -72,3 +72,15 @@ pub fn row_times<const B: usize>(blocks: &[Block<B>], columns: &[u32], x: &[[f64
 pub fn minus<const B: usize>(a: &[f64; B], b: &[f64; B]) -> [f64; B] {
     from_fn(|i| a[i] - b[i])
 }
+
+/// Asks for the cache lines of a block's two ends, on processors that take the hint.
+#[inline(always)]
+pub(crate) fn prefetch<const B: usize>(block: &Block<B>) {
+    #[cfg(target_arch = "x86_64")]
+    for entry in [&block[0][0], &block[B - 1][B - 1]] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(entry).cast()) }
+    }
+    let _ = block;
+}
