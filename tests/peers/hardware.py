@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Prints the simulated hardware's cycles for one system, and the host's time beside dune-istl's.
+
+Without files it takes a generated model of 500,000 cells, and gives its cycles alone.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from compare import HERE, PEER_ENVIRONMENT, PEERS, TARGET, build, measure
+
+VARIANTS = [
+    [],
+    ["--precond", "dilu"],
+    ["--factors", "f32"],
+    ["--ordering", "color"],
+    ["--config", "u280-wide", "--factors", "f32"],
+    ["--config", "u280-lean"],
+    ["--config", "small"],
+]
+PARTS = ["useful", "vector", "padding", "bubbles", "memory", "setup"]
+LARGE_GRID = "110x110x45"
+
+
+def run(ilufab: Path, *args: str) -> Any:
+    """The command's JSON. Reaching the iteration limit is no failure here."""
+    command = [str(ilufab), *args, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    report = json.loads(done.stdout)
+    if report["status"] not in ("ok", "converged", "iteration_limit"):
+        sys.exit(done.stderr)
+    return report
+
+
+def print_cycles(ilufab: Path, files: list[str], variants: list[list[str]]) -> None:
+    print(
+        f"| Options | iterations | apply | iteration | {' | '.join(PARTS)} | simulation |"
+    )
+    print("|---" + "|--:" * (len(PARTS) + 4) + "|")
+    for flags in variants:
+        report = run(ilufab, "solve", *files, "--tol", "1e-2", *flags)
+        cycles = report["cycles"]
+        cells = [
+            f"`{' '.join(flags)}`" if flags else "defaults",
+            f"{report['iterations']:g}",
+            f"{cycles['apply']:,}",
+            f"{cycles['iteration']:,.0f}",
+            *(f"{cycles['breakdown'][part] / cycles['total']:.0%}" for part in PARTS),
+            f"{report['seconds']['solve']:.0f} s",
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+    print(f"\n{report['rows']:,} rows, {report['blocks']:,} blocks\n")
+
+
+def print_host_times(ilufab: Path, files: list[str]) -> None:
+    source, packages = PEERS["dune-istl"]
+    driver = build(HERE / source, packages, TARGET / "peers")
+    dune = measure("dune-istl", [str(driver), *files, "1"], PEER_ENVIRONMENT).seconds[
+        "factor"
+    ]
+    print(f"dune-istl factorises in {dune * 1e3:.1f} ms\n")
+    print("| Threads | analysis | Newton step | over dune-istl |\n|--:|--:|--:|--:|")
+    for threads in ("1", "2"):
+        flags = ["--max-iter", "0", "--threads", threads]
+        seconds = run(ilufab, "bench", *files, *flags)["seconds"]
+        analyse, step = seconds["analyse"], seconds["factor"]
+        print(
+            f"| {threads} | {analyse * 1e3:.0f} ms | {step * 1e3:.1f} ms | {step / dune:.2f} |"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "files", nargs="*", help="a matrix of 3x3 blocks, and its right-hand side"
+    )
+    parser.add_argument("--ilufab", type=Path, default=TARGET / "release" / "ilufab")
+    parser.add_argument("--only", choices=["cycles", "host"])
+    args = parser.parse_args()
+    if not args.files:
+        with tempfile.TemporaryDirectory() as folder:
+            matrix = str(Path(folder) / "large.mtx")
+            run(
+                args.ilufab, "generate", "reservoir", "--grid", LARGE_GRID, "-o", matrix
+            )
+            print_cycles(args.ilufab, [matrix], [["--max-iter", "2"]])
+        return
+    if args.only != "host":
+        print_cycles(args.ilufab, args.files, VARIANTS)
+    if args.only != "cycles":
+        print_host_times(args.ilufab, args.files)
+
+
+if __name__ == "__main__":
+    main()
