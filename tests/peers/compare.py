@@ -107,6 +107,7 @@ def main() -> None:
         default=[],
         help="more thread counts for ilufab ILU0",
     )
+    parser.add_argument("--rounds", type=int, default=1, help="turns for each solver; the best counts")
     args = parser.parse_args()
     if not args.ilufab.is_file():
         parser.error(f"there is no {args.ilufab}; run `cargo build --release`")
@@ -116,28 +117,22 @@ def main() -> None:
         name: build(HERE / source, packages, args.build.resolve())
         for name, (source, packages) in PEERS.items()
     }
-    results = {
-        name: measure(name, [str(driver), *files, seconds], PEER_ENVIRONMENT)
+    runs = {
+        name: ([str(driver), *files, seconds], PEER_ENVIRONMENT)
         for name, driver in drivers.items()
     }
-    bench = [
-        str(args.ilufab.resolve()),
-        "bench",
-        *files,
-        "--backend",
-        "cpu",
-        "--block-size",
-        "3",
-    ]
-    runs = {name: [*flags, "--threads", "1"] for name, flags in MODES.items()}
-    runs |= {
-        f"ilufab ILU0, {count} threads": ["--threads", str(count)]
-        for count in args.threads
-    }
-    for name, flags in runs.items():
-        results[name] = measure(
-            name, [*bench, *flags, "--seconds", seconds, "--json"], {}
-        )
+    bench = [str(args.ilufab.resolve()), "bench", *files, "--seconds", seconds, "--json"]
+    bench += ["--backend", "cpu", "--block-size", "3", "--threads"]
+    for name, flags in MODES.items():
+        runs[name] = ([*bench, "1", *flags], {})
+    for count in args.threads:
+        runs[f"ilufab ILU0, {count} threads"] = ([*bench, str(count)], {})
+
+    results: dict[str, Figures] = {}
+    for name, (command, environment) in list(runs.items()) * max(args.rounds, 1):
+        figures = measure(name, command, environment)
+        best = results.setdefault(name, figures).seconds
+        best |= {step: min(best[step], figures.seconds[step]) for step in STEPS}
     print(table(results))
 
 

@@ -23,6 +23,12 @@ pub trait Backend: Send {
     /// Takes new values of the matrix: factorises, packs and uploads. It may follow a failed call.
     fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds>;
 
+    /// Whether [`Self::update`] itself fails on every infinity and NaN. The solver then looks for
+    /// them only after a failure, which saves it a pass over the values.
+    fn checks_values(&self) -> bool {
+        false
+    }
+
     /// `z = M^-1 r`, without relaxation.
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()>;
 

@@ -12,7 +12,8 @@ pub fn invert<const B: usize>(block: &Block<B>) -> Option<Block<B>> {
         let inverse = 1.0 / block[0][0];
         return (inverse.is_finite() && inverse != 0.0).then_some([[inverse; B]; B]);
     }
-    by_cofactors(block).or_else(|| by_elimination(block))
+    // The copy lets the caller's block stay in registers on the short way.
+    by_cofactors(block).or_else(|| by_elimination(*block))
 }
 
 /// The short way for 2x2 and 3x3 blocks, taken only where it is as accurate as pivoting:
@@ -44,14 +45,15 @@ fn by_cofactors<const B: usize>(a: &Block<B>) -> Option<Block<B>> {
         }
     }
     let reciprocal = 1.0 / determinant;
-    (f64::abs(determinant) > 1e-3 * terms && terms > 1e-90 && entries < 1e30)
-        .then(|| adjugate.map(|row| row.map(|entry| entry * reciprocal)))
+    for entry in adjugate.as_flattened_mut() {
+        *entry *= reciprocal;
+    }
+    (f64::abs(determinant) > 1e-3 * terms && terms > 1e-90 && entries < 1e30).then_some(adjugate)
 }
 
 /// Gauss-Jordan elimination with scaled partial pivoting.
 #[inline(never)]
-fn by_elimination<const B: usize>(block: &Block<B>) -> Option<Block<B>> {
-    let mut a = *block;
+fn by_elimination<const B: usize>(mut a: Block<B>) -> Option<Block<B>> {
     let mut inverse = identity();
     // The magnitudes that were summed into each entry. They scale with its row and its column.
     let mut terms = a.map(|row| row.map(f64::abs));

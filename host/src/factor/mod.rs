@@ -58,6 +58,7 @@ pub fn invert_pivot<const B: usize>(row: usize, pivot: &Block<B>) -> Result<Bloc
 ///
 /// Underflow in `L` and `U` is harmless: beside an inverse pivot that [`pivot_fits_f32`], what is
 /// lost is about as small as the rounding of the rest.
+#[inline]
 pub fn fits_f32(values: &[f64]) -> bool {
     values.iter().fold(true, |fits, value| {
         fits & (value.abs() <= f64::from(f32::MAX))

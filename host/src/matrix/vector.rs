@@ -51,6 +51,7 @@ pub(crate) fn power_of_two_below(value: f64) -> f64 {
     })
 }
 
+#[inline(always)]
 pub(crate) fn all_finite(values: &[f64]) -> bool {
     // No early exit, so that it vectorises.
     values

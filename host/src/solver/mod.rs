@@ -98,8 +98,14 @@ impl Analysis {
     pub fn factorise<'a>(&'a mut self, values: &'a [f64]) -> Result<Solver<'a>> {
         let start = Instant::now();
         self.factorised = false;
-        self.truth.check(values)?;
+        let checks_itself = self.backend.checks_values();
+        if !checks_itself {
+            self.truth.check(values)?;
+        }
         let updated = self.backend.update(self.arrangement.values(values)?);
+        if checks_itself && updated.is_err() {
+            self.truth.check(values)?;
+        }
         let factor = updated
             .map_err(|error| self.arrangement.explain(error))?
             .factor;

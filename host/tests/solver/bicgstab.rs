@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ilufab::ErrorKind::Input;
 use ilufab::generate::Reservoir;
-use ilufab::{Options, Precond, Status};
+use ilufab::{Options, Precision, Precond, Status};
 
 use crate::support::*;
 
@@ -126,5 +126,21 @@ pub fn one_analysis_serves_a_newton_loop(options: Options) {
             .unwrap();
         let (fresh_x, fresh_report) = solved(&a, &b, options);
         assert_eq!((x, report.history), (fresh_x, fresh_report.history));
+    }
+}
+
+pub fn a_tight_tolerance_costs_no_more_than_on_the_reference(options: Options) {
+    let (a, b) = Reservoir::new([6, 6, 4]).system().unwrap();
+    for (precond, factors) in [
+        (Precond::Ilu0, Precision::F64),
+        (Precond::Ilu0, Precision::F32),
+        (Precond::Dilu, Precision::F64),
+    ] {
+        let options = with(options, |options| {
+            (options.precond, options.factors, options.tol) = (precond, factors, 1e-11);
+        });
+        let [found, expected] =
+            [options, on_reference(options)].map(|options| solved(&a, &b, options).1.iterations);
+        assert!(found <= 1.2 * expected, "{found} against {expected}");
     }
 }

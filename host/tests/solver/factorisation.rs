@@ -158,3 +158,35 @@ pub fn relaxation_scales_the_apply(options: Options) {
     );
     let _ = solved(&a, &b, relaxed);
 }
+
+pub fn a_full_pattern_is_factorised_exactly(options: Options) {
+    let entry = |i: u32, j: u32| {
+        if i == j {
+            30.0
+        } else {
+            f64::from(i * i + 3 * j).sin()
+        }
+    };
+    for size in [1, 3] {
+        let triplets = (0..60).flat_map(|i| (0..60).map(move |j| (i, j, entry(i, j))));
+        let a = BlockCsr::from_triplets(60, size, triplets).unwrap();
+        assert_close(
+            &apply(&a, &a.times(&[1.0; 60]), options).unwrap(),
+            &[1.0; 60],
+            1e-13,
+        );
+    }
+}
+
+pub fn the_first_of_several_zero_pivots_is_named(options: Options) {
+    // Row 700 ends a chain, so row 901, which stands alone, has the earlier level.
+    let links = (1..700).map(|row| (row, row - 1, 1.0));
+    let diagonal = (0..1000).map(|row| (row, row, f64::from(row != 699 && row != 900)));
+    let a = BlockCsr::from_triplets(1000, 1, diagonal.chain(links)).unwrap();
+    let options = with(options, |options| options.threads = 3);
+    assert_refused(
+        apply(&a, &[1.0; 1000], options),
+        Numerical,
+        "block row 700:",
+    );
+}

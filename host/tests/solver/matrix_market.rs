@@ -182,6 +182,18 @@ fn faults_are_named_with_file_and_line() {
 }
 
 #[test]
+fn freeing_the_entries_on_the_way_changes_no_bit() {
+    // Enough entries for several batches, with repeats whose sum depends on their order.
+    let mut body = String::from("300 300 200000\n");
+    for entry in 0..200_000_u32 {
+        let (row, column) = (entry % 300 + 1, entry / 7 % 41 + 1);
+        body += &format!("{row} {column} {}\n", f64::from(entry).sin());
+    }
+    let contents = mtx::parse(general(&body).as_bytes(), "A.mtx").unwrap();
+    assert!(contents.to_blocks(Some(3)).unwrap() == contents.into_blocks(Some(3)).unwrap());
+}
+
+#[test]
 fn endless_input_is_refused() {
     for (byte, message) in [(b'1', "longer than the limit"), (b'\n', "past the limit")] {
         let banner = general("");

@@ -1,204 +1,304 @@
 //! Takes new values and factorises them in place, one task's rows at a time.
 //!
-//! Blocks are stored by columns, so a [`Block`] here holds the transpose, and the operands of
-//! [`multiply`] change places.
+//! Blocks are stored by columns, so a [`Block`] here holds the transpose.
 
-use std::array::from_fn;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use super::buffer::{Buffer, Real};
-use super::layout::{Layout, Row, Stream, for_each_common};
-use super::simd::vectorised;
+use super::layout::Layout;
+use super::plan::{Place, Plan, Update};
+use super::simd::{Column, Quad};
+use super::sweep::{DOWN, UP, fetch, fetch_indices};
 use crate::Precision;
 use crate::factor::{FactorError, fits_f32, invert_pivot, pivot_fits_f32};
-use crate::matrix::block::{Block, blocks, minus, multiply, with_block_size};
+use crate::matrix::all_finite;
+use crate::matrix::block::{Block, blocks};
 
-/// Which failure the sequential factorisation meets first: the least of these keys.
-pub fn precedence(error: &FactorError) -> (bool, usize) {
-    match *error {
-        FactorError::SingularPivot { row }
-        | FactorError::MissingPivot { row }
-        | FactorError::Overflow { row } => (false, row),
-        FactorError::OutOfF32Range { row } => (true, row),
-    }
+/// Rows that are loaded together: few enough to be in the first cache when they are eliminated.
+const BATCH: usize = 16;
+/// How many blocks ahead of the one being loaded the caller's are fetched.
+const AHEAD: usize = 48;
+
+/// What becomes of the values.
+#[derive(Clone, Copy)]
+pub enum Goal<'a> {
+    /// They are the matrix, and there are no factors.
+    Matrix,
+    /// They are a triangle whose diagonal is already inverted.
+    Triangle,
+    /// They are the matrix, to be factorised.
+    Eliminate(&'a Plan),
 }
 
-impl Layout {
-    /// Copies the caller's blocks of `rows` into place, those of the diagonal into `diagonal`.
-    ///
-    /// # Safety
-    /// Nothing else touches the blocks of those rows.
-    pub unsafe fn load(&self, rows: Range<usize>, values: &[f64], diagonal: &Buffer<f64>) {
-        with_block_size!(self.block_size, B => for row in rows {
-            // SAFETY: the caller owns the row.
-            unsafe { *block(diagonal, row) = self.load_row::<B>(row, blocks(values)) };
-        });
-    }
-
-    /// Loads and factorises `rows`. It goes on after a failure, which it tells to `report`.
-    ///
-    /// # Safety
-    /// As for [`Self::load`], and the earlier rows to which they are linked are done.
-    pub unsafe fn factorise(
-        &self,
-        rows: Range<usize>,
-        values: &[f64],
-        precision: Precision,
-        report: &dyn Fn(FactorError),
-    ) {
-        let narrow = precision == Precision::F32;
-        with_block_size!(self.block_size, B => vectorised(#[inline(always)] || for row in rows {
-            // SAFETY: the rows of a task are in an order that respects their links.
-            if let Err(error) = unsafe { self.factorise_row::<B>(row, blocks(values), narrow) } {
-                report(error);
-            }
-        }));
-    }
-
-    /// Returns the diagonal block.
-    #[inline(always)]
-    unsafe fn load_row<const B: usize>(&self, row: usize, values: &[Block<B>]) -> Block<B> {
-        for (stream, own) in [
-            (&self.lower, self.lower_row(row)),
-            (&self.upper, self.upper_row(row)),
-        ] {
-            for at in own.start..own.end {
-                let value = transposed(&values[stream.sources[at] as usize]);
-                // SAFETY: these blocks are the row's, which the caller owns.
-                unsafe {
-                    *block(&stream.matrix, at) = value;
-                    if at >= own.split {
-                        *stream.factor(&own, at) = value;
-                    }
-                }
-            }
-        }
-        transposed(&values[self.diagonal_sources[row] as usize])
-    }
-
-    #[inline(always)]
-    unsafe fn factorise_row<const B: usize>(
-        &self,
-        row: usize,
-        values: &[Block<B>],
-        narrow: bool,
-    ) -> Result<(), FactorError> {
-        let (left, right) = (self.lower_row(row), self.upper_row(row));
-        let has_updated = left.split < left.end || right.split < right.end;
-        let mut fits = true;
-        // SAFETY: this writes the row's own blocks, and reads those of earlier, linked rows.
-        unsafe {
-            let mut pivot = self.load_row(row, values);
-            *block(&self.diagonal, row) = pivot;
-            // The blocks that nothing updates come first, and the others by rising column, so
-            // each is final when its turn comes.
-            for at in left.start..left.end {
-                let earlier = self.lower.columns[at] as usize;
-                let above = self.upper_row(earlier);
-                let multiplier = multiply(
-                    &*block(&self.inverse, earlier),
-                    &*self.lower.factor::<B>(&left, at),
-                );
-                if let Some(mirror) = self.upper.find(&above, row as u32) {
-                    subtract_product(&mut pivot, &multiplier, &*self.upper.factor(&above, mirror));
-                }
-                if has_updated {
-                    self.update(&self.lower, &left, &multiplier, &above);
-                    self.update(&self.upper, &right, &multiplier, &above);
-                }
-            }
-            let row_for_caller = self.order[row] as usize;
-            let inverse = transposed(&invert_pivot(row_for_caller, &transposed(&pivot))?);
-            *block(&self.inverse, row) = inverse;
-            if narrow {
-                for (stream, own) in [(&self.lower, &left), (&self.upper, &right)] {
-                    for at in own.updated..own.updated + (own.end - own.split) {
-                        let value = &*block::<f64, B>(&stream.updated, at);
-                        fits &= store_narrow(&stream.narrow_updated, at, value);
-                    }
-                }
-                fits &=
-                    store_narrow(&self.narrow_inverse, row, &inverse) && pivot_fits_f32(&inverse);
-            }
-            match fits {
-                true => Ok(()),
-                false => Err(FactorError::OutOfF32Range {
-                    row: row_for_caller,
-                }),
-            }
-        }
-    }
-
-    /// Subtracts `multiplier` times the row `above` of `U` from the updated blocks of `row`.
-    #[inline(always)]
-    unsafe fn update<const B: usize>(
-        &self,
-        stream: &Stream,
-        row: &Row,
-        multiplier: &Block<B>,
-        above: &Row,
-    ) {
-        let targets = &stream.columns[row.split..row.end];
-        for group in [above.start..above.split, above.split..above.end] {
-            for_each_common(
-                &self.upper.columns[group.clone()],
-                targets,
-                // SAFETY: the caller owns `row`, and `above` is done.
-                #[inline(always)]
-                |source, target| unsafe {
-                    subtract_product(
-                        &mut *stream.factor(row, row.split + target),
-                        multiplier,
-                        &*self.upper.factor(above, group.start + source),
-                    );
-                },
-            );
-        }
-    }
+/// One pass over new values.
+pub struct Factorisation<'a> {
+    layout: &'a Layout,
+    values: &'a [f64],
+    goal: Goal<'a>,
+    /// The pass goes on after a failure, and keeps the one that a sequential pass would meet.
+    failure: Mutex<Option<FactorError>>,
 }
 
-impl Stream {
-    /// The factor's `f64` block at position `at` of `row`.
-    #[inline(always)]
-    fn factor<const B: usize>(&self, row: &Row, at: usize) -> *mut Block<B> {
-        match at.checked_sub(row.split) {
-            None => block(&self.matrix, at),
-            Some(offset) => block(&self.updated, row.updated + offset),
+impl<'a> Factorisation<'a> {
+    pub fn new(layout: &'a Layout, values: &'a [f64], goal: Goal<'a>) -> Self {
+        Self {
+            layout,
+            values,
+            goal,
+            failure: Mutex::new(None),
         }
     }
 
-    #[inline(always)]
-    fn find(&self, row: &Row, column: u32) -> Option<usize> {
-        let search = |group: Range<usize>| {
-            let offset = self.columns[group.clone()].binary_search(&column).ok()?;
-            Some(group.start + offset)
+    pub fn outcome(self) -> Result<(), FactorError> {
+        let failure = self.failure.into_inner();
+        failure
+            .unwrap_or_else(PoisonError::into_inner)
+            .map_or(Ok(()), Err)
+    }
+
+    #[cold]
+    fn report(&self, error: FactorError) {
+        let precedence = |error: &FactorError| match *error {
+            FactorError::SingularPivot { row }
+            | FactorError::MissingPivot { row }
+            | FactorError::Overflow { row } => (false, row),
+            FactorError::OutOfF32Range { row } => (true, row),
         };
-        search(row.start..row.split).or_else(|| search(row.split..row.end))
+        let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        *first = first.iter().copied().chain([error]).min_by_key(precedence);
+    }
+}
+
+/// Does a task's rows.
+///
+/// # Safety
+/// The layout has this block size, and the processor the instructions of `Q`. Nothing else touches
+/// the blocks of `rows`, and the earlier rows to which they are linked are done.
+#[inline(always)]
+pub unsafe fn factorise<Q: Quad, const B: usize>(job: &Factorisation, rows: Range<usize>) {
+    let mut spare = Vec::new();
+    for start in rows.clone().step_by(BATCH) {
+        let batch = start..rows.end.min(start + BATCH);
+        // SAFETY: the rows of a task are in an order that respects their links.
+        unsafe {
+            if !load_rows::<Q, B>(job, &batch) {
+                // The solver finds the value, and names its place.
+                job.report(FactorError::Overflow {
+                    row: job.layout.order[start] as usize,
+                });
+            }
+            if let Goal::Eliminate(plan) = job.goal {
+                let [left, _] = job.layout.lower.positions(&batch);
+                fetch_indices::<Q, _, DOWN>(&job.layout.lower.columns, &left);
+                fetch_indices::<Q, _, DOWN>(&plan.mirrors, &left);
+                for row in batch {
+                    let updates = plan.updates(job.layout, row, &mut spare);
+                    if let Err(error) = eliminate::<Q, B>(job.layout, &plan.mirrors, updates, row) {
+                        job.report(error);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Copies the caller's blocks of `rows` into place. Returns whether they are finite.
+#[inline(always)]
+unsafe fn load_rows<Q: Quad, const B: usize>(job: &Factorisation, rows: &Range<usize>) -> bool {
+    let Layout { lower, upper, .. } = job.layout;
+    let values = blocks::<B>(job.values);
+    let diagonal = match job.goal {
+        Goal::Triangle => &job.layout.inverse,
+        _ => &job.layout.diagonal,
+    };
+    let steps = job.layout.upper_steps(rows);
+    fetch_indices::<Q, _, DOWN>(&lower.starts, rows);
+    fetch_indices::<Q, _, UP>(&upper.starts, &steps);
+    let [left, left_updated] = lower.positions(rows);
+    let [right, right_updated] = upper.positions(&steps);
+    // SAFETY: these blocks are those of the rows, which the caller owns.
+    unsafe {
+        load::<Q, B, DOWN>(values, &lower.sources, &lower.matrix, left)
+            & load::<Q, B, DOWN>(values, &job.layout.diagonal_sources, diagonal, rows.clone())
+            & load::<Q, B, UP>(values, &upper.sources, &upper.matrix, right)
+            & load::<Q, B, DOWN>(values, &lower.updated_sources, &lower.updated, left_updated)
+            & load::<Q, B, UP>(
+                values,
+                &upper.updated_sources,
+                &upper.updated,
+                right_updated,
+            )
+    }
+}
+
+/// Fills `positions` of an array that the pass goes through the given way.
+#[inline(always)]
+unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
+    values: &[Block<B>],
+    sources: &[u32],
+    target: &Buffer<f64>,
+    positions: Range<usize>,
+) -> bool {
+    let mut finite = true;
+    fetch_indices::<Q, _, WAY>(sources, &positions);
+    for step in 0..positions.len() {
+        let (at, ahead) = match WAY {
+            DOWN => (positions.start + step, positions.start + step + AHEAD),
+            UP => (
+                positions.end - 1 - step,
+                positions.end.wrapping_sub(step + AHEAD),
+            ),
+        };
+        if let Some(&source) = sources.get(ahead) {
+            prefetch::<Q, B>(values.as_ptr().wrapping_add(source as usize));
+        }
+        let value = &values[sources[at] as usize];
+        finite &= all_finite(value.as_flattened());
+        let block = fetch::<Q, B, f64, WAY>(target.view(), at);
+        // SAFETY: the caller owns the block.
+        unsafe { *block.cast::<Block<B>>().cast_mut() = transposed(value) };
+    }
+    finite
+}
+
+#[inline(always)]
+unsafe fn eliminate<Q: Quad, const B: usize>(
+    layout: &Layout,
+    mirrors: &[Place],
+    mut updates: &[Update],
+    row: usize,
+) -> Result<(), FactorError> {
+    let Layout { lower, upper, .. } = layout;
+    let sources = [&upper.matrix, &upper.updated].map(array::<f64, B>);
+    let targets = [&lower.updated, &upper.updated].map(array::<f64, B>);
+    let (inverses, left) = (array::<f64, B>(&layout.inverse), layout.lower_row(row));
+    let row_for_caller = layout.order[row] as usize;
+    // SAFETY: this writes the row's own blocks, and reads those of earlier, linked rows.
+    unsafe {
+        let mut pivot = Column::<Q, B>::block(layout.diagonal.view().at(row, B * B));
+        // The blocks that nothing updates come first, and the others by rising column, so each
+        // is final when its turn comes.
+        for at in left.start..left.end {
+            if let Some(&earlier) = lower.columns.get(at + AHEAD / 4) {
+                prefetch::<Q, B>(inverses.add(earlier as usize));
+                prefetch::<Q, B>(mirrors[at + AHEAD / 4].of(sources));
+            }
+            let own = match at.checked_sub(left.split) {
+                None => array(&lower.matrix).add(at),
+                Some(offset) => targets[0].add(left.updated + offset),
+            };
+            let own = Column::<Q, B>::block(own.cast::<f64>());
+            let mut multiplier = own;
+            for (column, by) in multiplier
+                .iter_mut()
+                .zip(&*inverses.add(lower.columns[at] as usize))
+            {
+                *column = Column::combine(&own, by);
+            }
+            if mirrors[at] != Place::NOWHERE {
+                subtract_product(&mut pivot, &multiplier, &*mirrors[at].of(sources));
+            }
+            while let [update, rest @ ..] = updates
+                && update.lower as usize == at
+            {
+                if let Some(later) = rest.get(AHEAD / 4) {
+                    prefetch::<Q, B>(later.upper.of(sources));
+                }
+                let target = update.target.of(targets);
+                let mut value = Column::block(target.cast::<f64>());
+                subtract_product(&mut value, &multiplier, &*update.upper.of(sources));
+                *target = stored(&value);
+                updates = rest;
+            }
+        }
+        let inverse = transposed(&invert_pivot(row_for_caller, &transposed(&stored(&pivot)))?);
+        *fetch::<Q, B, f64, DOWN>(layout.inverse.view(), row)
+            .cast::<Block<B>>()
+            .cast_mut() = inverse;
+        if layout.precision == Precision::F32 && !narrow_row(layout, row, &inverse) {
+            return Err(FactorError::OutOfF32Range {
+                row: row_for_caller,
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Stores the row's own factors as `f32`. Returns whether they fit.
+#[inline(always)]
+unsafe fn narrow_row<const B: usize>(layout: &Layout, row: usize, inverse: &Block<B>) -> bool {
+    let mut fits = pivot_fits_f32(inverse);
+    // SAFETY: the caller owns the row.
+    unsafe {
+        narrow(&layout.narrow_inverse, row, inverse);
+        for (stream, own) in [
+            (&layout.lower, layout.lower_row(row)),
+            (&layout.upper, layout.upper_row(row)),
+        ] {
+            for at in own.updated..own.updated + (own.end - own.split) {
+                let value = &*array::<f64, B>(&stream.updated).add(at);
+                narrow(&stream.narrow_updated, at, value);
+                fits &= fits_f32(value.as_flattened());
+            }
+        }
+    }
+    fits
+}
+
+#[inline(always)]
+unsafe fn narrow<const B: usize>(buffer: &Buffer<f32>, at: usize, value: &Block<B>) {
+    // SAFETY: the caller owns the block.
+    let target = unsafe { &mut *array::<f32, B>(buffer).add(at) };
+    for (to, &from) in target
+        .as_flattened_mut()
+        .iter_mut()
+        .zip(value.as_flattened())
+    {
+        *to = from as f32;
     }
 }
 
 #[inline(always)]
-fn block<T: Real, const B: usize>(buffer: &Buffer<T>, at: usize) -> *mut [[T; B]; B] {
-    buffer.view().at(at, B * B).cast()
+fn prefetch<Q: Quad, const B: usize>(block: *const Block<B>) {
+    for line in 0..size_of::<Block<B>>().div_ceil(64) {
+        Q::prefetch(block.wrapping_byte_add(64 * line));
+    }
+}
+
+#[inline(always)]
+fn array<T: Real, const B: usize>(buffer: &Buffer<T>) -> *mut [[T; B]; B] {
+    buffer.view().at(0, 0).cast()
 }
 
 #[inline(always)]
 fn transposed<const B: usize>(block: &Block<B>) -> Block<B> {
-    from_fn(|i| from_fn(|j| block[j][i]))
+    let mut result = *block;
+    for (i, row) in block.iter().enumerate() {
+        for (j, &value) in row.iter().enumerate() {
+            result[j][i] = value;
+        }
+    }
+    result
+}
+
+#[inline(always)]
+fn stored<Q: Quad, const B: usize>(columns: &[Column<Q, B>; B]) -> Block<B> {
+    let mut block = [[0.0; B]; B];
+    for (to, from) in block.iter_mut().zip(columns) {
+        *to = from.values();
+    }
+    block
 }
 
 /// `target -= a b`.
 #[inline(always)]
-fn subtract_product<const B: usize>(target: &mut Block<B>, a: &Block<B>, b: &Block<B>) {
-    for (column, product) in target.iter_mut().zip(&multiply(b, a)) {
-        *column = minus(column, product);
+fn subtract_product<Q: Quad, const B: usize>(
+    target: &mut [Column<Q, B>; B],
+    a: &[Column<Q, B>; B],
+    b: &Block<B>,
+) {
+    for (column, by) in target.iter_mut().zip(b) {
+        *column = column.sub(Column::combine(a, by));
     }
-}
-
-/// Returns whether the block fits.
-#[inline(always)]
-unsafe fn store_narrow<const B: usize>(buffer: &Buffer<f32>, at: usize, value: &Block<B>) -> bool {
-    // SAFETY: the caller owns the block.
-    unsafe { *block::<f32, B>(buffer, at) = from_fn(|j| from_fn(|i| value[j][i] as f32)) };
-    fits_f32(value.as_flattened())
 }

@@ -9,6 +9,7 @@
 use std::ops::Range;
 
 use super::buffer::{Buffer, View};
+use super::plan::updated_blocks;
 use crate::backend::Triangle;
 use crate::matrix::Pattern;
 use crate::matrix::block::with_block_size;
@@ -18,6 +19,7 @@ use crate::{Precision, Precond, Result};
 /// A matrix and its factors, in the schedule's row order.
 pub struct Layout {
     pub block_size: usize,
+    pub precision: Precision,
     /// For each row, the caller's.
     pub order: Vec<u32>,
     pub lower: Stream,
@@ -42,10 +44,24 @@ pub struct Stream {
     /// For each block, its position among the caller's values.
     pub sources: Vec<u32>,
     pub matrix: Buffer<f64>,
+    /// The same as `sources`, for the updated blocks.
+    pub updated_sources: Vec<u32>,
     /// The factor's blocks where they differ from the matrix's.
     pub updated: Buffer<f64>,
     /// The same, if the factors are `f32`.
     pub narrow_updated: Buffer<f32>,
+}
+
+impl Stream {
+    /// The blocks of `steps`, in `matrix` and in `updated`.
+    #[inline(always)]
+    pub fn positions(&self, steps: &Range<usize>) -> [Range<usize>; 2] {
+        let (start, end) = (self.starts[steps.start], self.starts[steps.end]);
+        [
+            start[0] as usize..end[0] as usize,
+            start[1] as usize..end[1] as usize,
+        ]
+    }
 }
 
 /// The positions of one row's blocks in a [`Stream`].
@@ -97,6 +113,7 @@ impl Layout {
         let order = permutation.old_of_new();
         Ok(Self {
             block_size,
+            precision,
             lower: builder.stream(Triangle::Lower)?,
             upper: builder.stream(Triangle::Upper)?,
             diagonal_sources: order.iter().map(|&row| diagonal[row as usize]).collect(),
@@ -127,6 +144,12 @@ impl Layout {
     pub fn upper_row(&self, row: usize) -> Row {
         let step = self.order.len() - 1 - row;
         Row::between(self.upper.starts[step], self.upper.starts[step + 1])
+    }
+
+    /// The steps of `rows` in the upper stream.
+    #[inline(always)]
+    pub fn upper_steps(&self, rows: &Range<usize>) -> Range<usize> {
+        self.order.len() - rows.end..self.order.len() - rows.start
     }
 
     /// Copies `rows` of a vector in the caller's order into `part`.
@@ -195,42 +218,11 @@ impl Builder<'_> {
         Ok(Stream {
             starts,
             columns: sources.iter().map(column_of).collect(),
+            updated_sources: sources.iter().copied().filter(is_updated).collect(),
             sources,
             matrix: Buffer::new(values)?,
             updated: Buffer::new(updated)?,
             narrow_updated: Buffer::new(if self.narrow { updated } else { 0 })?,
         })
-    }
-}
-
-/// For each block, whether ILU0's elimination changes it.
-fn updated_blocks(pattern: &Pattern, diagonal: &[u32]) -> Vec<bool> {
-    let columns = pattern.columns();
-    let mut updated = vec![false; columns.len()];
-    for (row, &pivot) in diagonal.iter().enumerate() {
-        let own = pattern.row(row);
-        for at in own.start..pivot as usize {
-            let earlier = columns[at] as usize;
-            let upper = &columns[diagonal[earlier] as usize + 1..pattern.row(earlier).end];
-            for_each_common(upper, &columns[at + 1..own.end], |_, target| {
-                updated[at + 1 + target] = true;
-            });
-        }
-    }
-    updated
-}
-
-/// Calls `found` with the two positions of each value that is in both rising lists.
-///
-/// It walks the shorter one, so that one long row does not make the work quadratic.
-#[inline(always)]
-pub fn for_each_common(a: &[u32], b: &[u32], mut found: impl FnMut(usize, usize)) {
-    let swapped = a.len() > b.len();
-    let (short, long) = if swapped { (b, a) } else { (a, b) };
-    for (i, value) in short.iter().enumerate() {
-        if let Ok(j) = long.binary_search(value) {
-            let (in_a, in_b) = if swapped { (j, i) } else { (i, j) };
-            found(in_a, in_b);
-        }
     }
 }

@@ -2,7 +2,9 @@
 
 mod buffer;
 mod factor;
+mod kernels;
 mod layout;
+mod plan;
 mod schedule;
 mod simd;
 mod steps;
@@ -14,21 +16,23 @@ mod triangular;
 mod vector;
 mod wells;
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 pub use triangular::CpuTriangular;
 
 use self::buffer::View;
+use self::factor::{Factorisation, Goal};
+use self::kernels::Kernels;
 use self::layout::Layout;
+use self::plan::Plan;
 use self::schedule::{Flow, Schedule};
 use self::steps::{FusedSteps, Workspace};
-use self::sweep::{Kernels, Operands};
+use self::sweep::Operands;
 use self::team::{NO_SUMS, Team};
 use super::{Backend, UpdateSeconds};
 use crate::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
 use crate::matrix::Pattern;
-use crate::{Options, Precision, Precond, Result, Wells};
+use crate::{Options, Precond, Result, Wells};
 
 /// The blocks, the kernels that suit them, and the threads that run those.
 struct Engine {
@@ -43,8 +47,19 @@ impl Engine {
         Ok(Self {
             layout: Layout::new(pattern, order, block_size, options.precond, options.factors)?,
             kernels: Kernels::fastest(block_size, options.factors),
-            team: Team::new(schedule, options)?,
+            team: Team::new(schedule, pattern.blocks() * block_size.pow(2), options)?,
         })
+    }
+
+    /// Takes the caller's values.
+    fn load(&mut self, values: &[f64], goal: Goal) -> Result<()> {
+        let job = Factorisation::new(&self.layout, values, goal);
+        self.team.run(Flow::Down, &|rows| {
+            // SAFETY: each row belongs to one task, and the pass flows down.
+            unsafe { (self.kernels.factorise)(&job, rows) };
+            NO_SUMS
+        });
+        Ok(job.outcome()?)
     }
 
     fn device(&self) -> String {
@@ -60,7 +75,7 @@ pub struct Cpu {
     engine: Engine,
     workspace: Workspace,
     precond: Precond,
-    precision: Precision,
+    plan: Plan,
 }
 
 impl Cpu {
@@ -68,9 +83,9 @@ impl Cpu {
         let engine = Engine::new(pattern, block_size, options)?;
         Ok(Self {
             workspace: Workspace::new(engine.layout.scalars())?,
+            plan: Plan::new(&engine.layout),
             engine,
             precond: options.precond,
-            precision: options.factors,
         })
     }
 }
@@ -78,36 +93,19 @@ impl Cpu {
 impl Backend for Cpu {
     fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds> {
         let start = Instant::now();
-        let Engine { layout, team, .. } = &mut self.engine;
-        let first_failure = Mutex::new(None);
-        let report = |error| {
-            let mut first = first_failure.lock().unwrap_or_else(PoisonError::into_inner);
-            *first = first
-                .iter()
-                .copied()
-                .chain([error])
-                .min_by_key(factor::precedence);
+        let goal = match self.precond {
+            Precond::None => Goal::Matrix,
+            _ => Goal::Eliminate(&self.plan),
         };
-        team.run(Flow::Down, &|rows| {
-            // SAFETY: each row belongs to one task, and the pass flows down.
-            unsafe {
-                match self.precond {
-                    Precond::None => layout.load(rows, values, &layout.diagonal),
-                    _ => layout.factorise(rows, values, self.precision, &report),
-                }
-            }
-            NO_SUMS
-        });
-        match first_failure
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-        {
-            Some(error) => Err(error.into()),
-            None => Ok(UpdateSeconds {
-                factor: start.elapsed().as_secs_f64(),
-                pack: 0.0,
-            }),
-        }
+        self.engine.load(values, goal)?;
+        Ok(UpdateSeconds {
+            factor: start.elapsed().as_secs_f64(),
+            pack: 0.0,
+        })
+    }
+
+    fn checks_values(&self) -> bool {
+        true
     }
 
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {

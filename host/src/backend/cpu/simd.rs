@@ -167,28 +167,39 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
         Self(self.0.sub(other.0), self.1.sub(other.1))
     }
 
-    /// `block x`, for a block that is stored by columns.
+    /// `block x`, for a block whose columns are in registers.
+    #[inline(always)]
+    pub fn combine(block: &[Self; B], x: &[f64; B]) -> Self {
+        let mut sum = Self(block[0].0.mul(x[0]), block[0].1.mul(x[0]));
+        for j in 1..B {
+            let (column, x) = (block[j], x[j]);
+            sum = Self(column.0.mul_add(x, sum.0), column.1.mul_add(x, sum.1));
+        }
+        sum
+    }
+
+    /// The columns of a block.
     ///
     /// # Safety
     /// The block and the three values after it are readable.
     #[inline(always)]
-    pub unsafe fn product<T: Stored>(block: *const T, x: [f64; B]) -> Self {
-        // SAFETY: the caller promises every column.
-        unsafe {
-            let first = Self::load(block);
-            let mut sum = Self(first.0.mul(x[0]), first.1.mul(x[0]));
-            for (j, &x) in x.iter().enumerate().skip(1) {
-                let column = Self::load(block.add(j * B));
-                sum = Self(column.0.mul_add(x, sum.0), column.1.mul_add(x, sum.1));
-            }
-            sum
+    pub unsafe fn block<T: Stored>(block: *const T) -> [Self; B] {
+        let mut columns = [Self::new([0.0; B]); B];
+        for (j, column) in columns.iter_mut().enumerate() {
+            let quads = block.wrapping_add(j * B).cast::<[T; 4]>();
+            // SAFETY: this reads at most three values beyond the column.
+            *column = unsafe { Self(T::quad(*quads), T::quad(*quads.add(usize::from(B > 4)))) };
         }
+        columns
     }
 
+    /// `block x`, for a block that is stored by columns.
+    ///
+    /// # Safety
+    /// As for [`Self::block`].
     #[inline(always)]
-    unsafe fn load<T: Stored>(column: *const T) -> Self {
-        let quads = column.cast::<[T; 4]>();
-        // SAFETY: this reads at most three values beyond the column.
-        unsafe { Self(T::quad(*quads), T::quad(*quads.add(usize::from(B > 4)))) }
+    pub unsafe fn product<T: Stored>(block: *const T, x: &[f64; B]) -> Self {
+        // SAFETY: the caller promises it.
+        Self::combine(&unsafe { Self::block(block) }, x)
     }
 }

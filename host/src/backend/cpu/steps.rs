@@ -14,11 +14,12 @@ use std::ops::Range;
 
 use super::Engine;
 use super::buffer::{Buffer, View};
+use super::kernels::Kernel;
 use super::layout::Layout;
 use super::schedule::Flow;
-use super::sweep::{Kernel, Operands};
+use super::sweep::Operands;
 use super::team::{NO_SUMS, Sums};
-use super::vector::{add_scaled, dot, turn};
+use super::vector::{add_scaled, dot, halve, turn};
 use crate::krylov::Steps;
 use crate::{Result, Wells};
 
@@ -220,19 +221,16 @@ impl Steps for FusedSteps<'_> {
             self.sweep_residual();
         }
         let (beta, omega) = (self.beta, self.step);
-        let prepare = |task: &mut Task| {
-            let [x, z, r, p, v, t] = task.parts([X, Z, RSwept, PSwept, VSwept, TSwept]);
-            match beta {
-                None => p.copy_from_slice(r),
-                Some(beta) => {
-                    add_scaled(x, omega, z);
-                    if !fresh {
-                        add_scaled(r, -omega, t);
-                    }
-                    turn(p, r, v, beta, omega);
-                }
+        let prepare = |task: &mut Task| match beta {
+            None => {
+                let [z, r, p] = task.parts([Z, RSwept, PSwept]);
+                p.copy_from_slice(r);
+                z.copy_from_slice(r);
             }
-            z.copy_from_slice(p);
+            Some(beta) => {
+                let vectors = task.parts([X, Z, RSwept, PSwept, VSwept, TSwept]);
+                turn(vectors, beta, omega, if fresh { 0.0 } else { omega });
+            }
         };
         let measure = |task: &mut Task| {
             let [r0, v] = task.parts([R0, V]);
@@ -247,12 +245,7 @@ impl Steps for FusedSteps<'_> {
 
     fn second_product(&mut self) -> Result<[f64; 2]> {
         let alpha = self.step;
-        let prepare = |task: &mut Task| {
-            let [x, z, s, v] = task.parts([X, Z, RSwept, VSwept]);
-            add_scaled(x, alpha, z);
-            add_scaled(s, -alpha, v);
-            z.copy_from_slice(s);
-        };
+        let prepare = |task: &mut Task| halve(task.parts([X, Z, RSwept, VSwept]), alpha);
         let measure = |task: &mut Task| {
             let [s, t] = task.parts([R, V]);
             [dot(t, s), dot(t, t)]

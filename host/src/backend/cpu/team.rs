@@ -21,8 +21,8 @@ pub const NO_SUMS: Sums = [0.0; 2];
 
 type Work<'a> = &'a (dyn Fn(Range<usize>) -> Sums + Sync);
 
-/// With fewer tasks than this for each, more threads cost more than they save.
-const TASKS_PER_THREAD: usize = 64;
+/// With fewer of the matrix's values than this for each, more threads cost more than they save.
+const VALUES_PER_THREAD: usize = 1 << 19;
 
 /// The calling thread and its helpers.
 pub struct Team {
@@ -75,10 +75,11 @@ impl Pass {
 }
 
 impl Team {
-    /// Starts the threads that `options` asks for, or by default as many as the schedule can use.
-    pub fn new(schedule: Schedule, options: &Options) -> Result<Self> {
+    /// Starts the threads that `options` asks for, or by default as many as the schedule and
+    /// a matrix of so many `values` can use.
+    pub fn new(schedule: Schedule, values: usize, options: &Options) -> Result<Self> {
         let useful = match options.threads {
-            0 => (2 * schedule.width()).min(schedule.tasks() / TASKS_PER_THREAD),
+            0 => (2 * schedule.width()).min(values / VALUES_PER_THREAD),
             _ => schedule.tasks(),
         };
         let threads = options.thread_count().min(useful).max(1);

@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::*;
-use crate::BackendKind;
 use crate::generate::{Reservoir, laplacian};
 use crate::matrix::{MAX_BLOCK_SIZE, relative_difference};
+use crate::{BackendKind, Precision};
 
 #[test]
 fn portable_kernels_agree_with_the_fastest() -> Result<()> {
@@ -57,7 +57,7 @@ fn each_row_runs_once_a_pass_and_after_those_that_it_needs() -> Result<()> {
         let (schedule, order) = Schedule::new(pattern);
         let mut options = Options::new(BackendKind::Cpu);
         options.threads = threads;
-        let mut team = Team::new(schedule, &options)?;
+        let mut team = Team::new(schedule, a.values().len(), &options)?;
         assert_eq!(team.threads(), threads);
         let visits: Vec<_> = order.iter().map(|_| AtomicU32::new(0)).collect();
         let flows = [Flow::Down, Flow::Up, Flow::Free].repeat(100);

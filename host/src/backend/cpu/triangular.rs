@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::buffer::{Buffer, View};
+use super::factor::Goal;
 use super::schedule::Flow;
 use super::sweep::Operands;
 use super::team::NO_SUMS;
@@ -38,13 +39,7 @@ impl CpuTriangular {
 
 impl TriangularBackend for CpuTriangular {
     fn update(&mut self, values: &[f64]) -> Result<()> {
-        let Engine { layout, team, .. } = &mut self.engine;
-        team.run(Flow::Free, &|rows| {
-            // SAFETY: each row belongs to one task.
-            unsafe { layout.load(rows, values, &layout.inverse) };
-            NO_SUMS
-        });
-        Ok(())
+        self.engine.load(values, Goal::Triangle)
     }
 
     fn solve(&mut self, b: &[f64], x: &mut [f64]) -> Result<()> {

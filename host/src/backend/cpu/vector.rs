@@ -31,13 +31,31 @@ pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
     );
 }
 
-/// `p = r + beta (p - omega v)`.
-pub fn turn(p: &mut [f64], r: &[f64], v: &[f64], beta: f64, omega: f64) {
+/// `x += alpha z`, `s -= alpha v` and `z = s`. One loop keeps more loads in flight than three.
+pub fn halve([x, z, s, v]: [&mut [f64]; 4], alpha: f64) {
     vectorised(
         #[inline(always)]
         move || {
-            for (p, (r, v)) in p.iter_mut().zip(r.iter().zip(v)) {
-                *p = r + beta * (*p - omega * v);
+            for ((x, z), (s, v)) in x.iter_mut().zip(z).zip(s.iter_mut().zip(v)) {
+                *x += alpha * *z;
+                *s -= alpha * *v;
+                *z = *s;
+            }
+        },
+    );
+}
+
+/// `x += omega z`, `r -= step t` and `z = p = r + beta (p - omega v)`.
+pub fn turn([x, z, r, p, v, t]: [&mut [f64]; 6], beta: f64, omega: f64, step: f64) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let (solution, residual) = (x.iter_mut().zip(z), r.iter_mut().zip(t));
+            for (((x, z), (r, t)), (p, v)) in solution.zip(residual).zip(p.iter_mut().zip(v)) {
+                *x += omega * *z;
+                *r -= step * *t;
+                *p = *r + beta * (*p - omega * *v);
+                *z = *p;
             }
         },
     );
