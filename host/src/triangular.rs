@@ -1,5 +1,6 @@
 //! Triangular solves, with analysis separate from solving.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::backend::{self, Cycles, Triangle, TriangularBackend};
@@ -8,6 +9,7 @@ use crate::hardware::{Substitution, Transport};
 use crate::matrix::block::{blocks, blocks_mut, identity, with_block_size};
 use crate::matrix::{
     MatrixError, Pattern, check_block_size, check_length, check_values, check_vector,
+    first_not_finite,
 };
 use crate::{Error, Options, Result};
 
@@ -194,9 +196,12 @@ impl TriangularSolver<'_> {
         check_vector("the right-hand side", b.len().next_multiple_of(length), b)?;
         check_length("the result", b.len(), x.len())?;
         for (b, x) in b.chunks(length).zip(x.chunks_mut(length)) {
-            let scaled: Vec<_> = b.iter().map(|b| alpha * b).collect();
+            let scaled: Cow<[f64]> = match alpha {
+                1.0 => b.into(),
+                _ => b.iter().map(|b| alpha * b).collect(),
+            };
             backend.solve(&scaled, x)?;
-            if let Some(at) = x.iter().position(|value| !value.is_finite()) {
+            if let Some((at, _)) = first_not_finite(x) {
                 return Err(FactorError::Overflow {
                     row: at / *block_size,
                 }

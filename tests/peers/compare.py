@@ -107,7 +107,9 @@ def main() -> None:
         default=[],
         help="more thread counts for ilufab ILU0",
     )
-    parser.add_argument("--rounds", type=int, default=1, help="turns for each solver; the best counts")
+    parser.add_argument(
+        "--rounds", type=int, default=1, help="turns for each solver; the best counts"
+    )
     args = parser.parse_args()
     if not args.ilufab.is_file():
         parser.error(f"there is no {args.ilufab}; run `cargo build --release`")
@@ -121,7 +123,14 @@ def main() -> None:
         name: ([str(driver), *files, seconds], PEER_ENVIRONMENT)
         for name, driver in drivers.items()
     }
-    bench = [str(args.ilufab.resolve()), "bench", *files, "--seconds", seconds, "--json"]
+    bench = [
+        str(args.ilufab.resolve()),
+        "bench",
+        *files,
+        "--seconds",
+        seconds,
+        "--json",
+    ]
     bench += ["--backend", "cpu", "--block-size", "3", "--threads"]
     for name, flags in MODES.items():
         runs[name] = ([*bench, "1", *flags], {})

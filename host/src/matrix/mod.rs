@@ -9,7 +9,9 @@ mod vector;
 pub use block_csr::BlockCsr;
 pub use coo::Coo;
 pub use pattern::Pattern;
-pub(crate) use vector::{all_finite, check_values, check_vector, power_of_two_below};
+pub(crate) use vector::{
+    all_finite, check_values, check_vector, first_not_finite, power_of_two_below,
+};
 pub use vector::{norm, relative_difference};
 
 /// The largest side of a block.

@@ -59,7 +59,7 @@ pub(crate) fn all_finite(values: &[f64]) -> bool {
         .fold(true, |finite, value| finite & (value.abs() < f64::INFINITY))
 }
 
-fn first_not_finite(values: &[f64]) -> Option<(usize, f64)> {
+pub(crate) fn first_not_finite(values: &[f64]) -> Option<(usize, f64)> {
     if all_finite(values) {
         return None;
     }

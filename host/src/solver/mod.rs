@@ -19,7 +19,7 @@ use truth::Truth;
 use crate::backend::{self, Backend, Cycles};
 use crate::factor::FactorError;
 use crate::hardware::{Accelerator, Transport};
-use crate::matrix::{Pattern, check_length, check_vector};
+use crate::matrix::{Pattern, check_length, check_vector, first_not_finite};
 use crate::{Error, Options, Result, Wells};
 
 /// All that depends on the pattern alone: the order, the schedule and the device's buffers.
@@ -214,7 +214,7 @@ impl Solver<'_> {
             input,
             output,
         )?;
-        if let Some(at) = output.iter().position(|value| !value.is_finite()) {
+        if let Some((at, _)) = first_not_finite(output) {
             let row = at / arrangement.block_size();
             return Err(arrangement.explain(Error::Factor(FactorError::Overflow { row })));
         }
