@@ -65,10 +65,10 @@ def build(source: Path, packages: str, folder: Path) -> Path:
 
 
 def measure(name: str, command: list[str], environment: dict[str, str]) -> Figures:
-    print(f"timing {name}", file=sys.stderr)
     report = json.loads(output_of(command, environment))
     if not report["true_reduction"] <= LARGEST_REDUCTION:
         sys.exit(f"{name} reduced the true residual only to {report['true_reduction']}")
+    print(f"{name}: {report['seconds']}", file=sys.stderr)
     return Figures(report["iterations"], report["seconds"])
 
 
