@@ -100,6 +100,8 @@ pub enum Work {
     Apply,
     /// Multiplying that vector by the matrix.
     Product,
+    /// One of the first iterations with that vector as right-hand side.
+    Iteration,
     /// Copying the matrix's values, which measures the memory.
     Copy,
 }

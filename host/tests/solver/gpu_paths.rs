@@ -3,20 +3,23 @@
 use std::process::Command;
 
 use ilufab::generate::Reservoir;
-use ilufab::matrix::MAX_BLOCK_SIZE;
+use ilufab::matrix::{BlockCsr, MAX_BLOCK_SIZE};
 use ilufab::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
 use serde_json::Value;
 
 use crate::command::Desk;
 use crate::support::*;
 
-/// Both paths must match the reference, and each other in every bit.
 fn compare_paths(block_size: usize, change: impl FnOnce(&mut Options)) {
     let mut model = Reservoir::new([9, 8, 14]);
     model.block_size = block_size;
     let (a, b) = model.system().unwrap();
-    let options = with(Options::new(BackendKind::Gpu), change);
-    let expected = apply(&a, &b, on_reference(options)).unwrap();
+    compare_on(&a, &b, with(Options::new(BackendKind::Gpu), change));
+}
+
+/// Both paths must match the reference, and each other in every bit.
+fn compare_on(a: &BlockCsr, b: &[f64], options: Options) {
+    let expected = apply(a, b, on_reference(options)).unwrap();
     let limit = if options.factors == Precision::F32 {
         1e-5
     } else {
@@ -28,9 +31,9 @@ fn compare_paths(block_size: usize, change: impl FnOnce(&mut Options)) {
     ];
     let [sync_free, levels] = paths.map(|(sweeps, name)| {
         let options = with(options, |options| options.sweeps = sweeps);
-        let z = apply(&a, &b, options).unwrap();
+        let z = apply(a, b, options).unwrap();
         assert_close(&z, &expected, limit);
-        let (x, report) = solved(&a, &b, options);
+        let (x, report) = solved(a, b, options);
         assert!(report.device.ends_with(name), "{}", report.device);
         (z, x, report.history)
     });
@@ -49,6 +52,19 @@ fn the_paths_agree_for_each_preconditioner() {
     compare_paths(3, |options| options.precond = Precond::Dilu);
     compare_paths(3, |options| options.factors = Precision::F32);
     compare_paths(3, |options| options.ordering = Ordering::Color);
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn rows_that_fill_a_whole_warp_are_right_on_both_paths() {
+    // An arrow: the first and the last row, and their columns, are full.
+    let (rows, last) = (700, 699);
+    let links = (1..last).flat_map(|row| [(0, row), (row, 0), (last, row), (row, last)]);
+    let links = links.map(|(row, column)| (row, column, 1.0 / f64::from(row + 2 * column)));
+    let diagonal = (0..rows).map(|row| (row, row, 9.0));
+    let a = BlockCsr::from_triplets(rows as usize, 1, diagonal.chain(links)).unwrap();
+    let b: Vec<_> = (0..rows).map(f64::from).collect();
+    compare_on(&a, &b, Options::new(BackendKind::Gpu));
 }
 
 #[track_caller]
@@ -87,7 +103,7 @@ fn bench_times_the_device_alone_and_leaves_the_matrix_whole() {
         (&report["converged"], &report["restarts"]),
         (&true.into(), &0.into())
     );
-    for step in ["factor", "apply", "product"] {
+    for step in ["factor", "apply", "product", "iteration"] {
         assert!(report["on_device"]["seconds"][step].as_f64().unwrap() > 0.0);
     }
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::slices::{LevelOrder, NONE, Sliced, cut};
+use super::order::{Band, RowOrder};
+use super::slices::{Cut, NONE, Sliced, cut_whole};
 use crate::matrix::Pattern;
 use crate::opencl::Plain;
 use crate::{Precond, Result};
@@ -22,10 +23,13 @@ pub struct Update {
 // SAFETY: it is `repr(C)`, and all fields are `u32`.
 unsafe impl Plain for Update {}
 
-/// The blocks to compute. Each has a *slot*: first the pivots, in level order, and then the other
+/// The blocks to compute. Each has a *slot*: first the pivots, in the new order, and then the other
 /// blocks that elimination changes. On a 7-point grid, and in DILU, there are no others.
 pub struct Elimination {
+    pub cuts: Vec<Cut>,
     pub updates: Sliced<Update>,
+    /// For each of [`Sliced::needs`], a slot of the level before it.
+    pub gates: Vec<u32>,
     /// For each slot, the position of its block in the pattern.
     pub origins: Vec<u32>,
     /// For each position, its *source*: the position itself if the block stays as it is, and
@@ -44,11 +48,17 @@ struct Changed {
 impl Elimination {
     /// With [`Precond::None`] the pivots are only copied. `check_room` refuses a number of bytes.
     pub fn new(
-        levels: &LevelOrder,
+        row_order: &RowOrder,
         precond: Precond,
         check_room: impl Fn(u64) -> Result<()> + Sync,
     ) -> Result<Self> {
-        let (pattern, order) = (levels.pattern, &levels.order);
+        let RowOrder {
+            pattern,
+            permutation: order,
+            level_of,
+            bands,
+            levels,
+        } = row_order;
         let (rows, transposed) = (pattern.rows(), pattern.transposed());
         let terms = |row: u32, position: u32| {
             let column = pattern.columns()[position as usize];
@@ -63,7 +73,7 @@ impl Elimination {
             (row != column && terms > 0).then(|| {
                 let bytes = (terms * size_of::<Update>()) as u64;
                 check_room(total.fetch_add(bytes, Relaxed) + bytes).map(|()| Changed {
-                    level: levels.level_of[row.min(column) as usize],
+                    level: level_of[row.min(column) as usize],
                     terms,
                     row,
                     position,
@@ -93,10 +103,16 @@ impl Elimination {
             sources[origin as usize] = source;
         }
 
-        let (mut cuts, mut first) = (levels.cuts.clone(), rows);
+        let cut_band = |band: &Band| {
+            let length = |slot: usize| pattern.row(order.old_of_new()[slot] as usize).len();
+            cut_whole(band.rows.clone(), band.level, length)
+        };
+        let (mut cuts, mut first) = (bands.iter().flat_map(cut_band).collect::<Vec<_>>(), rows);
         for level in changed.chunk_by(|a, b| a.level == b.level) {
             let slots = first..first + level.len();
-            cuts[level[0].level as usize].extend(cut(slots, |slot| changed[slot - rows].terms));
+            cuts.extend(cut_whole(slots, level[0].level, |slot| {
+                changed[slot - rows].terms
+            }));
             first += level.len();
         }
         let list = |slot: usize, updates: &mut Vec<_>| {
@@ -112,7 +128,7 @@ impl Elimination {
                     pivot: order.new_of_old()[link as usize],
                     right: sources[position(link, column) as usize],
                 };
-                (levels.level_of[link as usize], update)
+                (level_of[link as usize], update)
             }));
         };
         let padding = Update {
@@ -120,9 +136,17 @@ impl Elimination {
             pivot: NONE,
             right: NONE,
         };
-        let steps: Vec<_> = cuts.iter().map(Vec::as_slice).collect();
+        let updates = Sliced::new(&cuts, padding, list)?;
+        let mut gate_of = vec![NONE; levels + 1];
+        for band in bands {
+            gate_of[band.level as usize + 1] = band.rows.end as u32 - 1;
+        }
         Ok(Self {
-            updates: Sliced::new(&steps, padding, list, |level| levels.gate(level))?,
+            gates: (updates.needs.iter())
+                .map(|&level| gate_of[level as usize])
+                .collect(),
+            cuts,
+            updates,
             origins,
             sources,
         })

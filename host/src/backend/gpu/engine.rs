@@ -1,114 +1,21 @@
-//! The kernels on their device: building them, launching them, and moving vectors in and out.
+//! The kernels on their device: launching them, and moving vectors in and out.
 
 use std::sync::Arc;
 
 use rayon::ThreadPool;
 
-use super::slices::{LANES, LevelOrder, Slice, Sliced};
+use super::order::RowOrder;
+use super::program::{Kernels, is_modern_nvidia, tile_warps};
+use super::schedule::{Schedule, Tiling};
+use super::slices::LANES;
 use super::state::State;
-use crate::opencl::{self, Argument, Buffer, Device, DeviceKind, Kernel, Pinned, Queue, Staging};
-use crate::{Error, Options, Precision, Result, Sweeps};
+use crate::opencl::{Argument, Buffer, Device, Kernel, Pinned, Queue, Staging};
+use crate::{Error, Options, Result, Sweeps};
 
 /// The work-items of a group, in the kernels that do not wait.
 pub const GROUP: usize = 256;
 /// The reserved NaN of a result that is not there yet.
 pub const PENDING: f64 = f64::from_bits(u64::MAX);
-
-macro_rules! source {
-    ($($file:literal),+) => { concat!($(include_str!(concat!("kernels/", $file, ".cl"))),+) };
-}
-
-pub struct Kernels {
-    pub reorder: Kernel,
-    pub start: Kernel,
-    pub redirect: Kernel,
-    pub advance: Kernel,
-    pub decide: Kernel,
-    pub sweep: Kernel,
-    pub product: Kernel,
-    pub factorise: Kernel,
-    pub pack: Kernel,
-}
-
-impl Kernels {
-    fn new(queue: &Queue, block_size: usize, factors: Precision) -> Result<Self> {
-        let define = |(name, value): (&str, usize)| format!("-D{name}={value} ");
-        let common: String = State::constants()
-            .chain([("GROUP", GROUP)])
-            .map(define)
-            .collect();
-        let vector = |name| queue.kernel(source!("common", "krylov"), &common, name);
-
-        let constants = [
-            ("B", block_size),
-            ("LANES", LANES),
-            // As many blocks as a lane's registers hold.
-            ("DEPTH", [8, 6, 4, 3, 2, 1][block_size - 1]),
-            ("PRODUCT_DEPTH", 4),
-            ("WARP_VOTE", is_modern_nvidia(queue.device()).into()),
-            ("POLL_LIMIT", poll_limit(queue.device())),
-        ];
-        let factor = match factors {
-            Precision::F64 => "double",
-            Precision::F32 => "float",
-        };
-        let options = format!(
-            "{common}{}-DFACTOR={factor}",
-            constants.map(define).concat()
-        );
-        let source = source!("common", "slices", "sweep", "invert", "factor");
-        let block = |name| queue.kernel(source, &options, name);
-        Ok(Self {
-            reorder: vector("reorder")?,
-            start: vector("start")?,
-            redirect: vector("redirect")?,
-            advance: vector("advance")?,
-            decide: vector("decide")?,
-            sweep: block("sweep")?,
-            product: block("product")?,
-            factorise: block("factorise")?,
-            pack: block("pack")?,
-        })
-    }
-}
-
-/// From Volta on, every started warp makes progress, and has the vote that the kernels use.
-fn is_modern_nvidia(device: &Device) -> bool {
-    device.platform.starts_with("NVIDIA")
-        && (device.raw.compute_capability_major_nv()).is_ok_and(|major| major >= 7)
-}
-
-/// About a second of polling. A CPU polls its own cache, which is far quicker.
-fn poll_limit(device: &Device) -> usize {
-    match device.kind {
-        DeviceKind::Cpu => 1 << 29,
-        _ => 1 << 22,
-    }
-}
-
-/// Slices on the device.
-pub struct Schedule {
-    pub slices: Buffer<Slice>,
-    pub count: u32,
-    pub gates: Buffer<u32>,
-    level_starts: Vec<u32>,
-}
-
-impl Schedule {
-    pub fn new<T>(queue: &Queue, sliced: &Sliced<T>) -> Result<Self> {
-        Ok(Self {
-            slices: queue.buffer_of(&sliced.slices)?,
-            count: sliced.slices.len() as u32,
-            gates: queue.buffer_of(&sliced.gates)?,
-            level_starts: sliced.level_starts.clone(),
-        })
-    }
-
-    /// The work-groups of [`GROUP`] items that cover it.
-    pub fn groups(&self) -> usize {
-        (self.count as usize * LANES).div_ceil(GROUP)
-    }
-}
 
 /// How slices that depend on each other are launched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,19 +43,18 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(
-        levels: &LevelOrder,
+        device: &Device,
+        order: &RowOrder,
         block_size: usize,
         options: &Options,
         pool: Arc<ThreadPool>,
     ) -> Result<Self> {
-        let devices = opencl::devices()?;
-        let device = opencl::choose(&devices, options.device)?;
         let queue = Arc::new(Queue::new(device)?);
-        let pattern = levels.pattern;
+        let pattern = order.pattern;
         Ok(Self {
             kernels: Kernels::new(&queue, block_size, options.factors)?,
             state: queue.buffer(1)?,
-            old_of_new: queue.buffer_of(levels.order.old_of_new())?,
+            old_of_new: queue.buffer_of(order.permutation.old_of_new())?,
             rows: pattern.rows() as u32,
             block_size,
             staging: Staging::new(&queue, pattern.blocks() * block_size.pow(2), pool)?,
@@ -198,30 +104,54 @@ impl Engine {
         unsafe { self.queue.launch(kernel, groups, GROUP, arguments) }
     }
 
-    /// Queues a kernel whose slices depend on earlier ones. Launched level by level it finds all
-    /// operands ready, so one kernel serves both paths, and they give the same bits.
-    pub fn run_in_order(
+    /// Queues the factorisation. Launched level by level it finds all operands ready, so one kernel
+    /// serves both paths.
+    pub fn run_factorise(&self, schedule: &Schedule, arguments: &[&dyn Argument]) -> Result<()> {
+        let starts = match self.path {
+            Path::SyncFree => &[0, schedule.count][..],
+            _ => &schedule.step_starts,
+        };
+        self.run_steps(&self.kernels.factorise, schedule, starts, arguments)
+    }
+
+    /// Queues a sweep. Both paths compute the same slices, and so give the same bits.
+    pub fn run_sweep(
+        &self,
+        schedule: &Schedule,
+        tiling: &Tiling,
+        arguments: &[&dyn Argument],
+    ) -> Result<()> {
+        if !self.is_sync_free() {
+            return self.run_steps(
+                &self.kernels.sweep_level,
+                schedule,
+                &schedule.step_starts,
+                arguments,
+            );
+        }
+        let lead: [&dyn Argument; 3] = [&self.state, &tiling.tiles, &tiling.slices];
+        let (queue, arguments) = (&self.queue, [&lead, arguments].concat());
+        let items = tile_warps(queue.device()) * LANES;
+        // SAFETY: as in `run`.
+        unsafe { queue.launch(&self.kernels.sweep_tiles, tiling.count, items, &arguments) }
+    }
+
+    /// Launches the slices from each of `starts` to the next, with a work-group for each.
+    fn run_steps(
         &self,
         kernel: &Kernel,
         schedule: &Schedule,
+        starts: &[u32],
         arguments: &[&dyn Argument],
     ) -> Result<()> {
-        let starts = match self.path {
-            Path::SyncFree => &[0, schedule.count][..],
-            _ => &schedule.level_starts,
-        };
         for bounds in starts.windows(2) {
-            let (first, count) = (bounds[0], bounds[1] - bounds[0]);
-            let lead: [&dyn Argument; 5] = [
-                &self.state,
-                &schedule.slices,
-                &schedule.gates,
-                &first,
-                &count,
-            ];
-            let arguments = [&lead, arguments].concat();
+            let lead: [&dyn Argument; 3] = [&self.state, &schedule.slices, &bounds[0]];
+            let (groups, arguments) = (
+                (bounds[1] - bounds[0]) as usize,
+                [&lead, arguments].concat(),
+            );
             // SAFETY: as in `run`.
-            unsafe { self.queue.launch(kernel, count as usize, LANES, &arguments) }?;
+            unsafe { self.queue.launch(kernel, groups, LANES, &arguments) }?;
         }
         Ok(())
     }
@@ -259,7 +189,7 @@ impl Engine {
         Ok(self.reports[turn % 2].wait()?[0])
     }
 
-    /// Queues bringing a vector onto the device and into level order.
+    /// Queues bringing a vector onto the device and into its order.
     pub fn import(&mut self, from: &[f64], to: &Buffer<f64>) -> Result<()> {
         self.staging.upload(from, &mut self.transit)?;
         self.reorder(&self.transit, to, false)

@@ -1,99 +1,13 @@
-//! The matrix's values on the device, their factorisation, and the sweeps over the factors.
+//! The factorisation on the device, and the sweeps over the factors.
 
 use super::elimination::{Elimination, Update};
-use super::engine::{Engine, PENDING, Schedule};
-use super::slices::{Entry, LevelOrder, NONE};
+use super::engine::{Engine, PENDING};
+use super::order::RowOrder;
+use super::packed::{Packed, Values};
+use super::schedule::{Schedule, Tiling};
 use crate::backend::Triangle;
-use crate::opencl::{Buffer, Queue};
+use crate::opencl::Buffer;
 use crate::{Precision, Precond, Result};
-
-/// The matrix or one of its triangles, in slices.
-pub struct Packed {
-    pub schedule: Schedule,
-    pub columns: Buffer<u32>,
-    sources: Buffer<u32>,
-    /// Each element is an `f64`, or two `f32`.
-    pub blocks: Buffer<f64>,
-    /// Whether the blocks are factors, which are premultiplied by their row's inverse pivot.
-    factors: bool,
-}
-
-impl Packed {
-    /// The whole matrix, which is always kept in `f64`.
-    pub fn matrix(engine: &Engine, levels: &LevelOrder) -> Result<Self> {
-        Self::new(engine, levels, None, Precision::F64, |position| position)
-    }
-
-    fn new(
-        engine: &Engine,
-        levels: &LevelOrder,
-        triangle: Option<Triangle>,
-        precision: Precision,
-        source: impl Fn(u32) -> u32,
-    ) -> Result<Self> {
-        let (queue, sliced) = (&engine.queue, levels.sliced(triangle)?);
-        let upload = |field: &dyn Fn(&Entry) -> u32| {
-            queue.buffer_of(&sliced.entries.iter().map(field).collect::<Vec<_>>())
-        };
-        let values = sliced.entries.len() * engine.block_size.pow(2);
-        Ok(Self {
-            schedule: Schedule::new(queue, &sliced)?,
-            columns: upload(&|entry| entry.column)?,
-            sources: upload(&|entry| match entry.position {
-                NONE => NONE,
-                position => source(position),
-            })?,
-            blocks: queue.buffer(match precision {
-                Precision::F64 => values,
-                Precision::F32 => values.div_ceil(2),
-            })?,
-            factors: triangle.is_some(),
-        })
-    }
-
-    /// Queues gathering its blocks. A triangle needs the factorisation first.
-    pub fn pack(
-        &self,
-        engine: &Engine,
-        values: &Values,
-        results: Option<(&Buffer<f64>, u32)>,
-    ) -> Result<()> {
-        let (results, slots) = results.unzip();
-        let into = |wanted: bool| wanted.then_some(&self.blocks);
-        engine.run(
-            &engine.kernels.pack,
-            self.schedule.groups(),
-            &[
-                &engine.state,
-                &self.schedule.slices,
-                &self.schedule.count,
-                &self.sources,
-                &values.buffer,
-                &values.blocks,
-                &results,
-                &slots.unwrap_or(0),
-                &engine.old_of_new,
-                &into(!self.factors),
-                &into(self.factors),
-            ],
-        )
-    }
-}
-
-/// The values of a matrix, in the caller's layout.
-pub struct Values {
-    pub buffer: Buffer<f64>,
-    pub blocks: u32,
-}
-
-impl Values {
-    pub fn new(queue: &Queue, blocks: usize, block_size: usize) -> Result<Self> {
-        Ok(Self {
-            buffer: queue.buffer(blocks * block_size.pow(2))?,
-            blocks: blocks as u32,
-        })
-    }
-}
 
 /// Inverse pivots `P`, and `N` triangles that are premultiplied by them.
 ///
@@ -102,32 +16,33 @@ impl Values {
 /// and its result, and both sweeps are one kernel.
 pub struct Factors<const N: usize> {
     schedule: Schedule,
+    gates: Buffer<u32>,
     updates: Buffer<Update>,
     origins: Buffer<u32>,
     results: Buffer<f64>,
     slots: u32,
     /// How many pivots to invert: all, or none if they come inverted.
     inversions: u32,
-    triangles: [Packed; N],
+    pub triangles: [(Packed, Tiling); N],
 }
 
 impl<const N: usize> Factors<N> {
     /// With [`Precond::None`] nothing is eliminated, and the pivots are taken as already inverted.
     pub fn new(
         engine: &Engine,
-        levels: &LevelOrder,
+        order: &RowOrder,
         triangles: [Triangle; N],
         precond: Precond,
         precision: Precision,
     ) -> Result<Self> {
         let queue = &*engine.queue;
-        let work = Elimination::new(levels, precond, |bytes| queue.check_room(bytes))?;
-        let source = |position| work.sources[position as usize];
+        let work = Elimination::new(order, precond, |bytes| queue.check_room(bytes))?;
         let packed =
-            triangles.map(|side| Packed::new(engine, levels, Some(side), precision, source));
+            triangles.map(|side| Packed::triangle(engine, order, side, precision, &work.sources));
         let packed: Vec<_> = packed.into_iter().collect::<Result<_>>()?;
         Ok(Self {
-            schedule: Schedule::new(queue, &work.updates)?,
+            schedule: Schedule::new(queue, &work.cuts, &work.updates.slices)?,
+            gates: queue.buffer_of(&work.gates)?,
             updates: queue.buffer_of(&work.updates.entries)?,
             origins: queue.buffer_of(&work.origins)?,
             results: queue.buffer(work.origins.len() * engine.block_size.pow(2))?,
@@ -144,10 +59,10 @@ impl<const N: usize> Factors<N> {
     /// Queues the factorisation, and the packing of its results.
     pub fn factorise(&mut self, engine: &Engine, values: &Values) -> Result<()> {
         engine.queue.fill(&mut self.results, PENDING)?;
-        engine.run_in_order(
-            &engine.kernels.factorise,
+        engine.run_factorise(
             &self.schedule,
             &[
+                &self.gates,
                 &self.updates,
                 &self.origins,
                 &values.buffer,
@@ -159,7 +74,7 @@ impl<const N: usize> Factors<N> {
             ],
         )?;
         let results = Some((&self.results, self.slots));
-        (self.triangles.iter()).try_for_each(|it| it.pack(engine, values, results))
+        (self.triangles.iter()).try_for_each(|(it, _)| it.pack(engine, values, results))
     }
 
     /// Queues the sweep over triangle `index`; the first also applies the pivots. `to` must be
@@ -171,13 +86,13 @@ impl<const N: usize> Factors<N> {
         [from, to]: [&Buffer<f64>; 2],
         spent: Option<&Buffer<f64>>,
     ) -> Result<()> {
-        let (triangle, pivots) = (
+        let ((triangle, tiling), pivots) = (
             &self.triangles[index],
             (index == 0).then_some(&self.results),
         );
-        engine.run_in_order(
-            &engine.kernels.sweep,
+        engine.run_sweep(
             &triangle.schedule,
+            tiling,
             &[
                 &triangle.columns,
                 &triangle.blocks,

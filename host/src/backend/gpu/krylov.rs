@@ -1,7 +1,8 @@
 //! BiCGStab on the device. The host only queues iterations, and watches for the end.
 
 use super::engine::{Engine, PENDING};
-use super::factors::{Factors, Packed};
+use super::factors::Factors;
+use super::packed::Packed;
 use super::state::After;
 use crate::Result;
 use crate::krylov::{End, Progress, Run};
@@ -16,13 +17,13 @@ pub struct Krylov {
     /// The right-hand side.
     pub r0: Vector,
     pub x: Vector,
-    r: Vector,
-    p: Vector,
+    pub r: Vector,
+    pub p: Vector,
     pub v: Vector,
-    t: Vector,
+    pub t: Vector,
     /// Between the two sweeps; pending at all other times.
     y: Vector,
-    z: Vector,
+    pub z: Vector,
     /// Two sums for each work-group.
     partials: Buffer<f64>,
 }

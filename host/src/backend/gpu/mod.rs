@@ -1,29 +1,37 @@
 //! Factorisation, sweeps, product and the whole of BiCGStab on an OpenCL device.
 //!
-//! The host lays a pattern out once, in [`slices`] and [`elimination`]. After that only values and
+//! The host lays a pattern out once, in [`order`], [`slices`] and [`elimination`]. After that only values and
 //! vectors travel. `docs/gpu.md` has the design.
 
 mod elimination;
 mod engine;
 mod factors;
 mod krylov;
+mod order;
+mod packed;
+mod program;
+mod schedule;
 mod slices;
 mod state;
+#[cfg(test)]
+mod tests;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
 use rayon::ThreadPoolBuilder;
 
 use self::engine::{Engine, PENDING};
-use self::factors::{Factors, Packed, Values};
+use self::factors::Factors;
 use self::krylov::Krylov;
-use self::slices::LevelOrder;
+use self::order::RowOrder;
+use self::packed::{Packed, Values};
 use self::state::State;
 use super::{Backend, Triangle, TriangularBackend, UpdateSeconds, Work};
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::Pattern;
-use crate::opencl::Buffer;
+use crate::opencl::{self, Buffer, failed};
 use crate::{Error, Options, Precision, Precond, Result};
 
 pub struct Gpu {
@@ -34,21 +42,21 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn new(pattern: &Pattern, block_size: usize, options: &Options) -> Result<Self> {
-        analyse(pattern, block_size, options, |engine, levels| {
+        analyse(pattern, block_size, options, |engine, order| {
             let values = Values::new(&engine.queue, pattern.blocks(), block_size)?;
             let sides = [Triangle::Lower, Triangle::Upper];
             let factors = match options.precond {
                 Precond::None => None,
                 precond => Some(Factors::new(
                     &engine,
-                    levels,
+                    order,
                     sides,
                     precond,
                     options.factors,
                 )?),
             };
             Ok(Self {
-                krylov: Krylov::new(&engine, Packed::matrix(&engine, levels)?, factors)?,
+                krylov: Krylov::new(&engine, Packed::matrix(&engine, order)?, factors)?,
                 engine,
                 values,
             })
@@ -69,18 +77,24 @@ fn analyse<T: Send>(
     pattern: &Pattern,
     block_size: usize,
     options: &Options,
-    build: impl FnOnce(Engine, &LevelOrder) -> Result<T> + Send,
+    build: impl FnOnce(Engine, &RowOrder) -> Result<T> + Send,
 ) -> Result<T> {
     let pool = ThreadPoolBuilder::new()
         .num_threads(options.thread_count())
         .build();
     let pool =
         Arc::new(pool.map_err(|error| Error::Device(format!("cannot start threads: {error}")))?);
+    let devices = opencl::devices()?;
+    let device = opencl::choose(&devices, options.device)?;
+    let groups = device
+        .raw
+        .max_compute_units()
+        .map_err(failed("querying a device"))?;
     pool.install(|| {
-        let levels = LevelOrder::new(pattern);
+        let order = RowOrder::new(pattern, groups as usize);
         build(
-            Engine::new(&levels, block_size, options, pool.clone())?,
-            &levels,
+            Engine::new(device, &order, block_size, options, pool.clone())?,
+            &order,
         )
     })
 }
@@ -149,25 +163,36 @@ impl Backend for Gpu {
             values,
             krylov,
         } = self;
+        let mut first = State::new();
+        first.half_step_limit = 2 * BATCH;
+        let batch = |step: &mut dyn FnMut() -> Result<()>| (0..BATCH).try_for_each(|_| step());
         let start = Instant::now();
-        engine.attempt(State::new(), |engine| {
-            (0..BATCH).try_for_each(|_| match work {
-                Work::Factor => krylov
-                    .factors
-                    .iter_mut()
-                    .try_for_each(|it| it.factorise(engine, values)),
-                Work::Apply => krylov.apply(engine, &krylov.r0).map(drop),
-                Work::Product => krylov.product(engine, [&krylov.r0, &krylov.v, &krylov.r0]),
-                Work::Copy => engine.queue.copy(&values.buffer, &mut krylov.matrix.blocks),
-            })
+        let ((), last) = engine.attempt(first, |engine| match work {
+            Work::Factor => batch(&mut || {
+                (krylov.factors.iter_mut()).try_for_each(|it| it.factorise(engine, values))
+            }),
+            Work::Apply => batch(&mut || krylov.apply(engine, &krylov.r0).map(drop)),
+            Work::Product => {
+                batch(&mut || krylov.product(engine, [&krylov.r0, &krylov.v, &krylov.r0]))
+            }
+            Work::Iteration => krylov
+                .run(engine, &mut |_, _| ControlFlow::Continue(()))
+                .map(drop),
+            Work::Copy => {
+                batch(&mut || engine.queue.copy(&values.buffer, &mut krylov.matrix.blocks))
+            }
         })?;
         let seconds = (start.elapsed() / BATCH).as_secs_f64();
         if work == Work::Copy {
             krylov.matrix.pack(engine, values, None)?;
             engine.queue.finish()?;
         }
-        let idle = krylov.factors.is_none() && matches!(work, Work::Factor | Work::Apply);
-        Ok((!idle).then_some(seconds))
+        let done = match work {
+            Work::Factor | Work::Apply => krylov.factors.is_some(),
+            Work::Iteration => last.half_steps == first.half_step_limit,
+            Work::Product | Work::Copy => true,
+        };
+        Ok(done.then_some(seconds))
     }
 
     fn device(&self) -> String {
@@ -196,10 +221,10 @@ impl Substitution {
             factors: Precision::F64,
             ..*options
         };
-        analyse(pattern, block_size, &options, |engine, levels| {
+        analyse(pattern, block_size, &options, |engine, order| {
             Ok(Self {
                 values: Values::new(&engine.queue, pattern.blocks(), block_size)?,
-                factors: Factors::new(&engine, levels, [triangle], Precond::None, options.factors)?,
+                factors: Factors::new(&engine, order, [triangle], Precond::None, options.factors)?,
                 b: engine.vector()?,
                 x: engine.vector()?,
                 engine,

@@ -1,72 +1,98 @@
-//! The sliced layout: rows in level order, one to a lane, in slices that never straddle a level.
+//! The sliced layout. A slice is the work of one warp, stored so that its loads are contiguous.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::backend::Triangle;
-use crate::matrix::Pattern;
 use crate::opencl::Plain;
-use crate::order::{Permutation, levels};
 use crate::{Error, Result};
 
-/// The most items of a slice: a warp.
+/// The lanes of a warp.
 pub const LANES: usize = 32;
 /// Marks padding, or the absence of a gate.
 pub const NONE: u32 = u32::MAX;
 
-/// Consecutive items (rows, or blocks to compute) whose lists of entries are padded at the front
-/// to one width. Entry `k` of all lanes is contiguous.
+/// Consecutive items (rows, or blocks to compute), each with a list of entries. Lane `l` works on
+/// item `l % items`. Lists are padded at the front, and entry `k` of all lanes is contiguous.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Slice {
     pub first: u32,
-    pub count: u32,
+    pub items: u32,
+    /// A multiple of `items`.
+    pub lanes: u32,
+    /// The entries of each lane.
     pub width: u32,
     /// Where its entries begin.
     pub entry: u32,
-    /// Where its gates begin: one for each `k`.
-    pub gate: u32,
+    /// In the factorisation, where its gates begin. In a tile, how many slices must end first.
+    pub wait: u32,
 }
 
 // SAFETY: it is `repr(C)`, and all fields are `u32`.
 unsafe impl Plain for Slice {}
 
-/// Cuts items, whose lengths fall, into slices. A slice ends early where it would otherwise be
-/// mostly padding, so that one long row does not widen 31 short ones.
-pub fn cut(items: Range<usize>, length: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
-    const HARMLESS_WIDTH: usize = 8;
-    let (mut cuts, mut first) = (Vec::new(), items.start);
-    while first < items.end {
-        let (width, full) = (length(first), items.end.min(first + LANES));
-        let too_short = |&item: &usize| width > HARMLESS_WIDTH && 4 * length(item) < width;
-        let end = (first + 1..full).find(too_short).unwrap_or(full);
-        cuts.push(first..end);
-        first = end;
+/// A slice to be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cut {
+    pub items: Range<usize>,
+    /// The lanes that share an item.
+    pub spread: usize,
+    /// It needs only results of earlier steps.
+    pub step: u32,
+}
+
+/// Cuts items into slices. One with more than `depth` entries is spread over several lanes, and a
+/// slice then holds fewer items, which also bounds its padding.
+pub fn cut_spread(
+    items: Range<usize>,
+    step: u32,
+    depth: usize,
+    length: impl Fn(usize) -> usize,
+) -> Vec<Cut> {
+    let mut cuts: Vec<Cut> = Vec::new();
+    for item in items {
+        let spread = length(item).div_ceil(depth).clamp(1, LANES);
+        match cuts.last_mut() {
+            Some(cut) if (cut.items.len() + 1) * cut.spread.max(spread) <= LANES => {
+                cut.items.end += 1;
+                cut.spread = cut.spread.max(spread);
+            }
+            _ => cuts.push(Cut {
+                items: item..item + 1,
+                spread,
+                step,
+            }),
+        }
     }
     cuts
 }
 
-/// Slices and their entries, in the order in which they run.
+/// Cuts items into slices that give each a single lane, for sums whose order matters.
+pub fn cut_whole(items: Range<usize>, step: u32, length: impl Fn(usize) -> usize) -> Vec<Cut> {
+    // As many items as if each were spread, so that one long list does not widen 31 short ones.
+    const HARMLESS_WIDTH: usize = 16;
+    let mut cuts = cut_spread(items, step, HARMLESS_WIDTH, length);
+    cuts.iter_mut().for_each(|cut| cut.spread = 1);
+    cuts
+}
+
+/// Slices and their entries, in the order of their cuts.
 pub struct Sliced<T> {
     pub slices: Vec<Slice>,
     pub entries: Vec<T>,
-    pub gates: Vec<u32>,
-    /// Where each level begins in `slices`, and then where the last one ends.
-    pub level_starts: Vec<u32>,
+    /// From [`Slice::wait`] on, the latest step that each of a slice's `width` turns needs.
+    pub needs: Vec<u32>,
 }
 
 impl<T: Copy + Send + Sync> Sliced<T> {
-    /// Lays out the items that `levels` cuts up. `list` appends an item's entries, each with the
-    /// step (an index into `levels`) whose results it needs; `gate` names a result of a step.
+    /// `list` appends an item's entries, each with the step whose results it needs.
     pub fn new(
-        levels: &[&[Range<usize>]],
+        cuts: &[Cut],
         padding: T,
         list: impl Fn(usize, &mut Vec<(u32, T)>) + Sync,
-        gate: impl Fn(usize) -> u32 + Sync,
     ) -> Result<Self> {
-        let lay_out = |items: &Range<usize>| {
+        let lay_out = |Cut { items, spread, .. }: &Cut| {
             let (mut listed, mut bounds) = (Vec::new(), vec![0]);
             for item in items.clone() {
                 let start = listed.len();
@@ -75,18 +101,17 @@ impl<T: Copy + Send + Sync> Sliced<T> {
                 bounds.push(listed.len());
             }
             let lists = || bounds.windows(2).map(|ends| &listed[ends[0]..ends[1]]);
-            let width = lists().map(<[_]>::len).max().unwrap_or(0);
-            let (mut entries, mut needs) = (vec![padding; width * items.len()], vec![0; width]);
-            for (lane, list) in lists().enumerate() {
-                for (k, &(step, entry)) in (width - list.len()..).zip(list) {
-                    entries[k * items.len() + lane] = entry;
-                    needs[k] = step.max(needs[k]);
+            let width = lists().map(<[_]>::len).max().unwrap_or(0).div_ceil(*spread);
+            let places = width * spread;
+            let (mut entries, mut needs) = (vec![padding; places * items.len()], vec![0; width]);
+            for (item, list) in lists().enumerate() {
+                for (place, &(step, entry)) in (places - list.len()..).zip(list) {
+                    entries[place * items.len() + item] = entry;
+                    needs[place / spread] = step.max(needs[place / spread]);
                 }
             }
-            let before = |step: u32| step.checked_sub(1).map_or(NONE, |it| gate(it as usize));
-            (entries, needs.into_iter().map(before).collect::<Vec<_>>())
+            (entries, needs)
         };
-        let cuts = levels.concat();
         let parts: Vec<_> = cuts.par_iter().map(lay_out).collect();
 
         let most: usize = parts.iter().map(|part| part.0.len() + LANES).sum();
@@ -95,112 +120,56 @@ impl<T: Copy + Send + Sync> Sliced<T> {
                 "the gpu back end indexes {NONE} entries, and this pattern needs {most}"
             )));
         }
-        let (mut slices, mut entries, mut gates) = (vec![], Vec::with_capacity(most), vec![]);
-        for (items, (own_entries, own_gates)) in cuts.iter().zip(parts) {
-            if items.len() == LANES {
+        let (mut slices, mut entries, mut needs) = (vec![], Vec::with_capacity(most), vec![]);
+        for (cut, (own_entries, own_needs)) in cuts.iter().zip(parts) {
+            let lanes = cut.items.len() * cut.spread;
+            if lanes == LANES {
                 // The loads of a full slice then cover whole cache lines.
                 entries.resize(entries.len().next_multiple_of(LANES), padding);
             }
             slices.push(Slice {
-                first: items.start as u32,
-                count: items.len() as u32,
-                width: own_gates.len() as u32,
+                first: cut.items.start as u32,
+                items: cut.items.len() as u32,
+                lanes: lanes as u32,
+                width: own_needs.len() as u32,
                 entry: entries.len() as u32,
-                gate: gates.len() as u32,
+                wait: needs.len() as u32,
             });
             entries.extend(own_entries);
-            gates.extend(own_gates);
-        }
-        let mut level_starts = vec![0];
-        for (level, cuts) in levels.iter().enumerate() {
-            level_starts.push(level_starts[level] + cuts.len() as u32);
+            needs.extend(own_needs);
         }
         Ok(Self {
             slices,
             entries,
-            gates,
-            level_starts,
+            needs,
         })
     }
 }
 
-/// A stored block of a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Entry {
-    /// Its column, in level order.
-    pub column: u32,
-    /// Its position in the pattern.
-    pub position: u32,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The rows of a pattern by level, and within a level the longest first.
-pub struct LevelOrder<'a> {
-    pub pattern: &'a Pattern,
-    pub order: Permutation,
-    /// The level of each original row.
-    pub level_of: Vec<u32>,
-    /// Each level's slices, as ranges of new rows.
-    pub cuts: Vec<Vec<Range<usize>>>,
-}
+    #[test]
+    fn a_long_item_is_spread_and_pads_few_others() {
+        let length = |item| [500, 9].get(item).copied().unwrap_or(3);
+        let cuts = cut_spread(0..50, 0, 4, length);
+        let list = |item, entries: &mut Vec<_>| entries.extend(vec![(0, Some(item)); length(item)]);
+        let sliced = Sliced::new(&cuts, None, list).unwrap();
+        let shapes: Vec<_> = (sliced.slices.iter())
+            .map(|it| (it.items, it.lanes, it.width))
+            .collect();
+        assert_eq!(shapes, [(1, 32, 16), (10, 30, 3), (32, 32, 3), (7, 7, 3)]);
 
-impl<'a> LevelOrder<'a> {
-    pub fn new(pattern: &'a Pattern) -> Self {
-        let levels = levels(pattern);
-        let level_of = levels.color_of_row().to_vec();
-        let length = |row: u32| pattern.row(row as usize).len();
-        let mut rows: Vec<u32> = (0..pattern.rows() as u32).collect();
-        rows.par_sort_by_cached_key(|&row| (level_of[row as usize], Reverse(length(row))));
-        let mut end = 0;
-        let cut_level = |size: u32| {
-            end += size as usize;
-            cut(end - size as usize..end, |new| length(rows[new]))
-        };
-        Self {
-            cuts: levels.sizes().into_iter().map(cut_level).collect(),
-            order: Permutation::new(rows).expect("sorting permutes"),
-            pattern,
-            level_of,
-        }
-    }
-
-    /// The level's last row, which is its shortest.
-    pub fn gate(&self, level: usize) -> u32 {
-        self.cuts[level]
-            .last()
-            .map_or(NONE, |rows| rows.end as u32 - 1)
-    }
-
-    /// The blocks strictly inside a triangle, in the order of its sweep; without one, all blocks.
-    pub fn sliced(&self, triangle: Option<Triangle>) -> Result<Sliced<Entry>> {
-        // The upper sweep's steps are the levels backwards; the map is its own inverse.
-        let flip = |level: usize| match triangle {
-            Some(Triangle::Upper) => self.cuts.len() - 1 - level,
-            _ => level,
-        };
-        let list = |new: usize, entries: &mut Vec<_>| {
-            let row = self.order.old_of_new()[new] as usize;
-            for position in self.pattern.row(row) {
-                let column = self.pattern.columns()[position] as usize;
-                let inside = triangle.is_none_or(|triangle| match triangle {
-                    Triangle::Lower => column < row,
-                    Triangle::Upper => column > row,
-                });
-                if inside {
-                    let entry = Entry {
-                        column: self.order.new_of_old()[column],
-                        position: position as u32,
-                    };
-                    entries.push((flip(self.level_of[column] as usize) as u32, entry));
+        let mut found = [0; 50];
+        for slice in sliced.slices {
+            for at in 0..slice.width * slice.lanes {
+                if let Some(item) = sliced.entries[(slice.entry + at) as usize] {
+                    assert_eq!(item as u32, slice.first + at % slice.lanes % slice.items);
+                    found[item] += 1;
                 }
             }
-        };
-        let steps: Vec<_> = (0..self.cuts.len())
-            .map(|step| &self.cuts[flip(step)][..])
-            .collect();
-        let padding = Entry {
-            column: NONE,
-            position: NONE,
-        };
-        Sliced::new(&steps, padding, list, |step| self.gate(flip(step)))
+        }
+        assert_eq!(found, std::array::from_fn(length));
     }
 }

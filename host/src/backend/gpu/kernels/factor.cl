@@ -19,6 +19,14 @@ INLINE void load_given(Store store, uint source, double block[BB]) {
     FOR(e, BB) block[e] = store.values[(size_t)source * BB + e];
 }
 
+INLINE void prefetch_given(Store store, uint source) {
+#if PTX
+    global const double *block = store.values + (size_t)source * BB;
+    if (source < store.blocks)
+        FOR(end, 2) __asm__ volatile("prefetch.global.L1 [%0];" :: "l"(block + end * (BB - 1)));
+#endif
+}
+
 // Fetches a result, and tells whether part of it is missing.
 INLINE bool poll_slot(Store store, uint slot, double block[BB]) {
     bool missing = false;
@@ -27,25 +35,38 @@ INLINE bool poll_slot(Store store, uint slot, double block[BB]) {
     return missing;
 }
 
+// A gate is a result that is due one level before the operands. A slice far ahead of the front
+// polls that one word, and leaves the memory system to those that have work.
+INLINE void pass_gate(uint gate, global const double *results, global State *state) {
+    uint polls = 0;
+    if (gate != NONE)
+        while (keep_waiting(is_pending(peek(results + gate)), &polls, state)) {}
+}
+
 // Fills `results`, which must be pending. The first `pivots` slots are stored inverted.
-kernel void factorise(global State *state, global const Slice *slices, global const uint *gates,
-                      uint first_slice, uint slice_count, global const Update *updates,
+// A work-group takes a slice, whose spare lanes repeat the last so that all can vote.
+kernel void factorise(global State *state, global const Slice *slices, uint first_slice,
+                      global const uint *gates, global const Update *updates,
                       global const uint *origins, global const double *values, uint blocks,
                       global double *results, uint slots, uint pivots,
                       global const uint *old_of_new) {
     local uint ticket;
-    uint index = draw_slice(state, &ticket);
-    if (index >= slice_count) return;
-    Slice slice = slices[first_slice + index];
+    Slice slice = slices[first_slice + draw_ticket(state, &ticket)];
     Store store = {values, results, blocks, slots};
-    uint slot = slice.first + lane_of(slice);
+    uint slot = slice.first + min(LANE, slice.lanes - 1);
 
     double block[BB];
     load_given(store, origins[slot], block);
+    // Only the first wait has time to spare, so the operands of later ones are brought near now.
+    for (uint k = 1; PTX && k < slice.width; k++) {
+        Update update = updates[entry_at(slice, k)];
+        prefetch_given(store, update.left);
+        prefetch_given(store, update.right);
+    }
     uint passed = NONE;
     for (uint k = 0; k < slice.width; k++) {
         Update update = updates[entry_at(slice, k)];
-        uint gate = gates[slice.gate + k], polls = 0;
+        uint gate = gates[slice.wait + k], polls = 0;
         double left[BB], pivot[BB], right[BB];
         if (update.left < blocks) load_given(store, update.left, left);
         if (update.right < blocks) load_given(store, update.right, right);
@@ -65,13 +86,14 @@ kernel void factorise(global State *state, global const Slice *slices, global co
         multiply(lower, right, change);
         FOR(e, BB) block[e] -= change[e];
     }
-    if (!owns_item(slice)) return;
+    if (LANE >= slice.lanes) return;
 
     if (slot < pivots) {
         double inverse[BB];
         bool sound = invert(block, inverse);
         if (!sound)
-            atomic_min(&state->bad_rows[all_finite(block) ? SINGULAR : OVERFLOWED], old_of_new[slot]);
+            atomic_min(&state->bad_rows[all_finite(block) ? SINGULAR : OVERFLOWED],
+                       old_of_new[slot]);
         FOR(e, BB) block[e] = sound ? inverse[e] : NAN;
     }
     FOR(e, BB) publish(results + AT(slots, slot, e), block[e]);
@@ -87,9 +109,9 @@ kernel void pack(global State *state, global const Slice *slices, uint slice_cou
     uint index = get_global_id(0) / LANES;
     if (index >= slice_count) return;
     Slice slice = slices[index];
-    if (!owns_item(slice)) return;
+    if (LANE >= slice.lanes) return;
     Store store = {values, results, blocks, slots};
-    uint row = slice.first + lane_of(slice);
+    uint row = item_of(slice);
 
     double pivot[BB];
     if (factors) FOR(e, BB) pivot[e] = results[AT(slots, row, e)];
@@ -110,6 +132,7 @@ kernel void pack(global State *state, global const Slice *slices, uint slice_cou
             factors[value_at(slice, k, e)] = stored;
         }
         if (!fits)
-            atomic_min(&state->bad_rows[all_finite(scaled) ? BEYOND_F32 : OVERFLOWED], old_of_new[row]);
+            atomic_min(&state->bad_rows[all_finite(scaled) ? BEYOND_F32 : OVERFLOWED],
+                       old_of_new[row]);
     }
 }

@@ -1,6 +1,6 @@
 // BiCGStab's vector work and decisions, step for step those of krylov.rs.
 //
-// A vector holds the rows in level order, component by component. A dot product leaves one partial
+// A vector holds the rows in the order of order.rs, component by component. A dot product leaves one partial
 // sum for each work-group, which the next kernel adds up: no order of additions depends on timing.
 
 #define EACH(i, length) for (size_t i = get_global_id(0); i < length; i += get_global_size(0))

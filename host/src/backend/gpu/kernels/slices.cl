@@ -9,31 +9,56 @@
 
 // `Slice` in slices.rs mirrors it.
 typedef struct {
-    uint first, count, width, entry, gate;
+    uint first, items, lanes, width, entry, wait;
 } Slice;
 
 // Component `i` of a row, in an array of `rows` rows.
 #define AT(rows, row, i) ((size_t)(i) * (rows) + (row))
 
-// Spare lanes repeat the slice's last item and store nothing, so that all lanes can vote.
-INLINE uint lane_of(Slice slice) { return min((uint)get_local_id(0) % LANES, slice.count - 1); }
-INLINE bool owns_item(Slice slice) { return get_local_id(0) % LANES < slice.count; }
+#define LANE ((uint)get_local_id(0) % LANES)
+INLINE uint item_of(Slice slice) { return slice.first + LANE % slice.items; }
 
-// Where this lane's entry `k` is, and where number `e` of its block.
-INLINE uint entry_at(Slice slice, uint k) { return slice.entry + k * slice.count + lane_of(slice); }
+// Where this lane's entry `k` is, and where number `e` of its block. Spare lanes repeat the last.
+INLINE uint entry_at(Slice slice, uint k) {
+    return slice.entry + k * slice.lanes + min(LANE, slice.lanes - 1);
+}
 INLINE size_t value_at(Slice slice, uint k, uint e) {
-    return (size_t)(slice.entry + k * slice.count) * BB + (e * slice.count + lane_of(slice));
+    return (size_t)slice.entry * BB + min(LANE, slice.lanes - 1) + (size_t)(k * BB + e) * slice.lanes;
+}
+INLINE uint column_at(Slice slice, global const uint *columns, uint k) {
+    return k < slice.width && LANE < slice.lanes ? columns[entry_at(slice, k)] : NONE;
 }
 
-// The index of this lane's slice within the launch. Work-groups take slices in the order in which
-// they really start, so they only ever wait for one that is running.
-INLINE uint draw_slice(global State *state, local uint *ticket) {
+// Makes a warp's stores to local memory visible to all its lanes. Without PTX it is a barrier,
+// which the whole work-group must reach.
+INLINE void sync_lanes() {
+#if PTX
+    __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+#else
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+}
+
+// Adds the sums of all lanes that share an item to that of the first, in a fixed order.
+INLINE void join_parts(Slice slice, double sum[B], local double *parts) {
+    if (PTX && slice.lanes == slice.items) return;
+    local double *mine = parts + get_local_id(0) / LANES * LANES * B + LANE;
+    FOR(i, B) mine[i * LANES] = sum[i];
+    sync_lanes();
+    if (LANE < slice.items)
+        _Pragma("unroll 1") for (uint other = slice.items; other < slice.lanes; other += slice.items)
+            FOR(i, B) sum[i] += mine[i * LANES + other];
+}
+
+// This work-group's number, in the order in which groups really start. One that takes its work by
+// that number only ever waits for groups that are running.
+INLINE uint draw_ticket(global State *state, local uint *ticket) {
     if (get_local_id(0) == 0) {
         *ticket = atomic_inc(&state->ticket);
         if (*ticket == get_num_groups(0) - 1) state->ticket = 0;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    return (*ticket * get_local_size(0) + get_local_id(0)) / LANES;
+    return *ticket;
 }
 
 #define PENDING as_double(~0ul)
@@ -48,10 +73,10 @@ INLINE void publish(global double *at, double value) {
 
 // Lanes that leave a polling loop one by one split their warp, which then runs several times over.
 INLINE bool any_lane(bool mine) {
-#if WARP_VOTE
+#if PTX
     uint any;
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, 0xffffffff;"
-                 " selp.u32 %0, 1, 0, p; }" : "=r"(any) : "r"((uint)mine));
+                     " selp.u32 %0, 1, 0, p; }" : "=r"(any) : "r"((uint)mine));
     return any;
 #else
     return mine;
@@ -65,12 +90,4 @@ INLINE bool keep_waiting(bool missing, uint *polls, global State *state) {
     volatile global uint *timed_out = &state->timed_out;
     if (*polls >= POLL_LIMIT) *timed_out = 1;
     return !any_lane(*timed_out);
-}
-
-// A gate is a result that is due one level before the operands. A slice far ahead of the front
-// polls that one word, and leaves the memory system to those that have work.
-INLINE void pass_gate(uint gate, global const double *results, global State *state) {
-    uint polls = 0;
-    if (gate != NONE)
-        while (keep_waiting(is_pending(peek(results + gate)), &polls, state)) {}
 }

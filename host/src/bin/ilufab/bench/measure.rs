@@ -109,7 +109,13 @@ impl Bench<'_> {
 
     fn on_device(&self, backend: &mut dyn Backend) -> Result<Vec<(Work, f64)>> {
         let mut times = Vec::new();
-        for work in [Work::Factor, Work::Apply, Work::Product, Work::Copy] {
+        for work in [
+            Work::Factor,
+            Work::Apply,
+            Work::Product,
+            Work::Iteration,
+            Work::Copy,
+        ] {
             if let Some(mut shortest) = backend.time_on_device(work)? {
                 self.best("timing on the device", || {
                     shortest = backend

@@ -54,6 +54,7 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
             ("factor", on_device(Work::Factor), Some(values + factors)),
             ("apply", on_device(Work::Apply), Some(apply)),
             ("product", on_device(Work::Product), Some(product)),
+            ("iteration", on_device(Work::Iteration), Some(iteration)),
         ];
         outcome.text("\nWith the data already on the device:\n");
         let bandwidth = 2.0 * size_of_val(matrix.values()) as f64 / copy;
