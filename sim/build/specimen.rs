@@ -2,13 +2,17 @@
 
 #![allow(clippy::needless_range_loop)]
 
-use ilufab_hdl::float::{Adder, Multiplier};
+use ilufab_hdl::float::{Adder, Divider, Multiplier, Widener};
 use ilufab_hdl::prelude::*;
 
 pub fn all() -> Vec<(&'static str, Box<dyn Block>)> {
     vec![
         ("exerciser", Box::new(Exerciser::new())),
         ("floats", Box::new(Floats::default())),
+        ("adder", Box::new(Adder::default())),
+        ("multiplier", Box::new(Multiplier::default())),
+        ("widener", Box::new(Widener::default())),
+        ("divider", Box::new(Divider::default())),
     ]
 }
 

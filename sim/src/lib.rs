@@ -11,6 +11,8 @@ mod board;
 mod control;
 mod device;
 mod error;
+#[cfg(test)]
+mod float_tests;
 mod lockstep;
 mod memory;
 mod simulator;

@@ -1,14 +1,14 @@
-//! The floating-point units against IEEE 754.
+//! The floating-point units against IEEE 754, on rust-hdl's own evaluation. It is slow, so
+//! `ilufab-sim` runs these cases on to a million.
 
 mod cases;
-mod operands;
 
 use cases::check_pipeline;
 use ilufab_hdl::bench::Bench;
 use ilufab_hdl::float::{Adder, Divider, Multiplier, Widener};
 use ilufab_rdf::latency;
 
-const CASES: usize = 100_000;
+const CASES: usize = 30_000;
 
 #[test]
 fn the_adder_gives_ieee_sums() {
@@ -60,7 +60,7 @@ fn finish(unit: &mut Bench<Divider>) -> u64 {
 #[test]
 fn the_divider_gives_ieee_quotients() {
     let mut unit = Bench::new(Divider::default(), |unit| &mut unit.clock);
-    for case in cases::quotients().take(6_000) {
+    for case in cases::quotients().take(5_000) {
         start(&mut unit, case.a, case.b);
         case.check(finish(&mut unit));
     }

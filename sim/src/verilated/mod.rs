@@ -2,7 +2,7 @@
 
 mod build;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::ffi::c_void;
 use std::path::Path;

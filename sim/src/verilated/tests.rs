@@ -5,17 +5,19 @@ use super::*;
 use crate::Lockstep;
 use crate::simulator::tests::{operand, simulator, specimen};
 
-fn rtl(name: &str) -> Rtl {
+pub fn rtl(name: &str) -> Rtl {
     let (_, block) = specimen::all().into_iter().find(|s| s.0 == name).unwrap();
     Rtl::of_block(&*block, name).unwrap()
 }
 
+pub fn verilated(rtl: &Rtl) -> Result<Verilated, Error> {
+    let cache = Path::new(env!("OUT_DIR")).join("verilated");
+    Verilated::new(rtl, simulator(&rtl.top).ports(), &cache)
+}
+
 /// Runs the generated simulator and the Verilog on the same random inputs.
 fn lockstep(rtl: &Rtl) -> Result<(), Error> {
-    let generated = simulator(&rtl.top);
-    let cache = Path::new(env!("OUT_DIR")).join("verilated");
-    let verilated = Verilated::new(rtl, generated.ports(), &cache)?;
-    let mut pair = Lockstep::new(Box::new(generated), Box::new(verilated))?;
+    let mut pair = Lockstep::new(Box::new(simulator(&rtl.top)), Box::new(verilated(rtl)?))?;
     let mut random = ChaCha8Rng::seed_from_u64(3);
     (0..20_000).try_for_each(|_| {
         for port in pair.ports().iter().filter(|port| port.is_input) {

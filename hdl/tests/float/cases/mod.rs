@@ -1,9 +1,11 @@
 //! Operands with the results that IEEE 754 demands, on which two oracles agree.
 
+mod operands;
+
 use rustc_apfloat::ieee::{Double, Single};
 use rustc_apfloat::{Float, FloatConvert, StatusAnd};
 
-use crate::operands::{pairs, singles};
+use operands::{pairs, singles};
 
 /// The bits of two operands and their result. A widening has only `a`.
 #[derive(Clone, Copy, Debug)]
