@@ -17,6 +17,7 @@ pub mod lane;
 pub mod netlist;
 pub mod stream;
 pub mod verilog;
+pub mod vitis;
 pub mod word;
 
 pub use kernel::{Kernel, kernel};

@@ -5,12 +5,16 @@
 //! the pipelines' [`latency`]. It starts the kernel through its [`registers`] and reads its
 //! [`report`]. The [`interpreter`] runs the same buffers in software. A [`file`](mod@file) stores
 //! them, in the native layout or in [`opm`]'s.
+//!
+//! On a [`card`], the [`kernel`]'s arguments reach the host through an [`xclbin`].
 
+pub mod card;
 pub mod config;
 pub mod field;
 pub mod file;
 pub mod gather;
 pub mod interpreter;
+pub mod kernel;
 pub mod latency;
 pub mod memory;
 pub mod native;
@@ -19,5 +23,6 @@ pub mod program;
 pub mod registers;
 pub mod report;
 pub mod slot;
+pub mod xclbin;
 
 pub use config::Config;

@@ -2,6 +2,9 @@
 
 use crate::Config;
 
+/// The bytes that the map spans.
+pub const SPAN: usize = 0x1000;
+
 /// Start, done, idle and ready.
 pub const CONTROL: usize = 0x00;
 /// In [`CONTROL`]: the host sets it, and it clears when the run is done.

@@ -9,4 +9,4 @@ mod ram;
 pub use delay::Delay;
 pub use dff::Dff;
 pub use fifo::Fifo;
-pub use ram::Ram;
+pub use ram::{Ram, is_block_ram};

@@ -16,6 +16,11 @@ pub struct Ram<const N: usize> {
     _words: Vec<W<N>>,
 }
 
+/// Whether a memory of this shape is large, and so goes into block RAM and not into LUTs.
+pub fn is_block_ram(depth: usize, width: usize) -> bool {
+    depth > 64 && depth * width >= 4096
+}
+
 impl<const N: usize> Ram<N> {
     /// A memory of at least `depth` words, all zero.
     pub fn new(depth: usize) -> Self {
@@ -50,7 +55,8 @@ impl<const N: usize> Logic for Ram<N> {
 
     fn hdl(&self) -> Verilog {
         Verilog::Custom(format!(
-            "reg [{top}:0] words [0:{last}];
+            "(* ram_style = \"{style}\" *)
+reg [{top}:0] words [0:{last}];
 
 // The device's memories power up as zero; a simulator's must be told to.
 `ifndef SYNTHESIS
@@ -65,8 +71,30 @@ always @(posedge clock) begin
     read_data <= words[read_address[address_bits-1:0]];
     if (write) words[write_address[address_bits-1:0]] <= write_data;
 end",
+            style = match is_block_ram(self._words.len(), N) {
+                true => "block",
+                false => "distributed",
+            },
             top = N - 1,
             last = self._words.len() - 1,
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bench::Bench;
+
+    #[test]
+    fn a_read_takes_a_cycle_and_gives_the_word_from_before_a_write() {
+        let mut ram = Bench::new(Ram::<8>::new(4), |ram| &mut ram.clock);
+        (ram.write_address.next, ram.read_address.next) = (1.into(), 5.into());
+        let seen = [(true, 7), (true, 8), (false, 9), (false, 9)].map(|(write, word)| {
+            (ram.write.next, ram.write_data.next) = (write, word.into());
+            ram.tick();
+            ram.read_data.val().low()
+        });
+        assert_eq!(seen, [0, 7, 8, 8]);
     }
 }

@@ -38,6 +38,18 @@ impl Netlist {
     pub fn top(&self) -> &Kind {
         &self.kinds[self.kinds.len() - 1]
     }
+
+    /// How many instances of each kind the design holds.
+    pub fn instances(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.kinds.len()];
+        counts[self.kinds.len() - 1] = 1;
+        for (index, kind) in self.kinds.iter().enumerate().rev() {
+            for child in &kind.children {
+                counts[child.kind] += counts[index];
+            }
+        }
+        counts
+    }
 }
 
 /// What all instances of equal structure and constants share.
@@ -60,6 +72,14 @@ impl Kind {
     pub fn ports(&self) -> &[Signal] {
         let is_port = |signal: &Signal| matches!(signal.role, Role::Input | Role::Output);
         &self.signals[..self.signals.partition_point(is_port)]
+    }
+
+    /// For a memory, its depth and width.
+    pub fn memory(&self) -> Option<(usize, usize)> {
+        match self.body {
+            Body::Memory { address_bits } => Some((1 << address_bits, self.ports().last()?.width)),
+            _ => None,
+        }
     }
 
     /// Whether its outputs depend on its state alone.

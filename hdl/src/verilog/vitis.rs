@@ -1,5 +1,7 @@
 //! The top module, with the port names that Vitis asks for. It holds no state.
 
+use ilufab_rdf::kernel::{CONTROL_PORT, memory_port};
+
 use super::module::{frame, instance, port};
 use super::{KERNEL, Pin, Rtl};
 use crate::netlist::{Role, Signal};
@@ -55,8 +57,11 @@ fn rename(pin: &Pin) -> Pin {
     let name = match pin.port.split('.').collect::<Vec<_>>()[..] {
         ["clock"] => "ap_clk".into(),
         ["reset"] => "ap_rst_n".into(),
-        ["control", name] => format!("s_axi_control_{}", name.to_uppercase()),
-        ["memory", channel, name] => format!("m_axi_gmem{channel}_{}", name.to_uppercase()),
+        ["control", name] => format!("{CONTROL_PORT}_{}", name.to_uppercase()),
+        ["memory", channel, name] => {
+            let channel = channel.parse().expect("an index is a number");
+            format!("{}_{}", memory_port(channel), name.to_uppercase())
+        }
         _ => pin.name.clone(),
     };
     Pin {

@@ -5,6 +5,8 @@ mod args;
 mod bench;
 mod completions;
 mod convert;
+#[cfg(feature = "sim")]
+mod design;
 mod devices;
 mod generate;
 mod info;
@@ -53,6 +55,9 @@ enum Command {
     Generate(generate::Args),
     Bench(bench::Args),
     Devices(devices::Args),
+    #[cfg(feature = "sim")]
+    #[command(flatten)]
+    Design(design::Command),
     Completions(completions::Args),
 }
 
@@ -67,6 +72,8 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
         Command::Generate(args) => generate::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Devices(_) => devices::run(),
+        #[cfg(feature = "sim")]
+        Command::Design(command) => design::run(&command),
         Command::Completions(args) => completions::run(&args),
     }
 }

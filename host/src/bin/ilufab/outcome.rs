@@ -11,8 +11,7 @@ use ilufab::{Error, ErrorKind, Options, Result, mtx, output};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-/// The clock at which cycles are turned into a projected time. No board has confirmed it.
-const ASSUMED_MHZ: f64 = 300.0;
+const ASSUMED_MHZ: f64 = ilufab_rdf::card::CLOCK_MHZ as f64;
 
 #[derive(Default)]
 pub struct Outcome {

@@ -1,0 +1,87 @@
+//! The files that, beside the Verilog in `rtl/`, make a Vitis project.
+
+use ilufab_rdf::card::{CLOCK_MHZ, Card, Resources};
+use ilufab_rdf::kernel::{Argument, CONTROL_PORT, INSTANCE, NAME, VENDOR, memory_port};
+use ilufab_rdf::{Config, registers};
+
+use crate::cells::is_block_ram;
+use crate::netlist::{Binary, Error, Netlist, Op};
+use crate::verilog::{File, heading};
+
+/// `kernel.xml`, the packaging script, the link configuration and the Makefile.
+pub fn project(config: &Config, card: &Card) -> Vec<File> {
+    let heading = heading(&format!(
+        "configuration {} on the {}",
+        config.name, card.name
+    ));
+    let xml = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {heading} -->\n{}",
+        config.kernel_xml()
+    );
+    let makefile = format!(
+        "# {heading}\n\nKERNEL := {NAME}\nXCLBIN := ilufab-{}\nPLATFORM ?= {}\n\n{}",
+        config.name,
+        card.platform,
+        include_str!("rules.mk")
+    );
+    let files = [
+        ("kernel.xml", xml),
+        (
+            "package.tcl",
+            format!("# {heading}\n\n{}", script(config, card)),
+        ),
+        ("link.cfg", format!("# {heading}\n\n{}", link(config))),
+        ("Makefile", makefile),
+    ];
+    let file = |(name, text): (&str, _)| File {
+        name: name.into(),
+        text,
+    };
+    files.map(file).into()
+}
+
+fn script(config: &Config, card: &Card) -> String {
+    let register = |argument: Argument| {
+        let (name, offset, bits) = (argument.name, argument.offset, 8 * argument.bytes);
+        let bus = argument.channel.map_or("{}".into(), memory_port);
+        format!("    {name} {offset:#05x} {bits} {bus}\n")
+    };
+    let arguments: String = config.arguments().into_iter().map(register).collect();
+    let masters: Vec<_> = (0..config.channels()).map(memory_port).collect();
+    format!(
+        "set kernel {NAME}\nset vendor {VENDOR}\nset library {library}\nset part {part}\n\
+         set control {CONTROL_PORT}\nset masters {{{masters}}}\n\
+         # Name, offset, bits, and the bus of a pointer.\n\
+         set registers {{\n    CTRL {control:#05x} 32 {{}}\n{arguments}}}\n\n{steps}",
+        library = config.library(),
+        part = card.part,
+        masters = masters.join(" "),
+        control = registers::CONTROL,
+        steps = include_str!("steps.tcl"),
+    )
+}
+
+fn link(config: &Config) -> String {
+    let bank = |argument: Argument| {
+        let (name, channel) = (argument.name, argument.channel?);
+        Some(format!("sp={INSTANCE}.{name}:HBM[{channel}]\n"))
+    };
+    let banks: String = config.arguments().into_iter().filter_map(bank).collect();
+    format!("kernel_frequency={CLOCK_MHZ}\n\n[connectivity]\nnk={NAME}:1:{INSTANCE}\n{banks}")
+}
+
+/// The DSPs and block RAMs of a kernel, which unlike its logic can be counted without synthesis.
+pub fn hard_blocks(config: &Config) -> Result<Resources, Error> {
+    const BRAM_DEPTH: usize = 512;
+    const BRAM_WIDTH: usize = 72;
+    let netlist = Netlist::of(&*crate::kernel(config), NAME)?;
+    let mut needs = Resources::default();
+    for (kind, instances) in netlist.kinds.iter().zip(netlist.instances()) {
+        let products = (kind.nodes.iter()).filter(|n| matches!(n.op, Op::Binary(Binary::Mul, ..)));
+        needs.dsp += instances * products.count();
+        if let Some((depth, width)) = kind.memory().filter(|&(d, w)| is_block_ram(d, w)) {
+            needs.bram += instances * (depth.div_ceil(BRAM_DEPTH) * width).div_ceil(BRAM_WIDTH);
+        }
+    }
+    Ok(needs)
+}

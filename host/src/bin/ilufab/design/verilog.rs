@@ -1,0 +1,49 @@
+//! `ilufab verilog`.
+
+use std::path::PathBuf;
+
+use ilufab::Result;
+
+use super::folder::Folder;
+use super::{Design, vectors};
+use crate::outcome::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  ilufab verilog --config small -o small
+  cd small && verilator --lint-only rtl/*.v
+  iverilog -g2005-sv -o tb.vvp tb/*.v rtl/*.v && vvp tb.vvp";
+
+/// Write the hardware as Verilog
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    design: Design,
+    /// Write into this folder: the design in rtl/, the test bench in tb/
+    #[arg(short, long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+/// The design and its test bench, which `outcome` is told of.
+pub fn sources(design: &Design, outcome: &mut Outcome) -> Result<Folder> {
+    let (rtl, mut folder) = (design.rtl()?, Folder::default());
+    outcome.line(
+        "verilog",
+        format!("{} modules under {}", rtl.files.len(), rtl.top),
+    );
+    outcome.field("top", &rtl.top);
+    outcome.field("modules", rtl.files.len());
+    folder.add_all("rtl", rtl.files);
+    let config = &design.config;
+    folder.add_all("tb", vectors::record(config)?.test_bench(config));
+    Ok(folder)
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let mut outcome = Outcome::default();
+    args.design.describe(&mut outcome);
+    sources(&args.design, &mut outcome)?.write(&args.out)?;
+    outcome.line("wrote", args.out.display());
+    Ok(outcome)
+}
