@@ -11,6 +11,7 @@ use ilufab_hdl::prelude::*;
 use ilufab_hdl::verilog::Rtl;
 use ilufab_rdf::Config;
 
+const KEPT: &str = "\n(* keep_hierarchy *) module ";
 const ROW: usize = 64 * Config::U280.block;
 
 /// A lane of `u280` that takes its operands from its own bank.
@@ -71,7 +72,15 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         return Ok(ExitCode::from(2));
     };
     let rtl = Rtl::of_block(&**block, name)?;
-    rtl.files.iter().for_each(|file| print!("{}", file.text));
+    for file in &rtl.files {
+        // Flattening would merge the registers that each multiplier keeps near its DSPs.
+        let is_shared = rtl
+            .shared
+            .iter()
+            .any(|name| file.name == format!("{name}.v"));
+        let module = if is_shared { KEPT } else { "\nmodule " };
+        print!("{}", file.text.replace("\nmodule ", module));
+    }
     print!("{}", proxy(&rtl, &Netlist::of(&**block, name)?));
     Ok(ExitCode::SUCCESS)
 }

@@ -9,17 +9,18 @@ pub const WIDEN: usize = 2;
 /// From the start of a division to its quotient.
 pub const DIVIDE: usize = 62;
 
-/// From a slot's issue to its factors standing at the multipliers.
-pub const FETCH: usize = 7;
+/// From a slot's issue to its block and its operand standing ready.
+pub const FETCH: usize = 8;
 /// From a slot's issue to the window's memories seeing its operand's address, or its load.
 pub const WINDOW_ACCESS: usize = 3;
-/// From a block's factors to its product with the operand: two levels of adders.
-pub const BLOCK_PRODUCT: usize = MULTIPLY + 2 * ADD;
+/// From a block and an operand to their product: the way to the multipliers, then those, then two
+/// levels of adders.
+pub const BLOCK_PRODUCT: usize = 1 + MULTIPLY + 2 * ADD;
 /// From a slot's issue to its sum leaving the accumulator.
 pub const LANE: usize = FETCH + BLOCK_PRODUCT + ADD;
 
-/// The fewest slots between two operations on one accumulator: add, write, read, select.
-pub const ACCUMULATE: usize = ADD + 3;
+/// The fewest slots between two operations on one accumulator: add, write, two to read, select.
+pub const ACCUMULATE: usize = ADD + 4;
 /// The fewest slots from a row's last operation to an operation that reads the row.
 pub const RESULT: usize = LANE + 1 - WINDOW_ACCESS;
 /// The fewest slots from a load to an operation that reads the loaded row.

@@ -86,9 +86,10 @@ impl Logic for Adder {
         if self.subtract_2.q.val() {
             self.addend.next = !self.addend.val();
         }
-        self.sum_3.d.next = (bit_cast::<57, 53>(self.larger_2.q.val()) << 3)
-            + self.addend.val()
-            + bit_cast::<57, 1>(self.subtract_2.q.val());
+        // The one that completes a negation rides in the larger's empty guard bits.
+        self.sum_3.d.next = ((bit_cast::<57, 53>(self.larger_2.q.val()) << 3)
+            | bit_cast::<57, 1>(self.subtract_2.q.val()))
+            + self.addend.val();
         self.header_3.d.next = self.header_2.q.val() + 8;
         self.top.next = bit_cast::<57, 1>(self.header_2.q.val().get_bits::<5>(9) == 0) << 56;
         self.stop_3.d.next = self.top.val() >> self.header_2.q.val().get_bits::<6>(3);

@@ -18,7 +18,9 @@ pub struct Accumulator<const ROW: usize> {
     pub sum: Signal<Out, W<ROW>>,
     #[default(Ram::new(ACCUMULATORS))]
     sums: Ram<ROW>,
-    starts: Dff<bool>,
+    read: Dff<W<ROW>>,
+    #[default(Delay::new(Self::LEAD - 1))]
+    starts: Delay<bool>,
     addend: Dff<W<ROW>>,
     #[default(several(ROW / 64))]
     adders: Vec<Adder>,
@@ -30,19 +32,20 @@ pub struct Accumulator<const ROW: usize> {
 }
 
 impl<const ROW: usize> Accumulator<ROW> {
-    /// Cycles to read an accumulator and to choose between it and nothing.
-    pub const LEAD: usize = 2;
+    /// Two cycles to read an accumulator, and one to choose between it and nothing.
+    pub const LEAD: usize = 3;
 }
 
 impl<const ROW: usize> Logic for Accumulator<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, starts, addend);
-        clock!(self, clock, sums, adding);
+        dff_setup!(self, clock, read, addend);
+        clock!(self, clock, sums, starts, adding);
 
         self.sums.read_address.next = self.slot.val().get_value_accumulator().get_bits::<16>(0);
         self.starts.d.next = self.slot.val().get_value_first().any();
-        self.addend.d.next = self.sums.read_data.val();
+        self.read.d.next = self.sums.read_data.val();
+        self.addend.d.next = self.read.q.val();
         if self.starts.q.val() {
             self.addend.d.next = self.nothing.val();
         }

@@ -2,7 +2,8 @@ use ilufab_rdf::Config;
 
 use crate::prelude::*;
 
-/// The latest `rows` rows that were pushed. Latency 1 from `address` to `row`.
+/// The latest `rows` rows that were pushed. Latency 2 from `address` to `row`: block RAM is slow
+/// to answer, so a register follows it.
 #[derive(LogicBlock, SmartDefault)]
 struct Ring<const ROW: usize> {
     clock: Signal<In, Clock>,
@@ -13,6 +14,7 @@ struct Ring<const ROW: usize> {
     row: Signal<Out, W<ROW>>,
     #[default(Ram::new(0))]
     rows: Ram<ROW>,
+    read: Dff<W<ROW>>,
     tail: Dff<W<16>>,
     #[default(constant(0))]
     last: Constant<W<16>>,
@@ -31,13 +33,14 @@ impl<const ROW: usize> Ring<ROW> {
 impl<const ROW: usize> Logic for Ring<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, tail);
+        dff_setup!(self, clock, read, tail);
         clock!(self, clock, rows);
         self.rows.write.next = self.push.val();
         self.rows.write_address.next = self.tail.q.val();
         self.rows.write_data.next = self.newest.val();
         self.rows.read_address.next = self.address.val();
-        self.row.next = self.rows.read_data.val();
+        self.read.d.next = self.rows.read_data.val();
+        self.row.next = self.read.q.val();
         if self.push.val() {
             self.tail.d.next = self.tail.q.val() + 1;
         }
@@ -49,9 +52,9 @@ impl<const ROW: usize> Logic for Ring<ROW> {
 
 /// A lane's part of the operand window: a ring of its results and a ring of its gathered rows.
 ///
-/// `request` is a slot word, whose operand stands at `row` two cycles later. A request sees a
+/// `request` is a slot word, whose operand stands at `row` three cycles later. A request sees a
 /// result from the cycle before, and a load from two cycles before.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Bank<const ROW: usize> {
     pub clock: Signal<In, Clock>,
     pub clear: Signal<In, bool>,
@@ -65,7 +68,8 @@ pub struct Bank<const ROW: usize> {
     loads: Ring<ROW>,
     loading: Dff<bool>,
     loaded: Dff<W<ROW>>,
-    reads_loads: Dff<bool>,
+    #[default(Delay::new(2))]
+    reads_loads: Delay<bool>,
     chosen: Dff<W<ROW>>,
 }
 
@@ -83,8 +87,8 @@ impl<const ROW: usize> Bank<ROW> {
 impl<const ROW: usize> Logic for Bank<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, loading, loaded, reads_loads, chosen);
-        clock!(self, clock, results, loads);
+        dff_setup!(self, clock, loading, loaded, chosen);
+        clock!(self, clock, results, loads, reads_loads);
 
         self.results.clear.next = self.clear.val();
         self.results.push.next = self.finished.val();

@@ -5,10 +5,11 @@ use super::DEQUEUED;
 use crate::float::Widener;
 use crate::prelude::*;
 
-/// Cycles from the slot to the window's operand.
-const OPERAND_DELAY: usize = latency::FETCH - 1 - DEQUEUED;
+/// Cycles to take a half, widen it, and choose between that and the whole.
+const COLUMN_DELAY: usize = latency::WIDEN + 2;
+const _: () = assert!(latency::FETCH == DEQUEUED + COLUMN_DELAY + 2);
 
-/// A column as `f64`, whichever way it is stored. Latency [`OPERAND_DELAY`].
+/// A column as `f64`, whichever way it is stored. Latency [`COLUMN_DELAY`].
 #[derive(LogicBlock, SmartDefault)]
 struct Column<const ROW: usize> {
     clock: Signal<In, Clock>,
@@ -16,32 +17,37 @@ struct Column<const ROW: usize> {
     upper_halves: Signal<In, bool>,
     stored: Signal<In, W<ROW>>,
     values: Signal<Out, W<ROW>>,
+    is_narrow: Dff<bool>,
+    #[default(several(ROW / 64))]
+    halves: Vec<Dff<W<32>>>,
     #[default(several(ROW / 64))]
     wideners: Vec<Widener>,
-    #[default(Delay::new(latency::WIDEN))]
+    #[default(Delay::new(COLUMN_DELAY - 1))]
     as_stored: Delay<W<ROW>>,
-    #[default(Delay::new(OPERAND_DELAY - latency::WIDEN))]
-    chosen: Delay<W<ROW>>,
+    chosen: Dff<W<ROW>>,
     widened: Signal<Local, W<ROW>>,
 }
 
 impl<const ROW: usize> Logic for Column<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, as_stored, chosen);
+        clock!(self, clock, is_narrow, as_stored, chosen);
+        self.is_narrow.d.next = self.narrow.val();
         self.widened.next = 0.into();
         for i in 0..(ROW / 64) {
-            self.wideners[i].clock.next = self.clock.val();
-            self.wideners[i].narrow.next = self.stored.val().get_bits::<32>(64 * i);
+            self.halves[i].clock.next = self.clock.val();
+            self.halves[i].d.next = self.stored.val().get_bits::<32>(64 * i);
             if self.upper_halves.val() {
-                self.wideners[i].narrow.next = self.stored.val().get_bits::<32>(64 * i + 32);
+                self.halves[i].d.next = self.stored.val().get_bits::<32>(64 * i + 32);
             }
+            self.wideners[i].clock.next = self.clock.val();
+            self.wideners[i].narrow.next = self.halves[i].q.val();
             self.widened.next =
                 self.widened.val() | (self.wideners[i].wide.val().get_bits::<ROW>(0) << (64 * i));
         }
         self.as_stored.d.next = self.stored.val();
         self.chosen.d.next = self.as_stored.q.val();
-        if self.narrow.val() {
+        if self.is_narrow.q.val() {
             self.chosen.d.next = self.widened.val();
         }
         self.values.next = self.chosen.q.val();
@@ -50,7 +56,8 @@ impl<const ROW: usize> Logic for Column<ROW> {
 
 /// Forms the `block`, by rows, and the `operand` that a slot's [`Kind`] calls for.
 ///
-/// Latency 5 from `slot` and `columns`, and 1 from `window`. `run` is the pass's instruction.
+/// Latency 6 from `slot` and `columns`, and 1 from `window`. `run` is the pass's instruction. Each
+/// choice steers hundreds of bits, and so comes straight from a register.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Factors<const ROW: usize> {
     pub clock: Signal<In, Clock>,
@@ -67,10 +74,18 @@ pub struct Factors<const ROW: usize> {
     upper_halves: Dff<bool>,
     #[default(several(ROW / 64))]
     streams: Vec<Column<ROW>>,
-    #[default(Delay::new(OPERAND_DELAY))]
+    #[default(Delay::new(COLUMN_DELAY - 1))]
     kind: Delay<W<3>>,
-    #[default(several(ROW / 64))]
-    block_rows: Vec<Dff<W<ROW>>>,
+    unit: Dff<bool>,
+    dot: Dff<bool>,
+    combine: Dff<bool>,
+    /// A bit for the port that gives dot products their common factor.
+    dot_port: Dff<W<4>>,
+    #[default((0..ROW / 64).map(|_| Delay::new(2)).collect())]
+    block_rows: Vec<Delay<W<ROW>>>,
+    /// The operand of the kinds that do not read the window.
+    own_operand: Dff<W<ROW>>,
+    takes_own: Dff<bool>,
     operand_row: Dff<W<ROW>>,
     #[default(constant(Kind::Block as usize))]
     is_block: Constant<W<3>>,
@@ -82,17 +97,23 @@ pub struct Factors<const ROW: usize> {
     is_dot: Constant<W<3>>,
     #[default(Constant::new(1f64.to_bits().into()))]
     one: Constant<W<ROW>>,
-    port: Signal<Local, W<5>>,
+    #[default(constant(1))]
+    first_port: Constant<W<4>>,
     row: Signal<Local, W<ROW>>,
 }
 
 impl<const ROW: usize> Logic for Factors<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, upper_halves, operand_row);
-        clock!(self, clock, kind);
+        dff_setup!(self, clock, upper_halves);
+        clock!(self, clock, kind, unit, dot, combine, dot_port);
+        clock!(self, clock, own_operand, takes_own, operand_row);
 
         self.kind.d.next = self.slot.val().get_value_kind();
+        self.unit.d.next = self.kind.q.val() == self.is_unit.val();
+        self.dot.d.next = self.kind.q.val() == self.is_dot.val();
+        self.combine.d.next = self.kind.q.val() == self.is_combine.val();
+        self.dot_port.d.next = self.first_port.val() << self.run.val().get_value_left();
         if self.slot.val().get_value_kind() == self.is_block.val() {
             self.upper_halves.d.next = !self.upper_halves.q.val();
         }
@@ -100,13 +121,7 @@ impl<const ROW: usize> Logic for Factors<ROW> {
             self.upper_halves.d.next = false;
         }
 
-        self.operand_row.d.next = self.window.val();
-        if self.kind.q.val() == self.is_combine.val() {
-            self.operand_row.d.next = self.coefficients.val();
-        }
-        self.operand.next = self.operand_row.q.val();
-
-        self.port.next = 0.into();
+        self.own_operand.d.next = self.streams[0].values.val();
         for i in 0..(ROW / 64) {
             self.streams[i].clock.next = self.clock.val();
             self.streams[i].narrow.next = self.run.val().get_value_right().any();
@@ -123,19 +138,28 @@ impl<const ROW: usize> Logic for Factors<ROW> {
                         .get_bits::<ROW>(0)
                         << (64 * j));
             }
-            if self.kind.q.val() == self.is_unit.val() {
+            if self.unit.q.val() {
                 self.row.next = self.one.val() << (64 * i);
             }
-            if self.kind.q.val() == self.is_dot.val() {
+            if self.dot.q.val() {
                 self.row.next = self.streams[i].values.val();
-                if self.run.val().get_value_left() == self.port.val() {
-                    self.operand_row.d.next = self.row.val();
-                }
             }
-            self.port.next = self.port.val() + 1;
+            if self.dot_port.q.val().get_bit(i) {
+                self.own_operand.d.next = self.streams[i].values.val();
+            }
             self.block_rows[i].clock.next = self.clock.val();
             self.block_rows[i].d.next = self.row.val();
             self.block[i].next = self.block_rows[i].q.val();
         }
+
+        if self.combine.q.val() {
+            self.own_operand.d.next = self.coefficients.val();
+        }
+        self.takes_own.d.next = self.dot.q.val() || self.combine.q.val();
+        self.operand_row.d.next = self.window.val();
+        if self.takes_own.q.val() {
+            self.operand_row.d.next = self.own_operand.q.val();
+        }
+        self.operand.next = self.operand_row.q.val();
     }
 }

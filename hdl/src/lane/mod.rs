@@ -6,8 +6,8 @@
 //! |--:|---|
 //! | 2 | the slot and its data, out of the [`SlotQueue`] |
 //! | 3 | the operand's address, at its [`Bank`] |
-//! | 5 | the bank's row |
-//! | 6 | the operand, through the [`Crossbar`](crate::engine::Crossbar) |
+//! | 6 | the bank's row |
+//! | 7 | the operand, through the [`Crossbar`](crate::engine::Crossbar) |
 //! | [`FETCH`](latency::FETCH) | block and operand, from [`Factors`] |
 //! | + [`BLOCK_PRODUCT`](latency::BLOCK_PRODUCT) | their product, from a [`RowProduct`] for each row |
 //! | [`LANE`](latency::LANE) | the sum, from the [`Accumulator`] |
@@ -30,12 +30,12 @@ use crate::prelude::*;
 /// The stage at which a slot leaves the queue.
 pub const DEQUEUED: usize = 2;
 /// The stage at which a bank shows the row that was asked of it.
-pub const BANK_READ: usize = latency::WINDOW_ACCESS + 2;
+pub const BANK_READ: usize = latency::WINDOW_ACCESS + 3;
 const _: () = assert!(latency::WINDOW_ACCESS == DEQUEUED + 1 && latency::FETCH == BANK_READ + 2);
 
 /// A lane for rows of `ROW` bits, with its bank of the operand window.
 ///
-/// It takes `slot`, `columns` and `gathered` at stage 2, and `operand` at stage 6. `result` holds
+/// It takes `slot`, `columns` and `gathered` at stage 2, and `operand` at stage 7. `result` holds
 /// the latest finished row, and `finished` pulses with each, one cycle after the sum.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Lane<const ROW: usize> {

@@ -11,6 +11,9 @@ pub struct RowProduct<const ROW: usize> {
     pub row: Signal<In, W<ROW>>,
     pub operand: Signal<In, W<ROW>>,
     pub product: Signal<Out, W<64>>,
+    /// The operand has far to go to every row, so each has its own registers.
+    row_1: Dff<W<ROW>>,
+    operand_1: Dff<W<ROW>>,
     #[default(several(ROW / 64))]
     multipliers: Vec<Multiplier>,
     #[default(several(ROW / 128))]
@@ -24,11 +27,13 @@ pub struct RowProduct<const ROW: usize> {
 impl<const ROW: usize> Logic for RowProduct<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, total);
+        clock!(self, clock, row_1, operand_1, total);
+        self.row_1.d.next = self.row.val();
+        self.operand_1.d.next = self.operand.val();
         for j in 0..self.multipliers.len() {
             self.multipliers[j].clock.next = self.clock.val();
-            self.multipliers[j].a.next = self.row.val().get_bits::<64>(64 * j);
-            self.multipliers[j].b.next = self.operand.val().get_bits::<64>(64 * j);
+            self.multipliers[j].a.next = self.row_1.q.val().get_bits::<64>(64 * j);
+            self.multipliers[j].b.next = self.operand_1.q.val().get_bits::<64>(64 * j);
         }
         for k in 0..self.pairs.len() {
             self.pairs[k].clock.next = self.clock.val();
