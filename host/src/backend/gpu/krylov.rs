@@ -4,6 +4,7 @@ use super::engine::{Engine, PENDING};
 use super::factors::Factors;
 use super::packed::Packed;
 use super::state::After;
+use super::wells::DeviceWells;
 use crate::Result;
 use crate::krylov::{End, Progress, Run};
 use crate::opencl::Buffer;
@@ -13,6 +14,7 @@ type Vector = Buffer<f64>;
 /// The operator, the preconditioner and the vectors. The names are those of [`crate::krylov`].
 pub struct Krylov {
     pub matrix: Packed,
+    pub wells: DeviceWells,
     pub factors: Option<Factors<2>>,
     /// The right-hand side.
     pub r0: Vector,
@@ -29,12 +31,18 @@ pub struct Krylov {
 }
 
 impl Krylov {
-    pub fn new(engine: &Engine, matrix: Packed, factors: Option<Factors<2>>) -> Result<Self> {
+    pub fn new(
+        engine: &Engine,
+        matrix: Packed,
+        wells: DeviceWells,
+        factors: Option<Factors<2>>,
+    ) -> Result<Self> {
         let groups = engine.vector_groups().max(matrix.schedule.groups());
         let mut y = engine.vector()?;
         engine.queue.fill(&mut y, PENDING)?;
         Ok(Self {
             matrix,
+            wells,
             factors,
             r0: engine.vector()?,
             x: engine.vector()?,
@@ -81,7 +89,8 @@ impl Krylov {
                 &engine.rows,
                 &self.partials,
             ],
-        )
+        )?;
+        (self.wells).subtract(engine, [z, w, u], &self.partials, schedule.groups())
     }
 
     /// Solves `A x = r0` from zero. It returns early after a time-out, which the state records.

@@ -15,6 +15,7 @@ mod slices;
 mod state;
 #[cfg(test)]
 mod tests;
+mod wells;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -28,11 +29,12 @@ use self::krylov::Krylov;
 use self::order::RowOrder;
 use self::packed::{Packed, Values};
 use self::state::State;
+use self::wells::DeviceWells;
 use super::{Backend, Triangle, TriangularBackend, UpdateSeconds, Work};
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::Pattern;
 use crate::opencl::{self, Buffer, failed};
-use crate::{Error, Options, Precision, Precond, Result};
+use crate::{Error, Options, Precision, Precond, Result, Wells};
 
 pub struct Gpu {
     engine: Engine,
@@ -55,8 +57,9 @@ impl Gpu {
                     options.factors,
                 )?),
             };
+            let wells = DeviceWells::new(order.permutation.new_of_old());
             Ok(Self {
-                krylov: Krylov::new(&engine, Packed::matrix(&engine, order)?, factors)?,
+                krylov: Krylov::new(&engine, Packed::matrix(&engine, order)?, wells, factors)?,
                 engine,
                 values,
             })
@@ -128,6 +131,10 @@ impl Backend for Gpu {
         let (result, _) =
             engine.attempt(State::new(), |engine| krylov.apply(engine, &krylov.r0))?;
         engine.export(result, z)
+    }
+
+    fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.krylov.wells.set(&self.engine, wells)
     }
 
     fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
