@@ -1,30 +1,114 @@
-//! Block-sparse solves on FPGA, GPU and CPU.
+//! Solves block-sparse systems `A x = b` by BiCGStab with block ILU0: on an FPGA pipeline, on its
+//! cycle-level simulation, on a GPU or on the CPU.
+//!
+//! There are three steps, and each is the only way to the next:
+//!
+//! | Once for each | Call | Gives |
+//! |---|---|---|
+//! | [`Pattern`](matrix::Pattern) | [`Analysis::new`], with [`Options`] that name the back end | an [`Analysis`] |
+//! | set of values | [`Analysis::factorise`] | a [`Solver`] |
+//! | right-hand side | [`Solver::solve`], or [`Solver::apply`] for the preconditioner alone | a [`Report`] |
+//!
+//! ```
+//! use ilufab::{Analysis, BackendKind, Options, generate::Reservoir};
+//!
+//! let (a, b) = Reservoir::new([8, 8, 4]).system()?;
+//! let mut options = Options::new(BackendKind::Cpu);
+//! options.tol = 1e-8;
+//!
+//! let mut analysis = Analysis::new(a.pattern(), a.block_size(), &options)?;
+//! let mut x = vec![0.0; b.len()];
+//! let report = analysis.factorise(a.values())?.solve(&b, &mut x)?;
+//! assert!(report.converged && report.true_reduction <= 1e-8);
+//! # Ok::<(), ilufab::Error>(())
+//! ```
+//!
+//! Bad input, a singular pivot and a failed device are an [`Error`]. A solve that does not converge
+//! is not: its report says so. Whatever the back end, the host recomputes the residual from `x`.
+//!
+//! # A Newton loop
+//!
+//! The pattern is analysed once, and each step passes new values as a plain slice. This loop solves
+//! `2 u[i] - u[i-1] - u[i+1] + u[i]^3 = 1`.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use ilufab::matrix::{Pattern, norm};
+//! use ilufab::{Analysis, BackendKind, Options};
+//!
+//! let links = (1..50).flat_map(|i| [(i, i - 1), (i - 1, i)]);
+//! let pattern = Arc::new(Pattern::from_entries(50, links.chain((0..50).map(|i| (i, i))))?);
+//! let mut analysis = Analysis::new(&pattern, 1, &Options::new(BackendKind::Cpu))?;
+//!
+//! let mut u = vec![1.0_f64; 50];
+//! let mut jacobian = vec![0.0; pattern.blocks()];
+//! for step in 1.. {
+//!     let mut residual = vec![-1.0; 50];
+//!     for ((row, column), slope) in pattern.entries().zip(&mut jacobian) {
+//!         let u = u[column as usize];
+//!         let (term, derivative) = match row == column {
+//!             true => (2.0 * u + u.powi(3), 2.0 + 3.0 * u * u),
+//!             false => (-u, -1.0),
+//!         };
+//!         residual[row as usize] += term;
+//!         *slope = derivative;
+//!     }
+//!     if norm(&residual) < 1e-12 {
+//!         break;
+//!     }
+//!     let mut change = vec![0.0; 50];
+//!     let report = analysis.factorise(&jacobian)?.solve(&residual, &mut change)?;
+//!     assert!(report.converged && step < 10);
+//!     u.iter_mut().zip(change).for_each(|(u, change)| *u -= change);
+//! }
+//! # Ok::<(), ilufab::Error>(())
+//! ```
+//!
+//! # More
+//!
+//! - [`Solver::with_wells`] and [`Solver::with_term`] add to the operator.
+//! - [`Solver::solve_with`] shows the progress, and can cancel.
+//! - [`TriangularAnalysis`] solves triangular systems.
+//! - [`mtx`] reads and writes MatrixMarket files, OPM Flow's dumps among them.
+//!
+//! Without the default feature `sim`, no hardware is built, and that back end is an error.
 
+// Hidden items serve the command and the tests, and may change in any release.
+#[doc(hidden)]
 pub mod backend;
 #[cfg(feature = "mpi")]
 pub mod distributed;
 mod error;
+#[doc(hidden)]
 pub mod factor;
 pub mod formats;
 pub mod generate;
+#[doc(hidden)]
 pub mod hardware;
+#[doc(hidden)]
 pub mod krylov;
 pub mod matrix;
 pub mod mtx;
 pub mod opencl;
 pub mod opm;
 mod options;
+#[doc(hidden)]
 pub mod order;
+#[doc(hidden)]
 pub mod output;
 pub mod rdf;
 mod solver;
 mod triangular;
 mod wells;
 
-pub use backend::Triangle;
+pub use backend::{Cycles, Triangle};
 pub use error::{Error, ErrorKind, Result};
+pub use factor::FactorError;
 pub use ilufab_rdf::Config;
 pub use options::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
-pub use solver::{Analysis, Arrangement, Report, Seconds, Solver, Status, Step, TermError};
+#[doc(hidden)]
+pub use solver::Arrangement;
+pub use solver::{Analysis, Report, Seconds, Solver, Status, Step, TermError};
 pub use triangular::{TriangularAnalysis, TriangularForm, TriangularSolver};
 pub use wells::{Well, WellError, Wells};

@@ -76,6 +76,7 @@ impl TriangularAnalysis {
 
     /// [`Self::new`], on the hardware that `transport` reaches. It must hold the configuration
     /// that `options` names.
+    #[doc(hidden)]
     pub fn with_transport(
         original: &Arc<Pattern>,
         block_size: usize,

@@ -7,6 +7,7 @@ pub(crate) mod restart;
 mod solve;
 mod truth;
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -55,6 +56,7 @@ impl Analysis {
 
     /// [`Self::new`], on the hardware that `transport` reaches: a board, or a simulator that was
     /// set up by hand. It must hold the configuration that `options` names.
+    #[doc(hidden)]
     pub fn with_transport(
         pattern: &Arc<Pattern>,
         block_size: usize,
@@ -70,6 +72,7 @@ impl Analysis {
     }
 
     /// From a ready-made order, and a back end that was made for [`Arrangement::pattern`].
+    #[doc(hidden)]
     pub fn from_parts(
         arrangement: Arrangement,
         backend: Box<dyn Backend>,
@@ -132,7 +135,7 @@ impl Analysis {
         })
     }
 
-    /// Changes the tolerance and the iteration limit of later solves.
+    /// Changes the tolerance and the iteration limit of later solves. The factors stay.
     pub fn set_goal(&mut self, tol: f64, max_iter: usize) -> Result<()> {
         let options = Options {
             tol,
@@ -145,8 +148,18 @@ impl Analysis {
     }
 
     /// The order in which the back end sees the matrix.
+    #[doc(hidden)]
     pub fn arrangement(&self) -> &Arrangement {
         &self.arrangement
+    }
+}
+
+impl fmt::Debug for Analysis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Analysis")
+            .field("options", &self.options)
+            .field("factorised", &self.factorised)
+            .finish_non_exhaustive()
     }
 }
 
@@ -158,6 +171,12 @@ pub struct Solver<'a> {
     operator: Operator<'a>,
 }
 
+impl fmt::Debug for Solver<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Solver").field(&self.analysis).finish()
+    }
+}
+
 impl Solver<'_> {
     /// Solves `A x = b`, starting from the `x` given.
     ///
@@ -166,7 +185,24 @@ impl Solver<'_> {
         self.solve_with(b, x, |_| std::ops::ControlFlow::Continue(()))
     }
 
+    /// As [`Analysis::set_goal`].
+    pub fn set_goal(&mut self, tol: f64, max_iter: usize) -> Result<()> {
+        self.analysis.set_goal(tol, max_iter)
+    }
+
     /// `z = w M^-1 r`, where `w` is the relaxation: the preconditioner alone.
+    ///
+    /// ```
+    /// use ilufab::{Analysis, BackendKind, Options, matrix::BlockCsr};
+    ///
+    /// // ILU0 drops nothing from this matrix, so `M` is `A`.
+    /// let a = BlockCsr::from_triplets(2, 1, [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let mut analysis = Analysis::new(a.pattern(), 1, &Options::new(BackendKind::Cpu))?;
+    /// let mut z = [0.0; 2];
+    /// analysis.factorise(a.values())?.apply(&[2.0, 9.0], &mut z)?;
+    /// assert_eq!(z, [1.0, 2.0]);
+    /// # Ok::<(), ilufab::Error>(())
+    /// ```
     pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
         let relaxation = self.analysis.options.relaxation;
         self.map(r, z, |_, backend, _, r, z| {

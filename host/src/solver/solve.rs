@@ -11,6 +11,25 @@ use crate::matrix::check_vector;
 
 impl Solver<'_> {
     /// [`Self::solve`], with a callback that sees the progress and may cancel.
+    ///
+    /// A cancelled solve leaves its latest iterate in `x`. A back end that runs ahead of the host
+    /// may report less often than each half iteration, and may take a few more before it stops.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    ///
+    /// use ilufab::{Analysis, BackendKind, Options, Status, generate};
+    ///
+    /// let a = generate::laplacian(&[30, 30])?;
+    /// let mut analysis = Analysis::new(a.pattern(), 1, &Options::new(BackendKind::Cpu))?;
+    /// let (b, mut x) = (vec![1.0; 900], vec![0.0; 900]);
+    /// let report = analysis.factorise(a.values())?.solve_with(&b, &mut x, |step| {
+    ///     println!("{}: {:e}", step.iterations, step.reduction);
+    ///     if step.iterations < 3.0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    /// })?;
+    /// assert_eq!((report.status, report.iterations), (Status::Cancelled, 3.0));
+    /// # Ok::<(), ilufab::Error>(())
+    /// ```
     pub fn solve_with(
         &mut self,
         b: &[f64],
