@@ -22,7 +22,7 @@ pub use stored::{apply_stored, encode};
 pub use substitution::Substitution;
 #[cfg(feature = "sim")]
 pub use transport::Simulated;
-pub use transport::{Interpreted, Transport, Watch, connect};
+pub use transport::{Bitstream, Fpga, Interpreted, Transport, Watch, connect};
 
 use ilufab_rdf::Config;
 

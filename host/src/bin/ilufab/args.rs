@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ilufab::hardware::Bitstream;
 use ilufab::matrix::BlockCsr;
 use ilufab::{
     BackendKind, Config, Error, Options, Ordering, Precision, Precond, Result, Sweeps, mtx,
@@ -32,6 +34,11 @@ pub fn out_file() -> impl TypedValueParser<Value = PathBuf> {
         }
         _ => Ok(path),
     })
+}
+
+/// Parses a time in seconds.
+pub fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 /// The sides that `--grid` gives: all of them, one for all, or none for the default.
@@ -94,7 +101,7 @@ pub struct Device {
     /// Where the arithmetic runs
     #[arg(long, default_value_t = Options::default().backend, value_parser = choice::<BackendKind>(BackendKind::NAMES))]
     pub backend: BackendKind,
-    /// The hardware configuration, for sim and fpga [default: an RDF file's own, else u280]
+    /// The hardware configuration, for sim and fpga [default: an RDF file's or xclbin's own, else u280]
     #[arg(long, value_parser = config())]
     pub config: Option<Config>,
     /// Host threads; 0 for one on each core
@@ -103,6 +110,12 @@ pub struct Device {
     /// The OpenCL device, by its number in `ilufab devices` [default: the best for the back end]
     #[arg(long, value_name = "N")]
     pub device: Option<usize>,
+    /// The bitstream for the fpga back end
+    #[arg(long, value_name = "FILE")]
+    pub xclbin: Option<PathBuf>,
+    /// How many seconds one launch may take on the fpga back end [default: 600]
+    #[arg(long, value_name = "S", requires = "xclbin", value_parser = seconds, allow_hyphen_values = true)]
+    pub timeout: Option<Duration>,
     /// How the gpu back end orders dependent rows; auto is sync-free where that is known to work
     #[arg(long, default_value_t = Options::default().sweeps, value_parser = choice::<Sweeps>(Sweeps::NAMES))]
     pub sweeps: Sweeps,
@@ -110,8 +123,10 @@ pub struct Device {
 
 impl Device {
     pub fn options(&self) -> Options {
+        // An xclbin that cannot be read is reported when the device is opened.
+        let built = || Some(Bitstream::read(self.xclbin.as_ref()?).ok()?.config());
         let mut options = Options::new(self.backend);
-        options.config = self.config.unwrap_or(options.config);
+        options.config = self.config.or_else(built).unwrap_or(options.config);
         options.threads = self.threads;
         options.device = self.device;
         options.sweeps = self.sweeps;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::thread;
 
 use ilufab::backend::{self, Backend};
-use ilufab::hardware::{self, Accelerator, Transport};
+use ilufab::hardware::{self, Accelerator, Bitstream, Fpga, Transport};
 use ilufab::matrix::{BlockCsr, Pattern};
 use ilufab::rdf::{RdfFile, Schedule};
 use ilufab::{
@@ -86,6 +86,10 @@ impl<'a> Link<'a> {
 
     /// The way to the hardware, for the back ends that run on it.
     pub fn transport(&self, options: &Options) -> Result<Option<Box<dyn Transport>>> {
+        let device = self.device;
+        if device.xclbin.is_some() && device.backend != BackendKind::Fpga {
+            return Err(only_for("--xclbin", BackendKind::Fpga, device));
+        }
         Ok(Some(match (options.backend, self.waveform.take()) {
             #[cfg(feature = "sim")]
             (BackendKind::Sim, Some(vcd)) => {
@@ -96,9 +100,11 @@ impl<'a> Link<'a> {
                     vcd,
                 )?)
             }
-            (BackendKind::Sim | BackendKind::Fpga, _) if options.backend == self.device.backend => {
-                hardware::connect(options)?
+            (BackendKind::Fpga, _) if let Some(path) = &device.xclbin => {
+                let card = Fpga::open(&Bitstream::read(path)?, options)?;
+                Box::new(card.with_timeout(device.timeout.unwrap_or(Fpga::DEFAULT_TIMEOUT)))
             }
+            (BackendKind::Sim | BackendKind::Fpga, _) => hardware::connect(options)?,
             _ => return Ok(None),
         }))
     }

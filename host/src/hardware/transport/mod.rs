@@ -1,5 +1,6 @@
 //! The ways to reach a kernel.
 
+mod fpga;
 mod interpreted;
 #[cfg(feature = "sim")]
 mod simulated;
@@ -7,6 +8,7 @@ mod simulated;
 use std::any::Any;
 use std::ops::{ControlFlow, Range};
 
+pub use fpga::{Bitstream, Fpga};
 use ilufab_rdf::memory::CHANNEL_BYTES;
 use ilufab_rdf::report::Fault;
 pub use interpreted::Interpreted;
@@ -51,7 +53,8 @@ pub trait Transport: Any + Send {
     fn describe(&self) -> String;
 }
 
-/// The transport of the back end that `options` names.
+/// The transport of the back end that `options` names. A board also needs a file: see
+/// [`Fpga::open`].
 pub fn connect(options: &Options) -> Result<Box<dyn Transport>> {
     match options.backend {
         #[cfg(feature = "sim")]
@@ -63,7 +66,11 @@ pub fn connect(options: &Options) -> Result<Box<dyn Transport>> {
         BackendKind::Sim => Err(Error::Device(
             "this build has no simulator; turn on the feature `sim`".into(),
         )),
-        BackendKind::Fpga => Err(Error::Device("this build has no FPGA transport".into())),
+        BackendKind::Fpga => Err(Error::Device(
+            "the fpga back end needs a bitstream: name it with --xclbin, or the library's \
+             equivalent; `ilufab package` writes the project that builds it"
+                .into(),
+        )),
         other => Err(Error::Unsupported(format!(
             "the {other} back end does not run the hardware's buffers; use sim or fpga"
         ))),

@@ -10,7 +10,7 @@ use ilufab::generate::Reservoir;
 use ilufab::matrix::BlockCsr;
 use ilufab::{ErrorKind, Result};
 
-use crate::args::{Blocking, Device, Goal, Preconditioner, sides};
+use crate::args::{Blocking, Device, Goal, Preconditioner, seconds, sides};
 use crate::link::Link;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
@@ -47,10 +47,6 @@ pub struct Args {
     /// Repeat each step for this long, and keep its best time; 0 runs it once
     #[arg(long, value_name = "S", default_value = "1", value_parser = seconds, allow_hyphen_values = true)]
     seconds: Duration,
-}
-
-fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 impl Args {
