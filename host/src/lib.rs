@@ -77,6 +77,7 @@
 // Hidden items serve the command and the tests, and may change in any release.
 #[doc(hidden)]
 pub mod backend;
+mod board;
 #[cfg(feature = "mpi")]
 pub mod distributed;
 mod error;
