@@ -20,6 +20,7 @@ use std::path::Path;
 pub use apply::Applied;
 pub use ilufab_rdf::file::Error as FileError;
 use ilufab_rdf::file::{File, Layout, Native};
+use ilufab_rdf::native::{Plan, Values};
 use serde::Serialize;
 pub use summary::{ArraySize, Summary};
 
@@ -149,6 +150,15 @@ impl RdfFile {
             Layout::Native(_) => None,
             Layout::Opm { limits, buffers } => Some((buffers, limits)),
         }
+    }
+
+    /// The schedule and the values of a file in the native layout.
+    pub fn native_buffers(&self) -> Result<Option<(Plan, Values)>> {
+        if self.opm_buffers().is_some() {
+            return Ok(None);
+        }
+        let (plan, values, _) = self.scheduled(&self.options()?.config)?;
+        Ok(Some((plan, values)))
     }
 
     /// The default options, with a native file's configuration, preconditioner and ordering.

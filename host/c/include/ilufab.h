@@ -1,0 +1,184 @@
+/* ilufab: block-ILU0 BiCGStab for reservoir simulation on FPGA, GPU and CPU.
+ *
+ * Analyse a pattern once, factorise each new set of values, then solve or apply. Indices are
+ * zero-based, and blocks are stored by rows. No call changes an array that it takes as const.
+ * A solver serves one call at a time, from any thread. */
+
+#ifndef ILUFAB_H
+#define ILUFAB_H
+
+/* Written by cbindgen from the crate ilufab-c. */
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// How a call ended, as in OPM Flow. After a failure `ilufab_message` says why.
+typedef enum IlufabStatus {
+  // The call did its work. Whether a solve converged is in its result.
+  ILUFAB_STATUS_SUCCESS = 0,
+  // `ilufab_analyse` failed.
+  ILUFAB_STATUS_ANALYSIS_FAILED = 1,
+  // `ilufab_factorise` failed. It may be called again with other values.
+  ILUFAB_STATUS_PRECONDITIONER_FAILED = 2,
+  // Another call failed.
+  ILUFAB_STATUS_UNKNOWN_ERROR = 3,
+} IlufabStatus;
+
+// An analysed pattern, with its latest factors.
+typedef struct IlufabSolver IlufabSolver;
+
+// The settings of a solver. Start from `ilufab_default_options`. A null name means the default,
+// which is listed first.
+typedef struct IlufabOptions {
+  // "sim", "fpga", "gpu", "cpu" or "reference".
+  const char *backend;
+  // The hardware of "sim": "u280", or another configuration. A bitstream brings its own.
+  const char *config;
+  // The path of the bitstream, which "fpga" needs.
+  const char *xclbin;
+  // "ilu0", "dilu" or "none".
+  const char *precond;
+  // "level" or "color".
+  const char *ordering;
+  // "f64" or "f32".
+  const char *factors;
+  // The factor by which the preconditioner's result is multiplied.
+  double relaxation;
+  // The goal for |b - A x| / |b - A x0|.
+  double tol;
+  // The most iterations of a solve.
+  int32_t max_iter;
+  // How many host threads to use; 0 for one on each core.
+  int32_t threads;
+  // The OpenCL device, as `ilufab devices` numbers them; negative for the best.
+  int32_t device;
+} IlufabOptions;
+
+// Standard wells, which make the operator A - C^T D^-1 B. All blocks are stored by rows.
+typedef struct IlufabWells {
+  // The number of wells. If it is 0, the other fields are not read.
+  int32_t count;
+  // The equations of a well: 4 in a black-oil model.
+  int32_t equations;
+  // Where each well begins among the perforations, and then where the last one ends.
+  const int32_t *starts;
+  // The block row of each perforation.
+  const int32_t *cells;
+  // For each perforation a block of `equations` rows and `block_size` columns.
+  const double *b;
+  // For each perforation a block of that same shape.
+  const double *c;
+  // For each well the inverse of D, of `equations` rows and columns.
+  const double *d_inverse;
+} IlufabWells;
+
+// Wells and callbacks for one call. All zeros means none.
+//
+// A callback runs on the calling thread, and must return: no exception and no `longjmp`.
+typedef struct IlufabExtras {
+  // The back end applies them itself.
+  struct IlufabWells wells;
+  // A linear term T of the operator: adds T x to y, which is zero on entry, and returns 0.
+  // Any other value fails the call. The host then drives the loop, which costs transfers.
+  int (*term)(void *context, const double *x, double *y);
+  // Sees a solve's progress, and returns 0 to go on. Any other value cancels the solve.
+  int (*progress)(void *context, double iterations, double reduction);
+  // Is handed to both callbacks.
+  void *context;
+} IlufabExtras;
+
+// The outcome of a solve. The first five fields are those of OPM Flow.
+typedef struct IlufabResult {
+  // Iterations, rounded up.
+  int32_t iterations;
+  // |b - A x| / |b - A x0|, recomputed from x.
+  double reduction;
+  // Whether that meets the tolerance. If not, `ilufab_message` says why.
+  bool converged;
+  // The mean reduction in one iteration.
+  double conv_rate;
+  // The seconds that the solve took on the host.
+  double elapsed;
+  // Iterations, counted in halves.
+  uint64_t half_steps;
+  // On "sim" and "fpga", the clock cycles since the factorisation; otherwise 0.
+  uint64_t cycles;
+} IlufabResult;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Why this thread's latest call failed, or why its solve did not converge; otherwise empty.
+// The text is valid until the thread's next call that returns a status. It counts rows from 1.
+const char *ilufab_message(void);
+
+// The defaults, which are those of the command.
+struct IlufabOptions ilufab_default_options(void);
+
+// Analyses a square pattern of blocks, and sets `*solver`: to null on failure.
+//
+// The columns of each row rise. `options` may be null for the defaults. Nothing is kept of the
+// arguments.
+//
+// # Safety
+// `row_starts` has `block_rows + 1` entries, and `columns` as many as the last of those says.
+enum IlufabStatus ilufab_analyse(const struct IlufabOptions *options,
+                                 int32_t block_rows,
+                                 int32_t block_size,
+                                 const int32_t *row_starts,
+                                 const int32_t *columns,
+                                 struct IlufabSolver **solver);
+
+// Factorises the matrix that has these blocks, in the order of `columns`.
+//
+// # Safety
+// The values are not copied, and every answer is checked against them: they must stay in place
+// for as long as this factorisation is used.
+enum IlufabStatus ilufab_factorise(struct IlufabSolver *solver, const double *values);
+
+// Solves A x = b, starting from the x given. `extras` may be null.
+//
+// A solve that does not converge still succeeds: see `result->converged`, which is false after
+// any failure too. x stays finite.
+//
+// # Safety
+// Each vector has `block_rows * block_size` values.
+enum IlufabStatus ilufab_solve(struct IlufabSolver *solver,
+                               const double *b,
+                               double *x,
+                               const struct IlufabExtras *extras,
+                               struct IlufabResult *result);
+
+// z = w M^-1 r, where w is the relaxation: the preconditioner alone. z may be r.
+//
+// # Safety
+// Each vector has `block_rows * block_size` values.
+enum IlufabStatus ilufab_apply(struct IlufabSolver *solver, const double *r, double *z);
+
+// y = A x on the back end, with the wells and the term of `extras`, which may be null. y may be x.
+//
+// # Safety
+// Each vector has `block_rows * block_size` values.
+enum IlufabStatus ilufab_product(struct IlufabSolver *solver,
+                                 const double *x,
+                                 double *y,
+                                 const struct IlufabExtras *extras);
+
+// Changes the tolerance and the iteration limit of later solves.
+//
+// # Safety
+// `solver` came from `ilufab_analyse`.
+enum IlufabStatus ilufab_set_goal(struct IlufabSolver *solver, double tol, int32_t max_iter);
+
+// Frees a solver. Null is allowed.
+//
+// # Safety
+// `solver` came from `ilufab_analyse`, is in no call, and is not used again.
+void ilufab_free(struct IlufabSolver *solver);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* ILUFAB_H */

@@ -1,0 +1,136 @@
+//! Programs in C and C++, built against an installed copy of the library.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ilufab::generate::Reservoir;
+use ilufab::matrix::BlockCsr;
+use ilufab::mtx;
+use tempfile::TempDir;
+
+const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+const VALGRIND: &str = "valgrind -q --error-exitcode=9 --leak-check=full";
+
+/// A folder with the library installed in it.
+struct Prefix(TempDir);
+
+impl Prefix {
+    fn new() -> Self {
+        let prefix = Self(TempDir::new().unwrap());
+        prefix.shell(r#""$CRATE/install" "$BUILT" ."#);
+        prefix
+    }
+
+    /// Runs a command line in the folder, and returns its output.
+    #[track_caller]
+    fn shell(&self, line: &str) -> String {
+        // Cargo has built the libraries beside this test.
+        let test = std::env::current_exe().unwrap();
+        let output = Command::new("sh")
+            .args(["-ec", line])
+            .current_dir(&self.0)
+            .env("CRATE", CRATE)
+            .env("BUILT", test.parent().unwrap())
+            .env("PKG_CONFIG_PATH", self.0.path().join("lib/pkgconfig"))
+            .env("LD_LIBRARY_PATH", self.0.path().join("lib"))
+            .output()
+            .unwrap();
+        let text = String::from_utf8_lossy(&output.stdout).into_owned();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{line}\n{text}{errors}");
+        print!("{text}");
+        text
+    }
+
+    fn compile(&self, compiler: &str, source: &str, packages: &str) {
+        self.shell(&format!(
+            r#"{compiler} -Wall -Wextra -Werror -pedantic "$CRATE/tests/callers/{source}" \
+               -o caller $(pkg-config --cflags --libs {packages})"#
+        ));
+    }
+
+    /// Writes what `system.h` reads.
+    fn write(&self, name: &str, a: &BlockCsr, b: &[f64]) {
+        let pattern = a.pattern();
+        let sizes = [pattern.rows() as u32, a.block_size() as u32];
+        let indices = [&sizes, pattern.row_starts(), pattern.columns()].concat();
+        let values = a.values().iter().chain(b).flat_map(|it| it.to_ne_bytes());
+        let bytes = indices.iter().flat_map(|it| it.to_ne_bytes()).chain(values);
+        fs::write(self.0.path().join(name), bytes.collect::<Vec<_>>()).unwrap();
+    }
+
+    fn fetch(&self, name: &str) {
+        let file =
+            |kind| PathBuf::from(format!("{CRATE}/../../../shared/matrices/{name}.{kind}.gz"));
+        let a = mtx::read(file("mtx")).unwrap().to_blocks(None).unwrap();
+        let b = mtx::read_vector(file("rhs.mtx"), a.scalar_rows()).unwrap();
+        self.write(name, &a, &b);
+    }
+}
+
+#[test]
+fn the_header_matches_the_source() {
+    let folder = Path::new(CRATE);
+    let generated = Path::new(env!("CARGO_TARGET_TMPDIR")).join("ilufab.h");
+    cbindgen::Builder::new()
+        .with_config(cbindgen::Config::from_file(folder.join("cbindgen.toml")).unwrap())
+        .with_src(folder.join("src/lib.rs"))
+        .generate()
+        .unwrap()
+        .write_to_file(&generated);
+    assert!(
+        fs::read(&generated).ok() == fs::read(folder.join("include/ilufab.h")).ok(),
+        "include/ilufab.h is out of date; copy {} over it",
+        generated.display()
+    );
+}
+
+#[test]
+#[ignore = "needs a C compiler, pkg-config and valgrind"]
+fn wells_callbacks_and_bad_arguments() {
+    let prefix = Prefix::new();
+    prefix.compile("cc -std=c99", "cases.c", "ilufab");
+    prefix.shell(&format!("{VALGRIND} ./caller"));
+}
+
+#[test]
+#[ignore = "needs a C compiler, pkg-config, valgrind and the matrices in ../shared"]
+fn one_analysis_serves_three_newton_steps_under_valgrind() {
+    let prefix = Prefix::new();
+    prefix.compile("cc -std=c99", "newton.c", "ilufab");
+    let steps = ["spe1_newton0", "spe1_newton1", "spe1_newton2"];
+    steps.iter().for_each(|name| prefix.fetch(name));
+    for backend in ["reference", "cpu"] {
+        let printed = prefix.shell(&format!(
+            "{VALGRIND} ./caller {backend} {}",
+            steps.join(" ")
+        ));
+        assert_eq!(printed.lines().count(), 3);
+    }
+}
+
+#[test]
+#[ignore = "needs a C compiler and CMake"]
+fn cmake_finds_the_shared_and_the_static_library() {
+    let prefix = Prefix::new();
+    let (a, b) = Reservoir::new([4, 4, 3]).system().unwrap();
+    prefix.write("model", &a, &b);
+    prefix.shell(r#"cmake -S "$CRATE/tests/callers" -B build -DCMAKE_PREFIX_PATH="$PWD""#);
+    prefix.shell("cmake --build build");
+    let backend = if cfg!(feature = "sim") { "sim" } else { "cpu" };
+    let shared = prefix.shell(&format!("build/shared {backend} model"));
+    assert_eq!(
+        shared,
+        prefix.shell(&format!("rm -r lib; build/static {backend} model"))
+    );
+}
+
+#[test]
+#[ignore = "needs a C++ compiler, pkg-config, dune-istl and the matrices in ../shared"]
+fn dune_needs_the_same_iterations_on_spe9_as_with_its_own_ilu() {
+    let prefix = Prefix::new();
+    prefix.compile("c++ -std=c++17", "dune.cpp", "ilufab dune-common");
+    prefix.fetch("spe9");
+    prefix.shell("./caller spe9");
+}

@@ -1,0 +1,117 @@
+"""Solves, and the preconditioner alone."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse.linalg import LinearOperator
+
+from . import _native
+from ._arrays import Blocks, Matrix, Vector, indices, reals, vector
+from ._types import ConvergenceError, Options, Report, Solution, Well
+
+
+class Solver:
+    """A matrix that is analysed once, and factorised again for each new set of values.
+
+    `block_size` defaults to that of a BSR matrix, and else to 1. The values are copied.
+    A solver serves one call at a time, and other threads run meanwhile.
+    """
+
+    def __init__(
+        self, A: Matrix, *, block_size: int | None = None, **options: Unpack[Options]
+    ) -> None:
+        blocks = Blocks.of(A, block_size)
+        self._pattern = blocks._replace(values=np.empty(0))
+        self._native = _native.Solver(self._pattern, options)
+        self._native.factorise(blocks.values)
+
+    def update(self, A: Matrix) -> None:
+        """Factorises a matrix that has no entry outside the first one's pattern."""
+        self._native.factorise(
+            Blocks.of(A, self._pattern.side).values_on(self._pattern)
+        )
+
+    def solve(
+        self,
+        b: ArrayLike,
+        x0: ArrayLike | None = None,
+        *,
+        tol: float | None = None,
+        max_iter: int | None = None,
+        wells: Iterable[Well] = (),
+        term: Callable[[Vector], ArrayLike] | None = None,
+        callback: Callable[[float, float], object] | None = None,
+    ) -> Solution:
+        """Solves `A x = b`, or raises `ConvergenceError`. Ctrl-C stops it.
+
+        `tol` and `max_iter` hold for this solve alone. The operator includes the `wells`, and
+        `term(x)`, a linear map for which the host has to drive the loop.
+        `callback(iterations, reduction)` sees the progress. If it returns true, the solve ends
+        with the status `cancelled` and raises nothing.
+        """
+        start = np.zeros(self._pattern.size) if x0 is None else vector(x0, "x0")
+        x, text = self._native.solve(
+            (vector(b, "b"), start),
+            (tol, max_iter),
+            [self._flatten(number, well) for number, well in enumerate(wells, 1)],
+            None if term is None else lambda x: vector(term(x), "the term"),
+            callback,
+        )
+        facts = json.loads(text)
+        report = Report(
+            **{field.name: facts.get(field.name) for field in fields(Report)}
+        )
+        if not report.converged and report.status != "cancelled":
+            raise ConvergenceError(Solution(x, report))
+        return Solution(x, report)
+
+    def apply(self, r: ArrayLike) -> Vector:
+        """`M^-1 r`, times the relaxation."""
+        return self._native.apply(vector(r, "r"))
+
+    def preconditioner(self) -> LinearOperator:
+        """`apply` as the `M` of SciPy's solvers. It follows later updates."""
+        size = self._pattern.size
+        return LinearOperator((size, size), matvec=self.apply, dtype=np.float64)
+
+    def _flatten(
+        self, number: int, well: Well
+    ) -> tuple[int, NDArray[np.uint32], Vector, Vector, Vector]:
+        cells = indices(well.cells, f"the cells of well {number}")
+        B, C, D_inverse = (reals(array, f"well {number}") for array in well[1:])
+        equations = len(np.atleast_1d(D_inverse))
+        shape = (len(cells), equations, self._pattern.side)
+        # A transposed block has the right length, so only its shape gives it away.
+        for name, array in ("B", B), ("C", C):
+            if array.squeeze().shape != np.empty(shape).squeeze().shape:
+                raise ValueError(
+                    f"{name} of well {number} has the shape {array.shape} where {shape} is needed"
+                )
+        return equations, cells, B.ravel(), C.ravel(), D_inverse.ravel()
+
+
+def solve(
+    A: Matrix,
+    b: ArrayLike,
+    x0: ArrayLike | None = None,
+    *,
+    block_size: int | None = None,
+    wells: Iterable[Well] = (),
+    term: Callable[[Vector], ArrayLike] | None = None,
+    callback: Callable[[float, float], object] | None = None,
+    **options: Unpack[Options],
+) -> Solution:
+    """Analyses, factorises and solves `A x = b`, as `Solver` and `Solver.solve` do."""
+    solver = Solver(A, block_size=block_size, **options)
+    return solver.solve(b, x0, wells=wells, term=term, callback=callback)
+
+
+def preconditioner(
+    A: Matrix, *, block_size: int | None = None, **options: Unpack[Options]
+) -> LinearOperator:
+    """The preconditioner of `A`, as the `M` of SciPy's solvers."""
+    return Solver(A, block_size=block_size, **options).preconditioner()
