@@ -153,3 +153,18 @@ fn solvers_share_a_device_but_cannot_reprogram_it_under_each_other() {
         open(&other).unwrap();
     });
 }
+
+#[test]
+#[ignore = "needs the OpenCL loader"]
+fn the_path_of_a_bitstream_brings_its_configuration() {
+    with_driver(|| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, metadata_only(&Config::SMALL, &Card::U280)).unwrap();
+        let (a, b) = Reservoir::new([2, 2, 2]).system().unwrap();
+        let on_fpga = options(BackendKind::Fpga, Config::U280, 1e-2);
+        let mut fpga = Analysis::on_board(a.pattern(), 3, &on_fpga, file.path()).unwrap();
+        let on_sim = options(BackendKind::Sim, Config::SMALL, 1e-2);
+        let mut sim = Analysis::new(a.pattern(), 3, &on_sim).unwrap();
+        assert_eq!(solve(&mut fpga, &a, &b), solve(&mut sim, &a, &b));
+    });
+}
