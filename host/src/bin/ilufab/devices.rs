@@ -38,6 +38,17 @@ pub fn run() -> Result<Outcome> {
         Ok(index) => outcome.line("gpu", format!("runs on device {index}")),
         Err(error) => outcome.line("gpu", format!("cannot run: {error}")),
     }
+    let cards = devices
+        .iter()
+        .filter(|it| it.kind == DeviceKind::Accelerator);
+    let cards: Vec<_> = cards.map(|card| card.index.to_string()).collect();
+    match cards.is_empty() {
+        true => outcome.line("fpga", "cannot run: there is no accelerator"),
+        false => outcome.line(
+            "fpga",
+            format!("offers its xclbin to device {}", cards.join(", ")),
+        ),
+    }
     outcome.field("gpu_device", chosen.ok());
     outcome.field("devices", devices);
     Ok(outcome)
