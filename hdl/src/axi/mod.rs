@@ -4,6 +4,8 @@ mod channel;
 mod clients;
 mod read_arbiter;
 mod signals;
+#[cfg(test)]
+mod tests;
 mod turn;
 mod write_arbiter;
 

@@ -32,3 +32,19 @@ macro_rules! dff_setup {
           $self.$dff.d.next = $self.$dff.q.val();)+
     };
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bench::Bench;
+
+    #[test]
+    fn a_register_starts_as_zero_and_changes_only_at_an_edge() {
+        let mut dff = Bench::new(Dff::<W<8>>::default(), |dff| &mut dff.clock);
+        dff.d.next = 5.into();
+        dff.settle();
+        assert_eq!(dff.q.val(), 0);
+        dff.tick();
+        assert_eq!(dff.q.val(), 5);
+    }
+}

@@ -7,6 +7,8 @@ mod registers;
 mod scalar_unit;
 mod sequencer;
 mod supervisor;
+#[cfg(test)]
+mod tests;
 
 use argument::Argument;
 pub use counters::Counters;

@@ -5,6 +5,8 @@ mod crossbar;
 mod feeder;
 mod issuer;
 mod repeater;
+#[cfg(test)]
+mod tests;
 
 pub use claim::Claim;
 pub use crossbar::Crossbar;

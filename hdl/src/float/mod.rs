@@ -14,6 +14,8 @@ mod product;
 mod rounder;
 mod scaler;
 mod sticky_shift;
+#[cfg(test)]
+mod tests;
 mod unpack;
 mod widener;
 

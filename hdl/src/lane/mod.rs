@@ -17,6 +17,8 @@ mod bank;
 mod factors;
 mod row_product;
 mod slot_queue;
+#[cfg(test)]
+mod tests;
 
 pub use accumulator::Accumulator;
 pub use bank::Bank;

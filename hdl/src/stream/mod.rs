@@ -5,6 +5,8 @@
 
 mod gatherer;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod unpacker;
 mod word_reader;
 mod writer;

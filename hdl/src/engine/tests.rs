@@ -1,0 +1,178 @@
+use ilufab_rdf::field::seal;
+use ilufab_rdf::latency;
+use ilufab_rdf::program::Opcode;
+use ilufab_rdf::slot::{Kind, Operand, REPEAT, Slot};
+
+use super::*;
+use crate::bench::memory::Memory;
+use crate::bench::{Bench, extent, row};
+use crate::lane::{BANK_READ, DEQUEUED};
+
+fn update() -> Slot {
+    Slot {
+        kind: Kind::Combine,
+        first: true,
+        last: true,
+        ..Slot::default()
+    }
+}
+
+#[test]
+fn a_slot_is_claimed_only_with_its_data_and_a_place_and_the_missing_port_is_named() {
+    let mut claim = Bench::new(Claim::new(2), |claim| &mut claim.clock);
+    let slot = Slot {
+        load: Some(0),
+        ..update()
+    };
+    (claim.valid.next, claim.slot.next) = (true, slot.encode().into());
+    let mut offer = |columns: u64, gather, outputs: u64, issue| {
+        (claim.columns_ready.next, claim.gather_ready.next) = (columns.into(), gather);
+        (claim.outputs_ready.next, claim.issue.next) = (outputs.into(), issue);
+        claim.settle();
+        let claims = claim.claims.val();
+        claim.tick();
+        (claims, claim.waiting.val().low())
+    };
+    assert_eq!(offer(0b1101, true, 15, false), (false, 0b010));
+    assert_eq!(offer(15, false, 15, false), (false, 0b100));
+    assert_eq!(offer(15, true, 0b1110, false), (false, 0b001));
+    let claims = [false, false, false, true, false].map(|issue| offer(15, true, 15, issue).0);
+    assert_eq!(claims, [true, true, false, false, true]);
+}
+
+#[test]
+fn the_crossbar_takes_each_address_to_its_bank_and_the_row_back() {
+    let mut crossbar = Bench::new(Crossbar::<192>::new(3), |crossbar| &mut crossbar.clock);
+    for (lane, (bank, row)) in [(2, 5), (0, 9), (2, 5)].into_iter().enumerate() {
+        let operand = Operand {
+            bank,
+            gathered: false,
+            row,
+        };
+        crossbar.slots[lane].next = Slot {
+            operand,
+            ..update()
+        }
+        .encode()
+        .into();
+    }
+    crossbar.tick();
+    let asked = [0, 1, 2].map(|bank| crossbar.requests[bank].val().get_value_row().low());
+    assert_eq!(asked, [9, 0, 5]);
+    (0..3).for_each(|lane| crossbar.slots[lane].next = 0.into());
+    crossbar.ticks(BANK_READ - DEQUEUED - 1);
+    (0..3).for_each(|bank| crossbar.rows[bank].next = (10 + bank as u64).into());
+    crossbar.tick();
+    let operands = [0, 1, 2].map(|lane| crossbar.operands[lane].val().low());
+    assert_eq!(operands, [12, 10, 12]);
+}
+
+#[test]
+fn a_repeater_gives_the_slots_that_its_word_stands_for() {
+    let mut block = Bench::new(Repeater::default(), |block| &mut block.clock);
+    let word = Slot {
+        accumulator: 46,
+        ..update()
+    }
+    .encode()
+        | REPEAT.put(3);
+    (block.offered.next, block.word.next) = (true, word.into());
+    block.tick();
+    (block.offered.next, block.advance.next) = (false, true);
+    for slot in Slot::expand(word) {
+        assert!(block.valid.val());
+        assert_eq!(Slot::decode(block.slot.val().low(), 0), slot);
+        block.tick();
+    }
+    assert!(!block.valid.val());
+}
+
+#[test]
+fn the_issuer_waits_for_every_lane_and_then_for_the_pipelines() {
+    let mut issuer = Bench::new(Issuer::new(2), |issuer| &mut issuer.clock);
+    (issuer.quiet.next, issuer.slots.next, issuer.start.next) = (true, 2.into(), true);
+    issuer.until(|issuer| issuer.issuing.val());
+    issuer.start.next = false;
+    let arrivals = [
+        [true, false],
+        [true, false],
+        [false, true],
+        [false, false],
+        [true, true],
+    ];
+    let issues = arrivals.map(|lanes| {
+        (issuer.queued[0].next, issuer.queued[1].next) = lanes.into();
+        issuer.tick();
+        issuer.issue.val()
+    });
+    assert_eq!(issues, [false, false, true, false, true]);
+    issuer.tick();
+    assert!(!issuer.issue.val());
+    assert!(issuer.until(|issuer| issuer.flush.val()) > latency::LANE);
+    issuer.ticks(20);
+    assert!(!issuer.ready.val());
+    issuer.flushed.next = true;
+    issuer.until(|issuer| issuer.ready.val());
+}
+
+/// For each port, a burst of `slots` updates, a burst of its column and a burst for results.
+fn ports(slots: usize) -> [Memory; 3] {
+    let words = [seal(update().encode() | REPEAT.put(slots - 1))].into_iter();
+    let words = words.chain([seal(0); 63]);
+    [1.0, 2.0, 3.0].map(|port| {
+        let column = (0..64).map(|word| (port * f64::from(word)).to_bits());
+        Memory::new(words.clone().chain(column).chain([0; 64]).collect())
+    })
+}
+
+fn describe_pass(extents: &mut [Signal<In, W<64>>]) {
+    extents[Stream::Slots.index()].next = extent(0, 1);
+    extents[Stream::Column(0).index()].next = extent(8, 1);
+    extents[Stream::Column(2).index()].next = extent(8, 1);
+    extents[Stream::Output(1).index()].next = extent(16, 1);
+}
+
+#[test]
+fn a_feeder_queues_each_slot_with_its_columns_and_zeros_for_an_empty_stream() {
+    let mut feeder = Bench::new(Feeder::<192>::default(), |feeder| &mut feeder.clock);
+    let (mut ports, [mut slots, ..]) = (ports(2), ports(2));
+    describe_pass(&mut feeder.extents);
+    feeder.clear.next = true;
+    feeder.tick();
+    feeder.clear.next = false;
+    let mut queued = 0;
+    feeder.until(|feeder| {
+        slots.serve_reader(&mut feeder.extra_memory[0]);
+        (0..3).for_each(|port| ports[port].serve_reader(&mut feeder.column_memory[port]));
+        queued += usize::from(feeder.queued.val());
+        queued == 3
+    });
+    feeder.issue.next = true;
+    feeder.ticks(DEQUEUED + 1);
+    assert_eq!(Slot::decode(feeder.slot.val().low(), 0).kind, Kind::Combine);
+    let columns = [0, 1, 2].map(|port| feeder.columns[port].val());
+    assert_eq!(
+        columns,
+        [[3.0, 4.0, 5.0], [0.0; 3], [9.0, 12.0, 15.0]].map(row)
+    );
+}
+
+#[test]
+fn the_engine_runs_a_vector_update_from_memory_to_memory() {
+    let mut engine = Bench::new(Engine::<192>::new(&Config::SMALL), |engine| {
+        &mut engine.clock
+    });
+    let mut ports = ports(4);
+    describe_pass(&mut engine.extents);
+    engine.coefficients.next = row([1.0, 10.0, 100.0]);
+    (engine.run.next, engine.start.next) = (Opcode::Run.encode(0, 0, 0, 4).into(), true);
+    engine.until(|engine| engine.ready.val());
+    engine.tick();
+    engine.start.next = false;
+    engine.until(|engine| {
+        (0..3).for_each(|port| ports[port].serve_bus(&mut engine.memory[port]));
+        engine.ready.val()
+    });
+    let expected = (0..12).map(|word| (301.0 * f64::from(word)).to_bits());
+    assert_eq!(ports[1].words[128..140], Vec::from_iter(expected));
+}
