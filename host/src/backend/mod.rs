@@ -5,7 +5,7 @@
 //! and vectors are already permuted; otherwise they are in natural order. Any further reordering
 //! is the back end's own business, and its errors name rows in the numbering that it was given.
 
-mod cpu;
+pub(crate) mod cpu;
 mod gpu;
 mod reference;
 

@@ -11,19 +11,21 @@ use super::resident::Resident;
 use super::schedule::{self, Job};
 use super::tally::Tally;
 use super::transport::Transport;
+use crate::backend::cpu::factoriser::Factoriser;
 use crate::backend::{Backend, Cycles, UpdateSeconds};
-use crate::factor::{FactorError, Factors};
+use crate::factor::FactorError;
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::block::with_block_size;
 use crate::matrix::{Pattern, check_length};
-use crate::{Error, Options, Precision, Result, Wells};
+use crate::{Error, Options, Result, Wells};
 
 /// A solver on the hardware. The host factorises; all else runs on chip.
 ///
 /// Unlike the other back ends, its [`iterate`](Backend::iterate) also takes an initial guess.
 pub struct Accelerator {
     resident: Resident,
-    factors: Factors,
+    pattern: Arc<Pattern>,
+    factors: Factoriser,
     /// Of the lower, upper and product sweeps.
     recipes: [Recipe; 3],
     block_size: usize,
@@ -38,9 +40,11 @@ impl Accelerator {
         transport: Box<dyn Transport>,
     ) -> Result<Self> {
         check_block_fits(&options.config, block_size)?;
-        let factors = Factors::new(pattern.clone(), block_size, options.precond)?;
+        let factors = Factoriser::new(&pattern, block_size, options)?;
         let (plan, terms) = schedule::validated_plan(&pattern, options)?;
-        Self::load(factors, block_size, options, transport, &plan, &terms)
+        Self::load(
+            pattern, factors, block_size, options, transport, &plan, &terms,
+        )
     }
 
     /// Takes a stored plan instead of scheduling, and refuses one of another pattern.
@@ -84,22 +88,27 @@ impl Accelerator {
         terms: &PlanTerms,
     ) -> Result<Self> {
         check_block_fits(&options.config, block_size)?;
-        let factors = Factors::new(pattern, block_size, options.precond)?;
-        Self::load(factors, block_size, options, transport, plan, terms)
+        let factors = Factoriser::new(&pattern, block_size, options)?;
+        Self::load(
+            pattern, factors, block_size, options, transport, plan, terms,
+        )
     }
 
     fn load(
-        factors: Factors,
+        pattern: Arc<Pattern>,
+        factors: Factoriser,
         block_size: usize,
         options: &Options,
         transport: Box<dyn Transport>,
         plan: &Plan,
         terms: &PlanTerms,
     ) -> Result<Self> {
-        let jobs = Job::of_plan(options.precond);
+        let resident = Resident::new(options, transport, plan, block_size)?;
+        let (jobs, spots) = (Job::of_plan(options.precond), factors.spots());
         Ok(Self {
-            resident: Resident::new(options, transport, plan, block_size)?,
-            recipes: std::array::from_fn(|k| Recipe::new(jobs[k], factors.pattern(), &terms[k])),
+            recipes: std::array::from_fn(|k| Recipe::new(jobs[k], &pattern, &spots, &terms[k])),
+            resident,
+            pattern,
             factors,
             block_size,
         })
@@ -110,45 +119,37 @@ impl Accelerator {
         self.resident.kernel.transport.as_mut()
     }
 
-    /// Gives the time that factorising took. The matrix's own blocks are packed meanwhile.
-    fn refresh<const B: usize>(&mut self, matrix: &[f64]) -> Result<f64> {
-        let (Resident { kernel, map, .. }, factors) = (&mut self.resident, &mut self.factors);
-        let [lower, upper, product] = &self.recipes;
-        let factorise = || {
-            let start = Instant::now();
-            factors
-                .factorise(matrix)
-                .map(|()| start.elapsed().as_secs_f64())
-        };
-        let pool = kernel.pool.clone();
-        let pack = || kernel.write_blocks(&map.product, |lane| product.stream::<B>(matrix, lane));
-        let seconds = pool.join(factorise, pack).0?;
-        if map.upper.precision == Precision::F32 {
-            factors.check_f32()?;
-        }
-        for (pass, recipe) in [(&map.lower, lower), (&map.upper, upper)] {
-            let stream = |lane| recipe.stream::<B>(factors.values(), lane);
+    fn pack<const B: usize>(&mut self) -> Result<(), FactorError> {
+        let Resident { kernel, map, .. } = &mut self.resident;
+        for (pass, recipe) in [&map.lower, &map.upper, &map.product]
+            .into_iter()
+            .zip(&self.recipes)
+        {
+            let stream = |lane| recipe.stream::<B>(&self.factors, lane);
             if let Some(unfit) = kernel.write_blocks(pass, stream) {
-                let row = recipe.row(factors.pattern(), unfit);
-                return Err(FactorError::OutOfF32Range { row }.into());
+                let row = recipe.row(&self.pattern, &self.factors.spots(), unfit);
+                return Err(FactorError::OutOfF32Range { row });
             }
         }
-        Ok(seconds)
+        Ok(())
     }
 }
 
 impl Backend for Accelerator {
     fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds> {
         let start = Instant::now();
-        check_length(
-            "the array of values",
-            self.factors.values().len(),
-            values.len(),
-        )?;
-        let factor = with_block_size!(self.block_size, B => self.refresh::<B>(values))?;
+        let expected = self.pattern.blocks() * self.block_size.pow(2);
+        check_length("the array of values", expected, values.len())?;
+        self.factors.factorise(values)?;
+        let factor = start.elapsed().as_secs_f64();
+        with_block_size!(self.block_size, B => self.pack::<B>())?;
         self.resident.tally = Tally::default();
         let pack = start.elapsed().as_secs_f64() - factor;
         Ok(UpdateSeconds { factor, pack })
+    }
+
+    fn checks_values(&self) -> bool {
+        true
     }
 
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {

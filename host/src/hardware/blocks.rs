@@ -1,25 +1,28 @@
 //! Which block each operation multiplies by, and how the streams hold it.
 
+use std::array::from_fn;
+
 use ilufab_rdf::native::Term;
 
 use super::schedule::Job;
 use crate::Precision;
+use crate::backend::cpu::factoriser::{Factoriser, Spot, Spots};
 use crate::factor::fits_f32;
 use crate::matrix::Pattern;
-use crate::matrix::block::{Block, blocks, multiply, prefetch};
+use crate::matrix::block::{Block, multiply, prefetch};
 
 /// A stream visits the values in no order that the processor can foresee. Asking for them this many
 /// blocks ahead makes packing nearly three times as fast.
 const PREFETCH_BLOCKS: usize = 48;
 
-/// Where an operation's block and its row's pivot are among a pattern's blocks.
+/// An operation's block, and the inverted pivot that scales it.
 #[derive(Clone, Copy)]
 struct Source {
-    block: u32,
-    pivot: u32,
+    block: Spot,
+    pivot: Spot,
 }
 
-/// The precomputed map from a matrix's or its factors' values to a sweep's streams.
+/// The precomputed map from a factoriser's blocks to a sweep's streams.
 pub struct Recipe {
     job: Job,
     lanes: Vec<Vec<Source>>,
@@ -27,14 +30,17 @@ pub struct Recipe {
 
 impl Recipe {
     /// `terms` must be those of `job` on `pattern`.
-    pub fn new(job: Job, pattern: &Pattern, terms: &[Vec<Term>]) -> Self {
+    pub fn new(job: Job, pattern: &Pattern, spots: &Spots, terms: &[Vec<Term>]) -> Self {
         let find = |row: u32, column: u32| {
             let at = pattern.find(row as usize, column as usize);
-            at.expect("the terms are the pattern's") as u32
+            job.spots(spots)[at.expect("the terms are the pattern's")]
         };
-        let source = |term: &Term| Source {
-            block: find(term.row, term.column),
-            pivot: find(term.row, term.row),
+        let source = |&Term { row, column, .. }: &Term| {
+            let pivot = if job == Job::UnitLower { column } else { row };
+            Source {
+                block: find(row, column),
+                pivot: find(pivot, pivot),
+            }
         };
         let lane = |terms: &Vec<Term>| terms.iter().filter(|term| !term.unit).map(source).collect();
         Self {
@@ -43,43 +49,51 @@ impl Recipe {
         }
     }
 
-    /// A lane's blocks in stream order. A triangle's `values` hold inverted pivots.
+    /// A lane's blocks in stream order.
     pub fn stream<const B: usize>(
         &self,
-        values: &[f64],
+        values: &Factoriser,
         lane: usize,
     ) -> impl Iterator<Item = Block<B>> {
-        let (job, values, sources) = (self.job, blocks::<B>(values), &self.lanes[lane]);
+        let (job, kept, sources) = (self.job, values.kept::<B>(), &self.lanes[lane]);
         sources.iter().enumerate().map(
             #[inline(always)]
             move |(index, source)| {
                 if let Some(later) = sources.get(index + PREFETCH_BLOCKS) {
-                    prefetch(&values[later.block as usize]);
-                }
-                let mut block = values[source.block as usize];
-                match job {
-                    Job::UnitLower => {}
-                    Job::Lower | Job::Upper if source.block != source.pivot => {
-                        block = multiply(&values[source.pivot as usize], &block);
+                    prefetch(kept.columns(later.block));
+                    if job != Job::Product {
+                        prefetch(kept.columns(later.pivot));
                     }
-                    _ => return block,
                 }
-                block
-                    .as_flattened_mut()
-                    .iter_mut()
-                    .for_each(|entry| *entry = -*entry);
-                block
+                // Both are transposed, so they multiply in the opposite order.
+                let (block, pivot) = (kept.columns(source.block), || kept.columns(source.pivot));
+                let (sign, columns) = match job {
+                    Job::UnitLower => (-1.0, multiply(pivot(), block)),
+                    Job::Lower | Job::Upper if source.block != source.pivot => {
+                        (-1.0, multiply(block, pivot()))
+                    }
+                    _ => (1.0, *block),
+                };
+                from_fn(|i| from_fn(|j| sign * columns[j][i]))
             },
         )
     }
 
     /// The block row that a place in a lane's stream belongs to.
-    pub fn row(&self, pattern: &Pattern, (lane, index): (usize, usize)) -> usize {
-        let pivot = self.lanes[lane][index].pivot;
-        pattern
-            .row_starts()
-            .partition_point(|&start| start <= pivot)
-            - 1
+    pub fn row(&self, pattern: &Pattern, spots: &Spots, (lane, index): (usize, usize)) -> usize {
+        let block = self.lanes[lane][index].block;
+        let mut entries = pattern.entries().zip(self.job.spots(spots));
+        let found = entries.find(|&(_, &spot)| spot == block);
+        found.map_or(0, |((row, _), _)| row as usize)
+    }
+}
+
+impl Job {
+    fn spots(self, spots: &Spots) -> &[Spot] {
+        match self {
+            Self::Product => &spots.matrix,
+            _ => &spots.factors,
+        }
     }
 }
 

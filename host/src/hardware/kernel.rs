@@ -1,7 +1,6 @@
 //! The driver: fills a kernel's buffers, launches programs, and reads their reports.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
 
 use ilufab_rdf::Config;
 use ilufab_rdf::memory::{
@@ -28,7 +27,7 @@ pub struct Kernel {
     pub config: Config,
     pub transport: Box<dyn Transport>,
     /// The threads that pack blocks.
-    pub pool: Arc<ThreadPool>,
+    pool: ThreadPool,
     /// Words of a buffer that the host has written and the board lacks.
     unsent: Vec<(usize, Range<usize>)>,
 }
@@ -44,7 +43,7 @@ impl Kernel {
     pub fn open(options: &Options, transport: Box<dyn Transport>, space: &Space) -> Result<Self> {
         let mut kernel = Self {
             config: options.config,
-            pool: Arc::new(options.pool()?),
+            pool: options.pool()?,
             transport,
             unsent: Vec::new(),
         };

@@ -10,9 +10,10 @@ use super::resident::Resident;
 use super::schedule::{self, Job};
 use super::transport::Transport;
 use crate::backend::Cycles;
-use crate::factor::{FactorError, Factors};
+use crate::backend::cpu::factoriser::Factoriser;
+use crate::factor::FactorError;
 use crate::matrix::block::{Block, blocks, with_block_size};
-use crate::matrix::{Pattern, all_finite, check_length, check_vector};
+use crate::matrix::{Pattern, all_finite, check_length, check_values, check_vector};
 use crate::{Error, Options, Result};
 
 /// Schedules and factorises a matrix whose pattern stores its whole diagonal.
@@ -23,7 +24,8 @@ pub fn encode(
     options: &Options,
 ) -> Result<(Plan, Values)> {
     check_block_fits(&options.config, block_size)?;
-    let mut factors = Factors::new(pattern.clone(), block_size, options.precond)?;
+    let mut factors = Factoriser::new(pattern, block_size, options)?;
+    check_values(pattern, block_size, matrix)?;
     factors.factorise(matrix)?;
     let (plan, terms) = schedule::validated_plan(pattern, options)?;
     let mut values = Values {
@@ -31,15 +33,11 @@ pub fn encode(
         nnz_values: Vec::new(),
         block_diag: Vec::new(),
     };
+    let spots = factors.spots();
     for (sweep, job) in Job::of_plan(options.precond).into_iter().enumerate() {
-        let recipe = Recipe::new(job, pattern, &terms[sweep]);
-        let from = if job == Job::Product {
-            matrix
-        } else {
-            factors.values()
-        };
+        let recipe = Recipe::new(job, pattern, &spots, &terms[sweep]);
         for (lane, terms) in terms[sweep].iter().enumerate() {
-            with_block_size!(block_size, B => append(&mut values, sweep, terms, recipe.stream::<B>(from, lane)))?;
+            with_block_size!(block_size, B => append(&mut values, sweep, terms, recipe.stream::<B>(&factors, lane)))?;
         }
     }
     Ok((plan, values))

@@ -15,10 +15,11 @@ use super::schedule::{self, Job};
 use super::space::{Pass, Space, Vector};
 use super::tally::Tally;
 use super::transport::Transport;
+use crate::backend::cpu::factoriser::Factoriser;
 use crate::backend::{Cycles, TriangularBackend};
 use crate::matrix::Pattern;
 use crate::matrix::block::with_block_size;
-use crate::{Options, Precision, Result, Triangle};
+use crate::{Options, Precision, Precond, Result, Triangle};
 
 /// Forward or backward substitution on the hardware.
 pub struct Substitution {
@@ -27,6 +28,7 @@ pub struct Substitution {
     pass: Pass,
     b: Vector,
     x: Vector,
+    triangle: Factoriser,
     recipe: Recipe,
     account: Account,
     block_size: usize,
@@ -48,6 +50,12 @@ impl Substitution {
             Triangle::Lower => (Job::Lower, Forward, Account::Lower),
             Triangle::Upper => (Job::Upper, Backward, Account::Upper),
         };
+        let as_it_is = Options {
+            precond: Precond::None,
+            factors: Precision::F64,
+            ..*options
+        };
+        let triangle = Factoriser::new(&pattern, block_size, &as_it_is)?;
         let placement = schedule::place(config, &pattern);
         let layout = placement.layout(direction);
         let sweep = schedule::sweep(config, layout, layout, |row| job.terms(&pattern, row));
@@ -58,7 +66,8 @@ impl Substitution {
         let mut kernel = Kernel::open(options, transport, &space)?;
         kernel.write_schedule(&pass, &sweep);
         Ok(Self {
-            recipe: Recipe::new(job, &pattern, &terms),
+            recipe: Recipe::new(job, &pattern, &triangle.spots(), &terms),
+            triangle,
             tally: Tally::default(),
             kernel,
             placement,
@@ -73,7 +82,8 @@ impl Substitution {
 
 impl TriangularBackend for Substitution {
     fn update(&mut self, values: &[f64]) -> Result<()> {
-        let recipe = &self.recipe;
+        self.triangle.take_triangle(values)?;
+        let (recipe, values) = (&self.recipe, &self.triangle);
         with_block_size!(self.block_size, B => {
             self.kernel.write_blocks(&self.pass, |lane| recipe.stream::<B>(values, lane));
         });

@@ -39,6 +39,15 @@ impl<T: Real> Buffer<T> {
         })
     }
 
+    /// All the values.
+    ///
+    /// # Safety
+    /// Nothing writes them while the result lives.
+    pub unsafe fn whole(&self) -> &[T] {
+        // SAFETY: the pages hold `len` values, and the caller promises the rest.
+        unsafe { slice::from_raw_parts(self.pages.as_ptr().cast(), self.len) }
+    }
+
     /// The whole array.
     #[inline(always)]
     pub fn view(&self) -> View<'_, T> {

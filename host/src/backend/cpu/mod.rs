@@ -2,6 +2,7 @@
 
 mod buffer;
 mod factor;
+pub mod factoriser;
 mod kernels;
 mod layout;
 mod plan;
