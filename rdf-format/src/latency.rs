@@ -1,7 +1,7 @@
 //! Pipeline depths, in cycles. The hardware is built to them and schedules are proved against them.
 
 /// From a multiplier's operands to its product.
-pub const MULTIPLY: usize = 7;
+pub const MULTIPLY: usize = 9;
 /// From an adder's operands to its sum.
 pub const ADD: usize = 6;
 /// From an `f32` to the equal `f64`.

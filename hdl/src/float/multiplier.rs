@@ -9,24 +9,28 @@ use crate::prelude::*;
 ///
 /// A subnormal operand is multiplied as it is, while its leading zeros are counted. One right
 /// shift then serves subnormal operands and subnormal results alike, and neither adds a stage.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Multiplier {
     pub clock: Signal<In, Clock>,
     pub a: Signal<In, W<64>>,
     pub b: Signal<In, W<64>>,
     pub product: Signal<Out, W<64>>,
+    a_1: Dff<W<64>>,
+    b_1: Dff<W<64>>,
     x: Unpack,
     y: Unpack,
     header: Header,
-    header_1: Dff<W<16>>,
-    x_1: Dff<W<53>>,
-    y_1: Dff<W<53>>,
-    subnormal_1: Dff<W<53>>,
-    zeros: LeadingZeros,
     header_2: Dff<W<16>>,
-    zeros_2: Dff<W<6>>,
+    x_2: Dff<W<53>>,
+    y_2: Dff<W<53>>,
+    subnormal_2: Dff<W<53>>,
+    zeros: LeadingZeros,
     header_3: Dff<W<16>>,
-    places_3: Dff<W<6>>,
+    zeros_3: Dff<W<6>>,
+    #[default(Delay::new(2))]
+    header_5: Delay<W<16>>,
+    #[default(Delay::new(2))]
+    places_5: Delay<W<6>>,
     exact: Product,
     scaler: Scaler<108>,
 }
@@ -34,18 +38,22 @@ pub struct Multiplier {
 impl Logic for Multiplier {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, header_1, x_1, y_1, subnormal_1);
-        clock!(self, clock, header_2, zeros_2, header_3, places_3);
+        clock!(self, clock, a_1, b_1, header_2, x_2, y_2, subnormal_2);
+        clock!(self, clock, header_3, zeros_3, header_5, places_5);
         clock!(self, clock, exact, scaler);
 
-        // 1: the significands, and which may be subnormal. If both are, the product is zero anyway.
-        self.x.value.next = self.a.val();
-        self.y.value.next = self.b.val();
-        self.x_1.d.next = self.x.significand.val();
-        self.y_1.d.next = self.y.significand.val();
-        self.subnormal_1.d.next = self.x.significand.val();
+        // 1: the operands, which may have come far.
+        self.a_1.d.next = self.a.val();
+        self.b_1.d.next = self.b.val();
+
+        // 2: the significands, and which may be subnormal. If both are, the product is zero anyway.
+        self.x.value.next = self.a_1.q.val();
+        self.y.value.next = self.b_1.q.val();
+        self.x_2.d.next = self.x.significand.val();
+        self.y_2.d.next = self.y.significand.val();
+        self.subnormal_2.d.next = self.x.significand.val();
         if self.x.exponent.val().any() {
-            self.subnormal_1.d.next = self.y.significand.val();
+            self.subnormal_2.d.next = self.y.significand.val();
         }
         self.header.exponent.next = self.x.exponent.val() + self.y.exponent.val();
         self.header.sign.next = self.x.sign.val() ^ self.y.sign.val();
@@ -54,25 +62,25 @@ impl Logic for Multiplier {
             | self.y.nan.val()
             | (self.x.infinite.val() & self.y.zero.val())
             | (self.x.zero.val() & self.y.infinite.val());
-        self.header_1.d.next = self.header.word.val();
+        self.header_2.d.next = self.header.word.val();
 
-        // 2: that operand's leading zeros, and the exponent less its second bias.
-        self.zeros.word.next = bit_cast::<64, 53>(self.subnormal_1.q.val()) << 11;
-        self.zeros_2.d.next = self.zeros.count.val();
-        self.header_2.d.next = self.header_1.q.val() - (1023 << 3);
+        // 3: that operand's leading zeros, and the exponent less its second bias.
+        self.zeros.word.next = bit_cast::<64, 53>(self.subnormal_2.q.val()) << 11;
+        self.zeros_3.d.next = self.zeros.count.val();
+        self.header_3.d.next = self.header_2.q.val() - (1023 << 3);
 
-        // 3: the exponent and the shift of a normal result.
-        self.header_3.d.next =
-            self.header_2.q.val() - (bit_cast::<16, 6>(self.zeros_2.q.val()) << 3);
-        self.places_3.d.next = !self.zeros_2.q.val() - 11; // 52 - zeros
+        // 4 and 5: the exponent and the shift of a normal result.
+        self.header_5.d.next =
+            self.header_3.q.val() - (bit_cast::<16, 6>(self.zeros_3.q.val()) << 3);
+        self.places_5.d.next = !self.zeros_3.q.val() - 11; // 52 - zeros
 
-        // 2 to 4, meanwhile: the product of the significands.
-        self.exact.a.next = self.x_1.q.val();
-        self.exact.b.next = self.y_1.q.val();
+        // 3 to 6, meanwhile: the product of the significands.
+        self.exact.a.next = self.x_2.q.val();
+        self.exact.b.next = self.y_2.q.val();
 
-        // 4 to 7: shifted and rounded.
-        self.scaler.header.next = self.header_3.q.val();
-        self.scaler.places.next = self.places_3.q.val();
+        // 6 to 9: shifted and rounded.
+        self.scaler.header.next = self.header_5.q.val();
+        self.scaler.places.next = self.places_5.q.val();
         self.scaler.significand.next = bit_cast::<108, 106>(self.exact.product.val()) << 2;
         self.product.next = self.scaler.value.val();
     }

@@ -1,10 +1,10 @@
 use crate::prelude::*;
 
-/// The exact product of two significands. Latency 3.
+/// The exact product of two significands. Latency 4.
 ///
 /// The nine partial products are 18 bits by 17, the most that one DSP takes on both ECP5 and
 /// UltraScale+. That leaves the top two bits of `b`, which cost one adder.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Product {
     pub clock: Signal<In, Clock>,
     pub a: Signal<In, W<53>>,
@@ -15,20 +15,21 @@ pub struct Product {
     high: Row,
     once: Signal<Local, W<55>>,
     twice: Signal<Local, W<55>>,
-    top_1: Dff<W<55>>,
-    low_2: Dff<W<70>>,
-    middle_2: Dff<W<70>>,
-    high_2: Dff<W<72>>,
-    product_3: Dff<W<106>>,
+    #[default(Delay::new(2))]
+    top_2: Delay<W<55>>,
+    low_3: Dff<W<70>>,
+    middle_3: Dff<W<70>>,
+    high_3: Dff<W<72>>,
+    product_4: Dff<W<106>>,
 }
 
 impl Logic for Product {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, low, middle, high, top_1);
-        clock!(self, clock, low_2, middle_2, high_2, product_3);
+        clock!(self, clock, low, middle, high, top_2);
+        clock!(self, clock, low_3, middle_3, high_3, product_4);
 
-        // 1: the partial products, and `a` times the top two bits of `b`.
+        // 1 and 2: the partial products, and `a` times the top two bits of `b`.
         self.low.a.next = self.a.val();
         self.middle.a.next = self.a.val();
         self.high.a.next = self.a.val();
@@ -43,49 +44,55 @@ impl Logic for Product {
         if self.b.val().get_bit(52) {
             self.twice.next = bit_cast::<55, 53>(self.a.val()) << 1;
         }
-        self.top_1.d.next = self.once.val() + self.twice.val();
+        self.top_2.d.next = self.once.val() + self.twice.val();
 
-        // 2: `a` times each third of `b`.
-        self.low_2.d.next = self.low.product.val();
-        self.middle_2.d.next = self.middle.product.val();
-        self.high_2.d.next = bit_cast::<72, 70>(self.high.product.val())
-            + (bit_cast::<72, 55>(self.top_1.q.val()) << 17);
+        // 3: `a` times each third of `b`.
+        self.low_3.d.next = self.low.product.val();
+        self.middle_3.d.next = self.middle.product.val();
+        self.high_3.d.next = bit_cast::<72, 70>(self.high.product.val())
+            + (bit_cast::<72, 55>(self.top_2.q.val()) << 17);
 
-        // 3: their sum.
-        self.product_3.d.next = bit_cast::<106, 70>(self.low_2.q.val())
-            + (bit_cast::<106, 70>(self.middle_2.q.val()) << 17)
-            + (bit_cast::<106, 72>(self.high_2.q.val()) << 34);
-        self.product.next = self.product_3.q.val();
+        // 4: their sum.
+        self.product_4.d.next = bit_cast::<106, 70>(self.low_3.q.val())
+            + (bit_cast::<106, 70>(self.middle_3.q.val()) << 17)
+            + (bit_cast::<106, 72>(self.high_3.q.val()) << 34);
+        self.product.next = self.product_4.q.val();
     }
 }
 
-/// A significand times a 17-bit digit, on three DSPs. Latency 1, with an adder after the registers.
+/// A significand times a 17-bit digit, on three DSPs. Latency 2, with an adder after the registers.
+///
+/// DSPs lie far apart, so each row has its own registers on the way there.
 #[derive(LogicBlock, Default)]
 struct Row {
     pub clock: Signal<In, Clock>,
     pub a: Signal<In, W<53>>,
     pub digit: Signal<In, W<17>>,
     pub product: Signal<Out, W<70>>,
-    low_1: Dff<W<35>>,
-    middle_1: Dff<W<35>>,
-    high_1: Dff<W<34>>,
+    a_1: Dff<W<53>>,
+    digit_1: Dff<W<17>>,
+    low_2: Dff<W<35>>,
+    middle_2: Dff<W<35>>,
+    high_2: Dff<W<34>>,
 }
 
 impl Logic for Row {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, low_1, middle_1, high_1);
+        clock!(self, clock, a_1, digit_1, low_2, middle_2, high_2);
+        self.a_1.d.next = self.a.val();
+        self.digit_1.d.next = self.digit.val();
 
-        self.low_1.d.next = bit_cast::<35, 18>(self.a.val().get_bits::<18>(0))
-            * bit_cast::<35, 17>(self.digit.val());
-        self.middle_1.d.next = bit_cast::<35, 18>(self.a.val().get_bits::<18>(18))
-            * bit_cast::<35, 17>(self.digit.val());
-        self.high_1.d.next = bit_cast::<34, 17>(self.a.val().get_bits::<17>(36))
-            * bit_cast::<34, 17>(self.digit.val());
+        self.low_2.d.next = bit_cast::<35, 18>(self.a_1.q.val().get_bits::<18>(0))
+            * bit_cast::<35, 17>(self.digit_1.q.val());
+        self.middle_2.d.next = bit_cast::<35, 18>(self.a_1.q.val().get_bits::<18>(18))
+            * bit_cast::<35, 17>(self.digit_1.q.val());
+        self.high_2.d.next = bit_cast::<34, 17>(self.a_1.q.val().get_bits::<17>(36))
+            * bit_cast::<34, 17>(self.digit_1.q.val());
 
         // The outer two do not overlap, so one adder joins all three.
-        self.product.next = (bit_cast::<70, 35>(self.low_1.q.val())
-            | (bit_cast::<70, 34>(self.high_1.q.val()) << 36))
-            + (bit_cast::<70, 35>(self.middle_1.q.val()) << 18);
+        self.product.next = (bit_cast::<70, 35>(self.low_2.q.val())
+            | (bit_cast::<70, 34>(self.high_2.q.val()) << 36))
+            + (bit_cast::<70, 35>(self.middle_2.q.val()) << 18);
     }
 }
