@@ -80,11 +80,12 @@ fn the_normaliser_shifts_to_the_top_or_to_its_stop_in_two_cycles() {
 }
 
 #[test]
-fn the_product_is_exact_after_three_cycles() {
+fn the_product_is_exact_after_four_cycles() {
     const MOST: u64 = (1 << 53) - 1;
     let pairs = [
         (MOST, MOST),
         (0x12_3456_789a_bcde, 0x1f_edcb_a987_6543),
+        (0, 0),
         (0, 0),
         (0, 0),
     ];
@@ -94,7 +95,7 @@ fn the_product_is_exact_after_three_cycles() {
         block.tick();
         block.product.val()
     });
-    for (found, (a, b)) in seen.into_iter().skip(2).zip(pairs) {
+    for (found, (a, b)) in seen.into_iter().skip(3).zip(pairs) {
         assert_eq!(found, W::from(a) * b);
     }
 }
