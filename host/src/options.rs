@@ -162,7 +162,8 @@ impl Options {
     }
 
     /// As many threads as [`Self::thread_count`].
-    pub(crate) fn pool(&self) -> Result<rayon::ThreadPool> {
+    #[doc(hidden)]
+    pub fn pool(&self) -> Result<rayon::ThreadPool> {
         let builder = rayon::ThreadPoolBuilder::new().num_threads(self.thread_count());
         (builder.build()).map_err(|error| Error::Device(format!("cannot start threads: {error}")))
     }

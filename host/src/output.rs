@@ -18,7 +18,8 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// Has `write` fill a temporary file, which then takes the place of `path`.
 ///
-/// On any failure an existing file stays as it was. A device or a pipe is written directly.
+/// On any failure an existing file stays as it was. A device, a pipe or the file behind standard
+/// output is written directly.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
@@ -29,6 +30,11 @@ pub fn write_atomically(
         buffered.flush()
     };
     match fs::metadata(path) {
+        #[cfg(unix)]
+        Ok(existing) if let Some(stdout) = as_stdout(&existing) => match fill(&stdout) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written,
+        },
         Ok(existing) if !existing.is_file() => File::create(path).and_then(|file| fill(&file)),
         Ok(existing) => fs::canonicalize(path).and_then(|target| {
             replace(&target, |file| {
@@ -36,7 +42,11 @@ pub fn write_atomically(
                 fill(file)
             })
         }),
-        Err(_) => replace(path, fill),
+        Err(absent) if absent.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
+            Ok(target) => replace(&path.with_file_name("").join(target), fill),
+            Err(_) => replace(path, fill),
+        },
+        Err(error) => Err(error),
     }
     .map_err(Error::io(path))
 }
@@ -51,6 +61,17 @@ pub fn write_text(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
         write(&mut buffered)?;
         buffered.into_inner()?.try_finish()
     })
+}
+
+/// Standard output, if it is that file. Opening or replacing it would lose what it holds.
+#[cfg(unix)]
+fn as_stdout(file: &fs::Metadata) -> Option<File> {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::MetadataExt;
+
+    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned().ok()?);
+    let own = stdout.metadata().ok()?;
+    ((own.dev(), own.ino()) == (file.dev(), file.ino())).then_some(stdout)
 }
 
 fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
@@ -74,7 +95,8 @@ fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Res
     })
 }
 
-/// Removes the temporary files of writes in progress and ends the process: for a Ctrl-C handler.
+/// Removes the temporary files of writes in progress and ends the process: for a thread that
+/// waits for signals.
 pub fn exit_discarding_unfinished(status: i32) -> ! {
     // The lock is held to the end, so that no write can begin or finish meanwhile.
     let registry = unfinished();

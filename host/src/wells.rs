@@ -1,6 +1,7 @@
 //! Standard wells, whose own unknowns are eliminated in the operator.
 
 use crate::matrix::block::with_block_size;
+use crate::matrix::residual::{Additions, WideSum};
 use crate::matrix::{MAX_BLOCK_SIZE, all_finite};
 
 /// One standard well, which contributes `-C^T D^-1 B` to the operator.
@@ -177,14 +178,38 @@ impl Wells {
         }
     }
 
-    /// `y += factor C^T D^-1 B x`. The operator's factor is -1.
-    pub(crate) fn add_product(&self, factor: f64, x: &[f64], y: &mut [f64]) {
+    /// `y -= C^T D^-1 B x`.
+    pub(crate) fn subtract_product(&self, x: &[f64], y: &mut [f64]) {
         with_block_size!(self.block_size, B => {
             let (x, y) = (x.as_chunks::<B>().0, y.as_chunks_mut::<B>().0);
             for well in self.iter() {
-                well.add_product(self.equations, factor, x, y);
+                well.subtract_product(self.equations, x, y);
             }
         });
+    }
+
+    /// `C^T D^-1 B x`, for the true residual.
+    pub(crate) fn wide_product(&self, x: &[f64]) -> Additions {
+        let (size, equations) = (self.block_size, self.equations);
+        let mut product = Additions::new();
+        for well in self.iter() {
+            // The equation and the scalar row of each entry of `B` or `C`.
+            let places = well.cells.iter().flat_map(|&cell| {
+                (0..equations * size).map(move |at| (at / size, cell as usize * size + at % size))
+            });
+            let [mut gathered, mut solved] = [[WideSum::default(); Self::MAX_EQUATIONS]; 2];
+            for ((equation, row), &b) in places.clone().zip(well.b) {
+                gathered[equation].add_product(b, x[row]);
+            }
+            for (at, &entry) in well.d_inverse.iter().enumerate() {
+                solved[at / equations].add_multiple(entry, gathered[at % equations]);
+            }
+            for ((equation, row), &c) in places.zip(well.c) {
+                let sum = product.entry(row).or_default();
+                sum.add_multiple(c, solved[equation]);
+            }
+        }
+        product
     }
 }
 
@@ -204,10 +229,9 @@ impl Default for Wells {
 }
 
 impl Well<'_> {
-    fn add_product<const B: usize>(
+    fn subtract_product<const B: usize>(
         &self,
         equations: usize,
-        factor: f64,
         x: &[[f64; B]],
         y: &mut [[f64; B]],
     ) {
@@ -220,7 +244,7 @@ impl Well<'_> {
             }
         }
         for (solved, row) in solved.iter_mut().zip(self.d_inverse.chunks(equations)) {
-            *solved = factor * dot(row, &gathered);
+            *solved = -dot(row, &gathered);
         }
         for (block, &cell) in c.zip(self.cells) {
             for (row, solved) in block.iter().zip(solved) {

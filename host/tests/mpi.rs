@@ -89,6 +89,21 @@ fn any_back_end_serves_even_with_more_ranks_than_rows() {
 
 #[test]
 #[ignore = "needs mpirun"]
+fn the_coupling_adds_no_rounding_to_the_true_residual() {
+    let folder = tempfile::tempdir().unwrap();
+    let entries = "coordinate real general\n2 2 3\n1 1 1\n2 1 0.1\n2 2 1";
+    write(folder.path(), "a.mtx", entries);
+    // In plain `f64`, 0.1 times 10 is 1, and `x = (10, 0)` leaves no residual.
+    write(folder.path(), "b.mtx", "array real general\n2 1\n10\n1");
+    write(folder.path(), "x0.mtx", "array real general\n2 1\n10\n0");
+    let line = "a.mtx b.mtx --x0 x0.mtx --max-iter 0 --backend cpu";
+    let output = mpirun(2, folder.path(), &line.split(' ').collect::<Vec<_>>());
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["status"], "iteration_limit");
+}
+
+#[test]
+#[ignore = "needs mpirun"]
 fn a_failure_on_one_rank_ends_all_with_one_message() {
     let folder = tempfile::tempdir().unwrap();
     let diagonal =

@@ -60,7 +60,7 @@ impl Backend for Reference {
 
     fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
         self.matrix.product(x, y);
-        self.wells.add_product(-1.0, x, y);
+        self.wells.subtract_product(x, y);
         Ok(())
     }
 
@@ -75,7 +75,7 @@ impl Backend for Reference {
             b.len(),
             |x, y| {
                 self.matrix.product(x, y);
-                self.wells.add_product(-1.0, x, y);
+                self.wells.subtract_product(x, y);
                 Ok(())
             },
             |r, z| {

@@ -200,10 +200,8 @@ impl System for Part<'_> {
     }
 
     fn residual(&mut self, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<()> {
-        self.split.own_product(x, r);
-        self.split
-            .add_coupling(self.halo.exchange(self.world, x), r);
-        r.iter_mut().zip(b).for_each(|(r, b)| *r = b - *r);
+        let ghosts = self.halo.exchange(self.world, x);
+        self.split.residual(b, x, ghosts, r);
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::matrix::block::{blocks, times, with_block_size};
+use crate::matrix::residual::{Additions, Residual};
 use crate::matrix::{MatrixError, Pattern, all_finite, check_entry, check_length};
 use crate::{Error, Result};
 
@@ -92,9 +93,27 @@ impl Split {
         Ok(())
     }
 
-    /// `y` is the square part times `x`, on the host.
-    pub fn own_product(&self, x: &[f64], y: &mut [f64]) {
-        self.own.product(self.block_size, &self.own_values, x, 0, y);
+    /// `r = b - A x` in this rank's rows, on the host.
+    pub fn residual(&self, b: &[f64], x: &[f64], ghosts: &[f64], r: &mut [f64]) {
+        let (size, mut additions) = (self.block_size, Additions::new());
+        let coupling = self.coupling_values.chunks_exact(size * size);
+        for (block, &(row, ghost)) in coupling.zip(&self.coupling) {
+            for (row, entries) in (row as usize * size..).zip(block.chunks_exact(size)) {
+                let sum = additions.entry(row).or_default();
+                for (&entry, &x) in entries.iter().zip(&ghosts[ghost as usize * size..]) {
+                    sum.add_product(entry, -x);
+                }
+            }
+        }
+        let residual = Residual {
+            pattern: &self.own,
+            block_size: size,
+            values: &self.own_values,
+            b,
+            x,
+            additions: &additions,
+        };
+        residual.fill(0, r);
     }
 
     /// Adds the coupling times the ghosts' values to `y`.

@@ -56,8 +56,7 @@ pub fn invert_pivot<const B: usize>(row: usize, pivot: &Block<B>) -> Result<Bloc
 
 /// Whether factors can be stored as `f32` without overflow.
 ///
-/// Underflow in `L` and `U` is harmless: beside an inverse pivot that [`pivot_fits_f32`], what is
-/// lost is about as small as the rounding of the rest.
+/// Underflow in `L` and `U` is judged once for all back ends, from the scales of the matrix.
 #[inline]
 pub fn fits_f32(values: &[f64]) -> bool {
     values.iter().fold(true, |fits, value| {

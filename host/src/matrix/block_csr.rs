@@ -136,7 +136,12 @@ impl BlockCsr {
     /// If a vector's length is not [`Self::scalar_rows`].
     pub fn product(&self, x: &[f64], y: &mut [f64]) {
         assert_eq!((x.len(), y.len()), (self.scalar_rows(), self.scalar_rows()));
-        self.pattern.product(self.block_size, &self.values, x, 0, y);
+        with_block_size!(self.block_size, B => {
+            let (values, x) = (blocks::<B>(&self.values), x.as_chunks().0);
+            for (row, y) in y.as_chunks_mut().0.iter_mut().enumerate() {
+                *y = row_times(&values[self.pattern.row(row)], self.pattern.row_columns(row), x);
+            }
+        })
     }
 
     /// `A x`, as [`Self::product`].
@@ -156,23 +161,4 @@ fn runs<const B: usize>(
     entries
         .chunk_by(move |a, b| place(a) == place(b))
         .map(move |run| (place(&run[0]), run))
-}
-
-impl Pattern {
-    /// Fills `y` with the block rows of `A x` from `first` on.
-    pub(crate) fn product(
-        &self,
-        block_size: usize,
-        values: &[f64],
-        x: &[f64],
-        first: usize,
-        y: &mut [f64],
-    ) {
-        with_block_size!(block_size, B => {
-            let (values, x) = (blocks::<B>(values), x.as_chunks().0);
-            for (row, y) in (first..).zip(y.as_chunks_mut().0) {
-                *y = row_times(&values[self.row(row)], self.row_columns(row), x);
-            }
-        })
-    }
 }

@@ -4,6 +4,7 @@ pub(crate) mod block;
 mod block_csr;
 mod coo;
 mod pattern;
+pub(crate) mod residual;
 mod vector;
 
 pub use block_csr::BlockCsr;

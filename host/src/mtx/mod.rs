@@ -19,7 +19,7 @@ pub const SPARE_TEXT: u64 = 16 << 20;
 /// The bytes of text that each entry adds to a file's allowance.
 pub const TEXT_PER_ENTRY: u64 = 256;
 /// How many rows or columns a matrix may have beyond [`ROWS_PER_ENTRY`] for each entry.
-pub const SPARE_ROWS: usize = 1 << 22;
+pub const SPARE_ROWS: usize = 1 << 20;
 /// The rows or columns that each entry adds to a matrix's allowance.
 pub const ROWS_PER_ENTRY: usize = 16;
 

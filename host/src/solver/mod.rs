@@ -21,7 +21,7 @@ use crate::backend::{self, Backend, Cycles};
 use crate::factor::FactorError;
 use crate::hardware::{Accelerator, Transport};
 use crate::matrix::{Pattern, check_length, check_vector, first_not_finite};
-use crate::{Error, Options, Result, Wells};
+use crate::{Error, Options, Precision, Precond, Result, Wells};
 
 /// All that depends on the pattern alone: the order, the schedule and the device's buffers.
 pub struct Analysis {
@@ -112,6 +112,9 @@ impl Analysis {
         let factor = updated
             .map_err(|error| self.arrangement.explain(error))?
             .factor;
+        if self.options.factors == Precision::F32 && self.options.precond != Precond::None {
+            self.truth.check_f32_spread(values)?;
+        }
         self.seconds.factor = factor;
         self.seconds.pack = start.elapsed().as_secs_f64() - factor;
         self.factorised = true;

@@ -130,10 +130,8 @@ impl<'a> Operator<'a> {
 
     /// `r = b - (A - C^T D^-1 B + T) x`, on the host.
     pub fn residual(&mut self, truth: &Truth, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<()> {
-        truth.residual(self.values, b, x, r);
-        if let Some(wells) = self.wells {
-            wells.add_product(1.0, x, r);
-        }
+        let additions = self.wells.map(|wells| wells.wide_product(x));
+        truth.residual(self.values, b, x, &additions.unwrap_or_default(), r);
         if let Some(term) = &mut self.term {
             let mut image = vec![0.0; x.len()];
             term(x, &mut image).map_err(Error::Term)?;

@@ -163,6 +163,16 @@ fn what_an_archive_only_claims_is_refused() {
 }
 
 #[test]
+fn an_array_that_unpacks_out_of_all_proportion_is_refused() {
+    let mut bytes = archive(&[("format", "'|S3'", "()", b"coo")]);
+    let entry = bytes.windows(4).position(|it| it == b"PK\x01\x02").unwrap();
+    // The unpacked size, in the central directory.
+    bytes[entry + 24..][..4].copy_from_slice(&800_000_000_u32.to_le_bytes());
+    let error = mtx::parse(&bytes[..], "a.npz").unwrap_err();
+    assert_says(error, &["a.npz", "unpacks to 800000000 bytes"]);
+}
+
+#[test]
 #[ignore = "needs python3 with SciPy"]
 fn scipy_reads_ours_and_we_read_its() {
     let (ours, theirs) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());

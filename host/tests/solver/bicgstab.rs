@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use ilufab::ErrorKind::Input;
+use ilufab::ErrorKind::{Input, Numerical};
 use ilufab::generate::Reservoir;
 use ilufab::{Options, Precision, Precond, Status};
 
@@ -75,8 +75,33 @@ pub fn nothing_to_do_takes_no_iteration(options: Options) {
 pub fn success_rests_on_the_true_residual(options: Options) {
     let (a, b) = (chain(3), [1.0, 0.1, 0.7]);
     let (x, report) = solve(&a, &b, with(options, |options| options.tol = 1e-30)).unwrap();
-    assert_eq!(report.converged, a.times(&x) == b, "{report:?}");
+    assert!(!report.converged, "{report:?}");
+    assert_close(
+        &[report.true_reduction],
+        &[true_reduction(&a, &b, &x)],
+        1e-10,
+    );
     assert_solves(&a, &b, &x, 1e-15);
+}
+
+/// Chains without flow across their ends, which have no solution. `x` grows until a residual in
+/// plain `f64` is only noise, and that may be zero.
+pub fn a_residual_that_rounds_to_zero_is_no_success(options: Options) {
+    let (options, b) = (
+        with(options, |options| options.max_iter = 10),
+        [1.0, 0.0, 0.0],
+    );
+    let mut failures = 0;
+    for (left, right) in (1..6).flat_map(|left| (5..10).map(move |right| (left, right))) {
+        let [l, r, sum] = [left, right, left + right].map(|tenths| f64::from(tenths) / 10.0);
+        let a = matrix(&format!("{l} -{l} .; -{l} {sum} -{r}; . -{r} {r}"), 1);
+        match solve(&a, &b, options) {
+            Ok((x, report)) if report.converged => assert_solves(&a, &b, &x, options.tol),
+            Ok(_) => failures += 1,
+            refused => assert_refused(refused, Numerical, "block row 3"),
+        }
+    }
+    assert!(failures > 0, "every system was refused before the solve");
 }
 
 pub fn nan_and_infinity_are_refused_with_their_position(options: Options) {

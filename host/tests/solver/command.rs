@@ -136,6 +136,8 @@ fn failures_have_their_exit_status_and_write_nothing() {
         ("solve A A", 2, "input_error", "length 2"),
         ("solve A --block-size 7", 2, "input_error", "1 to 6"),
         ("solve A --tol -1", 2, "input_error", "tolerance"),
+        ("solve A --report ./x", 2, "input_error", "named twice"),
+        ("solve A --report A", 2, "input_error", "named twice"),
         ("trsv A b", 2, "input_error", "--lower"),
     ] {
         let report = desk.json(&format!("{line} -o x"), exit);
@@ -150,14 +152,63 @@ fn failures_have_their_exit_status_and_write_nothing() {
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let Output { status, stderr, .. } = Desk::new()
-        .command("completions bash")
-        .stdout(writer)
-        .output()
-        .unwrap();
-    assert!(status.success() && stderr.is_empty());
+    for line in ["completions bash", "generate laplace2d -o /dev/stdout"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let Output { status, stderr, .. } =
+            Desk::new().command(line).stdout(writer).output().unwrap();
+        assert!(status.success() && stderr.is_empty(), "{line}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn writing_to_standard_output_adds_to_a_log() {
+    let desk = Desk::new();
+    let path = desk.0.path().join("log");
+    fs::write(&path, "earlier\n").unwrap();
+    let log = fs::File::options().append(true).open(&path).unwrap();
+    let mut command = desk.command("solve A b --backend cpu -o /dev/stdout");
+    assert!(command.stdout(log).status().unwrap().success());
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.starts_with("earlier\n%%MatrixMarket") && text.contains("converged"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_new_file_is_followed() {
+    let desk = Desk::new();
+    std::os::unix::fs::symlink("x", desk.0.path().join("link")).unwrap();
+    desk.json("solve A b -o link", 0);
+    assert_close(&desk.vectors("x"), &[1.0, 2.0], 1e-6);
+}
+
+#[test]
+fn text_is_never_written_under_a_numpy_name() {
+    let desk = Desk::new();
+    for line in [
+        "solve A -o x.npy",
+        "convert A -o x.npy",
+        "generate laplace2d -o x.NPZ",
+    ] {
+        let status = desk.command(line).output().unwrap().status;
+        assert_eq!((status.code(), desk.files()), (Some(2), 2), "{line}");
+    }
+}
+
+#[test]
+fn extreme_matrices_end_without_a_false_alarm_or_an_infinity() {
+    let desk = Desk::new();
+    desk.write("huge", "coordinate real general\n1 1 1\n1 1 1e160");
+    desk.json("solve huge --verify", 0);
+    desk.write("empty", "coordinate real general\n3 3 0");
+    desk.json("bench empty --precond none --seconds 0", 0);
+    desk.write(
+        "twice",
+        "coordinate real general\n1 1 2\n1 1 1e308\n1 1 1e308",
+    );
+    let status = desk.command("convert twice -o x").output().unwrap().status;
+    assert_eq!(status.code(), Some(2));
 }
 
 #[cfg(target_os = "linux")]
@@ -174,7 +225,13 @@ fn a_full_disk_is_an_error() {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_keeps_the_old_file_and_leaves_no_other() {
+fn a_signal_keeps_the_old_file_and_leaves_no_other() {
+    interrupt_a_write("INT", 130);
+    interrupt_a_write("TERM", 143);
+}
+
+#[cfg(unix)]
+fn interrupt_a_write(signal: &str, status: i32) {
     let desk = Desk::new();
     let old = fs::read(desk.0.path().join("A")).unwrap();
     let mut child = desk
@@ -189,7 +246,7 @@ fn ctrl_c_keeps_the_old_file_and_leaves_no_other() {
         );
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
-    let interrupt = format!("kill -INT {}", child.id());
+    let interrupt = format!("kill -{signal} {}", child.id());
     assert!(
         Command::new("sh")
             .args(["-c", &interrupt])
@@ -198,7 +255,10 @@ fn ctrl_c_keeps_the_old_file_and_leaves_no_other() {
             .success()
     );
     let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(130), vec![]));
+    assert_eq!(
+        (output.status.code(), output.stderr),
+        (Some(status), vec![])
+    );
     assert_eq!(
         (desk.files(), fs::read(desk.0.path().join("A")).unwrap()),
         (2, old)

@@ -133,6 +133,17 @@ pub fn f32_factors_may_underflow_harmlessly(options: Options) {
     assert!((1e-10..1e-6).contains(&rounding), "{rounding:e}");
 }
 
+pub fn f32_factors_that_would_lose_a_link_are_refused(options: Options) {
+    for text in ["1e30 .; 1e-20 1e-20", "1e30 1e-20; . 1e-20"] {
+        let applied = apply(&matrix(text, 1), &[1e30, 2e-20], in_f32(options));
+        assert_refused(
+            applied,
+            Numerical,
+            "block row 2 are outside the range of f32",
+        );
+    }
+}
+
 pub fn dilu_is_ilu0_on_a_plain_grid(options: Options) {
     let difference = |faults, wells| {
         let mut model = Reservoir::new([7, 6, 5]);

@@ -4,6 +4,8 @@ use ilufab::matrix::{BlockCsr, MAX_BLOCK_SIZE, relative_difference};
 use ilufab::{Analysis, BackendKind, Options, Report, Result};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
+use rustc_apfloat::ieee::{Double, Quad};
+use rustc_apfloat::{Float, FloatConvert};
 
 /// A matrix written by rows, as in `"4 1; . 3"`, where `.` is not stored.
 pub fn matrix(text: &str, block_size: usize) -> BlockCsr {
@@ -122,20 +124,28 @@ pub fn apply(a: &BlockCsr, r: &[f64], options: Options) -> Result<Vec<f64>> {
     Ok(z)
 }
 
-/// `|b - A x| <= tol |b|`, give or take the rounding of this very sum.
+/// `|b - A x| / |b|`, in quadruple precision.
+pub fn true_reduction(a: &BlockCsr, b: &[f64], x: &[f64]) -> f64 {
+    let wide = |value: &f64| -> Quad {
+        let double = Double::from_bits(value.to_bits().into());
+        double.convert(&mut false).value
+    };
+    let narrow = |value: Quad| {
+        let double: Double = value.convert(&mut false).value;
+        f64::from_bits(double.to_bits() as u64)
+    };
+    let [mut residual, x] = [b, x].map(|vector| vector.iter().map(wide).collect::<Vec<_>>());
+    for (row, column, value) in a.triplets().filter(|entry| entry.2 != 0.0) {
+        residual[row as usize] -= (wide(&value) * x[column as usize]).value;
+    }
+    let left = residual.into_iter().map(narrow).fold(0.0, f64::hypot);
+    left / b.iter().copied().fold(f64::MIN_POSITIVE, f64::hypot)
+}
+
 #[track_caller]
 pub fn assert_solves(a: &BlockCsr, b: &[f64], x: &[f64], tol: f64) {
-    let (mut residual, mut terms) = (b.to_vec(), vec![0.0; b.len()]);
-    for (row, column, value) in a.triplets() {
-        residual[row as usize] -= value * x[column as usize];
-        terms[row as usize] += (value * x[column as usize]).abs();
-    }
-    let [residual, terms, b] =
-        [&residual, &terms, b].map(|v| v.iter().copied().fold(0.0, f64::hypot));
-    assert!(
-        residual <= tol * b + 4.0 * f64::EPSILON * terms,
-        "{residual:e} of {b:e} is left"
-    );
+    let reduction = true_reduction(a, b, x);
+    assert!(reduction <= tol, "{reduction:e} of the residual is left");
 }
 
 #[track_caller]

@@ -75,6 +75,18 @@ pub fn two_wells_in_one_cell_both_count(options: Options) {
     assert_close(&x, &[1.0; 2], 1e-12);
 }
 
+pub fn wells_add_no_rounding_to_the_true_residual(options: Options) {
+    // Folding these in is exact.
+    let (a, wells) = (matrix("4 1; . 5", 1), wells_of(1, 1, &[PAIR, PAIR]));
+    let mut analysis = analyse(&a, with(options, |options| options.tol = 1e-30)).unwrap();
+    let mut solver = analysis.factorise(a.values()).unwrap();
+    let (b, mut x) = ([0.1, 0.3], [0.0; 2]);
+    let report = solver.with_wells(&wells).solve(&b, &mut x).unwrap();
+    let expected = true_reduction(&folded(&a, &wells), &b, &x);
+    assert_close(&[report.true_reduction], &[expected], 1e-10);
+    assert!(expected > 0.0 && !report.converged);
+}
+
 pub fn wells_equal_the_same_wells_folded_in(options: Options) {
     let random = &mut ChaCha8Rng::seed_from_u64(1);
     let cases = [

@@ -25,5 +25,5 @@ pub unsafe fn subtract(workspace: &Workspace, layout: &Layout) {
     let all = 0..layout.scalars();
     // SAFETY: the two vectors differ, and only passes touch them otherwise.
     let [input, product] = (workspace.scratch()).map(|view| unsafe { view.slice(all.clone()) });
-    workspace.wells.add_product(-1.0, input, product);
+    workspace.wells.subtract_product(input, product);
 }

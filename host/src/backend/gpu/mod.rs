@@ -21,8 +21,6 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rayon::ThreadPoolBuilder;
-
 use self::engine::{Engine, PENDING};
 use self::factors::Factors;
 use self::krylov::Krylov;
@@ -34,7 +32,7 @@ use super::{Backend, Triangle, TriangularBackend, UpdateSeconds, Work};
 use crate::krylov::{Progress, Run, Stop};
 use crate::matrix::Pattern;
 use crate::opencl::{self, Buffer, failed};
-use crate::{Error, Options, Precision, Precond, Result, Wells};
+use crate::{Options, Precision, Precond, Result, Wells};
 
 pub struct Gpu {
     engine: Engine,
@@ -82,11 +80,7 @@ fn analyse<T: Send>(
     options: &Options,
     build: impl FnOnce(Engine, &RowOrder) -> Result<T> + Send,
 ) -> Result<T> {
-    let pool = ThreadPoolBuilder::new()
-        .num_threads(options.thread_count())
-        .build();
-    let pool =
-        Arc::new(pool.map_err(|error| Error::Device(format!("cannot start threads: {error}")))?);
+    let pool = Arc::new(options.pool()?);
     let devices = opencl::devices()?;
     let device = opencl::choose(&devices, options.device)?;
     let groups = device

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use ilufab::matrix::norm;
 use ilufab::{Result, mtx};
 
-use crate::args::{Blocking, Device, Preconditioner, out_file};
+use crate::args::{Blocking, Device, Preconditioner};
 use crate::link::{Link, Recording};
+use crate::out_files::{check_distinct, mtx_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::verify;
@@ -36,11 +37,15 @@ pub struct Args {
     #[arg(long)]
     verify: bool,
     /// Write z here
-    #[arg(short, long, value_name = "FILE", value_parser = out_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
     out: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    check_distinct(
+        [&args.a, &args.b],
+        &[args.out.as_ref(), args.recording.vcd.as_ref()],
+    )?;
     args.recording
         .around(&args.device, |link| apply(args, link))
 }

@@ -25,17 +25,6 @@ pub fn config() -> impl TypedValueParser<Value = Config> {
         .try_map(|name| Config::named(&name).ok_or("unknown configuration"))
 }
 
-/// Parses the name of a file to write, so that a wrong folder is caught before a long run.
-pub fn out_file() -> impl TypedValueParser<Value = PathBuf> {
-    clap::builder::PathBufValueParser::new().try_map(|path| match path.parent() {
-        _ if path.is_dir() => Err("it is a folder".to_owned()),
-        Some(folder) if folder != Path::new("") && !folder.is_dir() => {
-            Err(format!("there is no folder {}", folder.display()))
-        }
-        _ => Ok(path),
-    })
-}
-
 /// Parses a time in seconds.
 pub fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
@@ -64,7 +53,7 @@ pub struct Blocking {
 impl Blocking {
     /// Reads a square matrix.
     pub fn read(&self, path: &Path) -> Result<BlockCsr> {
-        self.cut(read_contents(path)?, path)
+        self.cut(mtx::read(path)?, path)
     }
 
     /// The matrix of a file's contents.
@@ -88,11 +77,6 @@ pub fn right_hand_side(matrix: &BlockCsr, path: Option<&Path>) -> Result<Vec<f64
         Some(path) => mtx::read_vector(path, matrix.scalar_rows()),
         None => Ok(matrix.times(&vec![1.0; matrix.scalar_rows()])),
     }
-}
-
-/// Reads a matrix of any shape. Every command's matrices come through here.
-pub fn read_contents(path: &Path) -> Result<mtx::Contents> {
-    mtx::read(path)
 }
 
 /// Where the work runs.

@@ -9,7 +9,8 @@ use ilufab::{Error, Precision, Result, mtx, output};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::args::{Blocking, choice, out_file, read_contents};
+use crate::args::{Blocking, choice};
+use crate::out_files::out_file;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
 
@@ -92,6 +93,7 @@ impl Args {
     fn target(&self) -> Result<Target> {
         let extension = self.out.extension().unwrap_or_default();
         match (self.to, extension.to_ascii_lowercase().to_str()) {
+            (_, Some("npy")) => refuse("an .npy cannot be written; name the file .npz or .mtx"),
             (None, Some("npz")) => Ok(Target::Csr),
             (Some(Target::Mtx), Some("npz")) => {
                 refuse("--to mtx writes text, but the file's name ends in .npz")
@@ -131,8 +133,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let target = args.target()?;
     let format = args.format(target)?;
     let progress = Progress::start("reading");
-    let mut contents = read_contents(&args.a)?;
+    let mut contents = mtx::read(&args.a)?;
     contents.coo = contents.coo.to_coo();
+    if let Some((row, column, _)) = contents.coo.entries().iter().find(|it| !it.2.is_finite()) {
+        let (row, column) = (row + 1, column + 1);
+        return refuse(&format!(
+            "the entries at row {row}, column {column} overflow in their sum"
+        ));
+    }
     contents.set_block_size(args.blocking.block_size)?;
     let (coo, side) = (&contents.coo, contents.block_size.unwrap_or(1));
     progress.stage("writing");

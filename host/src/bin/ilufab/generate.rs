@@ -7,7 +7,8 @@ use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::BlockCsr;
 use ilufab::{Error, Result, mtx, output};
 
-use crate::args::{out_file, sides};
+use crate::args::sides;
+use crate::out_files::{check_distinct, mtx_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 
@@ -27,10 +28,10 @@ pub struct Args {
     #[arg(long, value_name = "NXxNYxNZ", value_delimiter = 'x')]
     grid: Vec<usize>,
     /// Write the matrix here; a name that ends in .gz is compressed
-    #[arg(short, long, value_name = "FILE", value_parser = out_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
     out: PathBuf,
     /// Write a right-hand side here
-    #[arg(long, value_name = "FILE", value_parser = out_file())]
+    #[arg(long, value_name = "FILE", value_parser = mtx_file())]
     rhs: Option<PathBuf>,
     #[command(flatten)]
     geology: Geology,
@@ -93,11 +94,7 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    if args.rhs.as_ref() == Some(&args.out) {
-        return Err(Error::Unsupported(
-            "--out and --rhs name the same file".into(),
-        ));
-    }
+    check_distinct([], &[Some(&args.out), args.rhs.as_ref()])?;
     let progress = Progress::start("generating");
     let (matrix, b) = args.system()?;
     progress.stage("writing");

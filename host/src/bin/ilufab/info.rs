@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use ilufab::Result;
 use ilufab::formats::Info;
+use ilufab::{Result, mtx};
 
-use crate::args::{Blocking, read_contents};
+use crate::args::Blocking;
 use crate::convert::Hybrid;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let ell_width = args.hybrid.width()?;
     let progress = Progress::start("reading");
-    let contents = read_contents(&args.a)?;
+    let contents = mtx::read(&args.a)?;
     progress.stage("analysing");
     let block_size = args.blocking.block_size.or(contents.block_size);
     let info = Info::new(&contents.coo, block_size.unwrap_or(1), ell_width)?;

@@ -15,7 +15,8 @@ use ilufab::{
     output,
 };
 
-use crate::args::{Device, out_file};
+use crate::args::Device;
+use crate::out_files::out_file;
 use crate::outcome::Outcome;
 
 /// Whether the simulation is recorded.

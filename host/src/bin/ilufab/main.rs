@@ -11,6 +11,7 @@ mod devices;
 mod generate;
 mod info;
 mod link;
+mod out_files;
 mod outcome;
 mod progress;
 mod rdf;
@@ -78,10 +79,24 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
     }
 }
 
+/// Has Ctrl-C and a scheduler's SIGTERM remove unfinished files before they end the process.
+#[cfg(unix)]
+fn watch_signals() -> std::io::Result<()> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            ilufab::output::exit_discarding_unfinished(128 + signal);
+        }
+    });
+    Ok(())
+}
+
 fn main() -> ExitCode {
-    const INTERRUPTED: i32 = 130;
-    // Without the handler Ctrl-C still ends the process, and the output file is still untouched.
-    let _ = ctrlc::set_handler(|| ilufab::output::exit_discarding_unfinished(INTERRUPTED));
+    // Without the watch a signal still ends the process, and the output file is still untouched.
+    #[cfg(unix)]
+    let _ = watch_signals();
     match Cli::try_parse() {
         #[cfg(feature = "mpi")]
         Ok(Cli {

@@ -7,13 +7,14 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use ilufab::generate::Reservoir;
-use ilufab::matrix::{BlockCsr, relative_difference};
+use ilufab::matrix::{BlockCsr, norm, relative_difference};
 use ilufab::rdf::RdfFile;
 use ilufab::{Error, ErrorKind, Options, Report, Result, Solver, mtx};
 use serde_json::json;
 
-use crate::args::{Blocking, Device, Goal, Preconditioner, out_file, right_hand_side};
+use crate::args::{Blocking, Device, Goal, Preconditioner, right_hand_side};
 use crate::link::{Link, Recording};
+use crate::out_files::{check_distinct, mtx_file, out_file};
 use crate::outcome::{Outcome, duration};
 use crate::progress::Progress;
 use crate::rdf::describe_schedule;
@@ -55,7 +56,7 @@ pub struct Args {
     #[arg(long)]
     verify: bool,
     /// Write x here, if the solve succeeds
-    #[arg(short, long, value_name = "FILE", value_parser = out_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
     out: Option<PathBuf>,
     /// Write a page with pictures here, also if the solve does not converge
     #[arg(long, value_name = "FILE", value_parser = out_file())]
@@ -87,7 +88,13 @@ impl Args {
         name.unwrap_or("built-in reservoir model".into())
     }
 
+    /// The options, once they and the files' names are found sound. `x` may replace `--x0`.
     fn options(&self) -> Result<Options> {
+        let outputs = [&self.out, &self.report, &self.recording.vcd].map(Option::as_ref);
+        check_distinct(
+            [&self.a, &self.b, &self.plan].into_iter().flatten(),
+            &outputs,
+        )?;
         let options = self
             .goal
             .options(self.preconditioner.options(self.device.options()));
@@ -258,10 +265,13 @@ fn compare(
     x: &[f64],
     [solver, reference]: [&mut Solver; 2],
 ) -> Result<()> {
+    // `b` has the scale of `A` already, so their product could overflow.
+    let length = norm(b).max(f64::MIN_POSITIVE);
+    let direction: Vec<_> = b.iter().map(|value| value / length).collect();
     let kernels = |solver: &mut Solver| -> Result<_> {
         let (mut applied, mut product) = (b.clone(), b.clone());
         solver.apply(b, &mut applied)?;
-        solver.product(b, &mut product)?;
+        solver.product(&direction, &mut product)?;
         Ok((applied, product))
     };
     let (found, expected) = (kernels(solver)?, kernels(reference)?);

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use ilufab::matrix::norm;
 use ilufab::{Options, Result, Triangle, TriangularForm, mtx};
 
-use crate::args::{Blocking, Device, out_file};
+use crate::args::{Blocking, Device};
 use crate::link::{Link, Recording};
+use crate::out_files::{check_distinct, mtx_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::verify;
@@ -49,11 +50,15 @@ pub struct Args {
     #[arg(long)]
     verify: bool,
     /// Write x here
-    #[arg(short, long, value_name = "FILE", value_parser = out_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
     out: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    check_distinct(
+        [&args.a, &args.b],
+        &[args.out.as_ref(), args.recording.vcd.as_ref()],
+    )?;
     args.recording.around(&args.device, |link| trsv(args, link))
 }
 

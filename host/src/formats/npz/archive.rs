@@ -11,6 +11,10 @@ pub fn invalid(cause: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause.to_string())
 }
 
+fn damaged(name: &str) -> io::Error {
+    invalid(format!("the array `{name}` is damaged or cut short"))
+}
+
 /// An array, with its last index running fastest.
 pub struct Array<T> {
     pub shape: Vec<usize>,
@@ -19,15 +23,25 @@ pub struct Array<T> {
 
 type Npy = NpyFile<Cursor<Vec<u8>>>;
 
-pub struct Archive<'a>(ZipArchive<Cursor<&'a [u8]>>);
+/// An array may unpack to this many bytes, beyond [`EXPANSION`] times the size of its archive.
+const SPARE_BYTES: u64 = 256 << 20;
+const EXPANSION: u64 = 64;
+
+pub struct Archive<'a> {
+    zip: ZipArchive<Cursor<&'a [u8]>>,
+    largest_array: u64,
+}
 
 impl<'a> Archive<'a> {
     pub fn new(bytes: &'a [u8]) -> io::Result<Self> {
-        Ok(Self(ZipArchive::new(Cursor::new(bytes))?))
+        Ok(Self {
+            zip: ZipArchive::new(Cursor::new(bytes))?,
+            largest_array: SPARE_BYTES + EXPANSION * bytes.len() as u64,
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.index_for_name(&format!("{name}.npy")).is_some()
+        self.zip.index_for_name(&format!("{name}.npy")).is_some()
     }
 
     pub fn text(&mut self, name: &str) -> io::Result<String> {
@@ -49,10 +63,18 @@ impl<'a> Archive<'a> {
                 "it has no array `{name}`, so scipy.sparse.save_npz did not write it"
             )));
         }
+        let array = self.zip.by_name(&format!("{name}.npy"))?;
+        let (size, limit) = (array.size(), self.largest_array);
+        if size > limit {
+            return Err(invalid(format!(
+                "the array `{name}` unpacks to {size} bytes, and the limit for a file of this size is {limit}; save it without compression"
+            )));
+        }
         let mut bytes = Vec::new();
-        self.0
-            .by_name(&format!("{name}.npy"))?
-            .read_to_end(&mut bytes)?;
+        // The byte beyond lets the reader reach the end, where it tests the checksum.
+        if array.take(size + 1).read_to_end(&mut bytes)? as u64 != size {
+            return Err(damaged(name));
+        }
         parse(name, bytes)
     }
 }
@@ -64,12 +86,11 @@ pub fn lone_values(bytes: Vec<u8>) -> io::Result<(Array<f64>, Precision)> {
 
 fn parse(name: &str, bytes: Vec<u8>) -> io::Result<Npy> {
     let length = bytes.len() as u64;
-    let damaged = || invalid(format!("the array `{name}` is damaged or cut short"));
-    let data = data_start(&bytes).ok_or_else(damaged)?;
+    let data = data_start(&bytes).ok_or_else(|| damaged(name))?;
     let npy = NpyFile::new(Cursor::new(bytes))?;
     let item = npy.dtype().num_bytes().unwrap_or(0).max(1) as u64;
     if npy.len().saturating_mul(item) > length - data as u64 {
-        return Err(damaged());
+        return Err(damaged(name));
     }
     Ok(npy)
 }

@@ -72,7 +72,7 @@ pub fn connect(options: &Options) -> Result<Box<dyn Transport>> {
                 .into(),
         )),
         other => Err(Error::Unsupported(format!(
-            "the {other} back end does not run the hardware's buffers; use sim or fpga"
+            "the {other} back end does not run the hardware's buffers; sim and fpga do"
         ))),
     }
 }

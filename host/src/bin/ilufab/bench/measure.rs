@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ilufab::backend::{Backend, Work};
 use ilufab::krylov::Stop;
 use ilufab::matrix::{BlockCsr, norm};
-use ilufab::{Analysis, Arrangement, Error, ErrorKind, Options, Report, Result, Triangle};
+use ilufab::{Analysis, Arrangement, ErrorKind, Options, Report, Result, Triangle};
 use rayon::prelude::*;
 
 use crate::link::Link;
@@ -172,12 +172,9 @@ impl Bench<'_> {
 
     fn copy_bandwidth(&self) -> Result<f64> {
         let threads = self.options.thread_count();
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .map_err(|error| Error::Device(format!("cannot start threads: {error}")))?;
+        let pool = self.options.pool()?;
         let from = self.matrix.values();
-        let (mut to, share) = (from.to_vec(), from.len().div_ceil(threads));
+        let (mut to, share) = (from.to_vec(), from.len().div_ceil(threads).max(1));
         let (seconds, ()) = self.best("timing a copy", || {
             let shares = black_box(&mut to)
                 .par_chunks_mut(share)

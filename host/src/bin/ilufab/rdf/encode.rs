@@ -13,7 +13,8 @@ use ilufab::{Config, Error, Options, Ordering, Precond, Result};
 use serde::Deserialize;
 
 use super::dump;
-use crate::args::{Blocking, choice, config, out_file};
+use crate::args::{Blocking, choice, config};
+use crate::out_files::{check_distinct, out_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 
@@ -84,6 +85,7 @@ fn read_order(path: &Path, pattern: &Pattern) -> Result<(ColorOrder, Limits)> {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    check_distinct([&args.a], &[Some(&args.out)])?;
     if args.layout == Layout::Opm && args.precond != Precond::Ilu0 {
         let message = "OPM's layout holds only ilu0; use the native layout";
         return Err(Error::Unsupported(message.into()));
