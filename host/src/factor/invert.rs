@@ -31,13 +31,13 @@ fn by_cofactors<const B: usize>(a: &Block<B>) -> Option<Block<B>> {
     if B > 3 {
         return None;
     }
-    let (mut determinant, mut terms, mut entries) = (0.0, 0.0, 0.0);
+    let (mut determinant, mut terms, mut small) = (0.0, 0.0, true);
     let mut adjugate = [[0.0; B]; B];
     for (j, row) in adjugate.iter_mut().enumerate() {
         for (i, entry) in row.iter_mut().enumerate() {
             let (plus, minus) = cofactor_terms(i, j);
             *entry = plus - minus;
-            entries += a[i][j].abs();
+            small &= a[i][j].abs() < 1e30;
             if i == 0 {
                 determinant += a[0][j] * *entry;
                 terms += a[0][j].abs() * (plus.abs() + minus.abs());
@@ -48,7 +48,7 @@ fn by_cofactors<const B: usize>(a: &Block<B>) -> Option<Block<B>> {
     for entry in adjugate.as_flattened_mut() {
         *entry *= reciprocal;
     }
-    (f64::abs(determinant) > 1e-3 * terms && terms > 1e-90 && entries < 1e30).then_some(adjugate)
+    (f64::abs(determinant) > 1e-3 * terms && terms > 1e-90 && small).then_some(adjugate)
 }
 
 /// Gauss-Jordan elimination with scaled partial pivoting.

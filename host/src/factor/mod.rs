@@ -6,10 +6,12 @@
 //! `z_i = D_i^-1 (y_i - sum U_ij z_j)` upwards.
 
 mod invert;
+mod scales;
 
 use std::sync::Arc;
 
 pub use invert::invert;
+pub(crate) use scales::Scales;
 
 use crate::matrix::block::{
     Block, blocks, blocks_mut, identity, minus, multiply, row_times, times, with_block_size,
@@ -56,7 +58,7 @@ pub fn invert_pivot<const B: usize>(row: usize, pivot: &Block<B>) -> Result<Bloc
 
 /// Whether factors can be stored as `f32` without overflow.
 ///
-/// Underflow in `L` and `U` is judged once for all back ends, from the scales of the matrix.
+/// Underflow in `L` and `U` is judged once for all back ends, from the matrix's `Scales`.
 #[inline]
 pub fn fits_f32(values: &[f64]) -> bool {
     values.iter().fold(true, |fits, value| {

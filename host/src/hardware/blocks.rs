@@ -6,7 +6,7 @@ use ilufab_rdf::native::Term;
 
 use super::schedule::Job;
 use crate::Precision;
-use crate::backend::cpu::factoriser::{Factoriser, Spot, Spots};
+use crate::backend::cpu::factoriser::{Factoriser, Kept, Spot, Spots};
 use crate::factor::fits_f32;
 use crate::matrix::Pattern;
 use crate::matrix::block::{Block, multiply, prefetch};
@@ -50,33 +50,16 @@ impl Recipe {
     }
 
     /// A lane's blocks in stream order.
-    pub fn stream<const B: usize>(
-        &self,
-        values: &Factoriser,
+    pub fn stream<'a, const B: usize>(
+        &'a self,
+        values: &'a Factoriser,
         lane: usize,
-    ) -> impl Iterator<Item = Block<B>> {
-        let (job, kept, sources) = (self.job, values.kept::<B>(), &self.lanes[lane]);
-        sources.iter().enumerate().map(
-            #[inline(always)]
-            move |(index, source)| {
-                if let Some(later) = sources.get(index + PREFETCH_BLOCKS) {
-                    prefetch(kept.columns(later.block));
-                    if job != Job::Product {
-                        prefetch(kept.columns(later.pivot));
-                    }
-                }
-                // Both are transposed, so they multiply in the opposite order.
-                let (block, pivot) = (kept.columns(source.block), || kept.columns(source.pivot));
-                let (sign, columns) = match job {
-                    Job::UnitLower => (-1.0, multiply(pivot(), block)),
-                    Job::Lower | Job::Upper if source.block != source.pivot => {
-                        (-1.0, multiply(block, pivot()))
-                    }
-                    _ => (1.0, *block),
-                };
-                from_fn(|i| from_fn(|j| sign * columns[j][i]))
-            },
-        )
+    ) -> Stream<'a, B> {
+        Stream {
+            job: self.job,
+            kept: values.kept(),
+            sources: &self.lanes[lane],
+        }
     }
 
     /// The block row that a place in a lane's stream belongs to.
@@ -85,6 +68,39 @@ impl Recipe {
         let mut entries = pattern.entries().zip(self.job.spots(spots));
         let found = entries.find(|&(_, &spot)| spot == block);
         found.map_or(0, |((row, _), _)| row as usize)
+    }
+}
+
+/// The blocks that one lane multiplies by.
+pub struct Stream<'a, const B: usize> {
+    job: Job,
+    kept: Kept<'a, B>,
+    sources: &'a [Source],
+}
+
+impl<const B: usize> Iterator for Stream<'_, B> {
+    type Item = Block<B>;
+
+    // Inlined, the block goes from registers straight into the columns.
+    #[inline(always)]
+    fn next(&mut self) -> Option<Block<B>> {
+        let (job, kept, source) = (self.job, &self.kept, self.sources.split_off_first()?);
+        if let Some(later) = self.sources.get(PREFETCH_BLOCKS) {
+            prefetch(kept.columns(later.block));
+            if job != Job::Product {
+                prefetch(kept.columns(later.pivot));
+            }
+        }
+        // Both are transposed, so they multiply in the opposite order.
+        let (block, pivot) = (kept.columns(source.block), || kept.columns(source.pivot));
+        let (sign, columns) = match job {
+            Job::UnitLower => (-1.0, multiply(pivot(), block)),
+            Job::Lower | Job::Upper if source.block != source.pivot => {
+                (-1.0, multiply(block, pivot()))
+            }
+            _ => (1.0, *block),
+        };
+        Some(from_fn(|i| from_fn(|j| sign * columns[j][i])))
     }
 }
 
@@ -99,13 +115,16 @@ impl Job {
 
 /// Fills one lane's `columns`, of `stride` words a block, and leaves the padding alone. Gives the
 /// index of a block that `precision` cannot hold, if there is one.
+#[inline(always)]
 pub fn pack<const B: usize>(
     mut columns: [&mut [u64]; B],
     stride: usize,
     precision: Precision,
-    blocks: impl Iterator<Item = Block<B>>,
+    mut blocks: impl Iterator<Item = Block<B>>,
 ) -> Option<usize> {
-    for (index, block) in blocks.enumerate() {
+    // An adapter such as `enumerate` would not be inlined.
+    for index in 0.. {
+        let block = blocks.next()?;
         match precision {
             Precision::F64 => store(&mut columns, index * stride, &block, |_, entry| {
                 entry.to_bits()

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::blocks::pack;
 use super::space::{Pass, Space, Vector};
 use super::transport::{Transport, Watch};
+use crate::backend::cpu::vectorised;
 use crate::matrix::block::Block;
 use crate::{Error, Options, Result};
 
@@ -118,7 +119,11 @@ impl Kernel {
                 let (buffer, extent) = buffers.next().expect("blocks fit the lanes");
                 &mut buffer[extent.words()]
             });
-            Some((lane, pack(columns, ports, pass.precision, stream(lane))?))
+            let unfit = vectorised(
+                #[inline(always)]
+                || pack(columns, ports, pass.precision, stream(lane)),
+            );
+            Some((lane, unfit?))
         };
         let mut buffers = self.transport.host();
         let lanes = buffers.par_chunks_exact_mut(ports).enumerate();

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use crate::factor::FactorError;
+use crate::factor::Scales;
+use crate::matrix::block::{blocks, with_block_size};
 use crate::matrix::residual::{Additions, Residual};
 use crate::matrix::{Pattern, all_finite, check_values};
 use crate::{Options, Result};
@@ -45,30 +46,24 @@ impl Truth {
         Ok(())
     }
 
-    /// Refuses diagonal blocks so unlike in scale that `f32` factors would lose the link between
-    /// their rows. Factors are quotients of such scales, and underflow is harmless only while
-    /// those stay in range.
+    /// [`Scales::check_f32`] of the whole matrix.
     pub fn check_f32_spread(&self, values: &[f64]) -> Result<()> {
-        let size = self.block_size;
-        let (mut smallest, mut largest) = ((f64::INFINITY, 0), 0.0_f64);
-        for row in 0..self.pattern.rows() {
-            let Some(at) = self.pattern.find(row, row) else {
-                continue;
-            };
-            let block = &values[at * size * size..][..size * size];
-            for (first, step) in (0..size).flat_map(|i| [(i * size, 1), (i, size)]) {
-                let line = (0..size).map(|j| block[first + j * step].abs());
-                let scale = line.fold(0.0, f64::max);
-                largest = largest.max(scale);
-                if scale > 0.0 && scale < smallest.0 {
-                    smallest = (scale, row);
-                }
-            }
-        }
-        match smallest.0 < largest * f64::from(f32::MIN_POSITIVE) {
-            true => Err(FactorError::OutOfF32Range { row: smallest.1 }.into()),
-            false => Ok(()),
-        }
+        let rows = self.pattern.rows();
+        let task = |first: usize| {
+            let rows = first..rows.min(first + ROWS_PER_TASK);
+            with_block_size!(self.block_size, B => Scales::of::<B>(&self.pattern, blocks(values), rows))
+        };
+        let scales = match &self.pool {
+            Some(pool) => pool.install(|| {
+                let firsts = (0..rows).into_par_iter().step_by(ROWS_PER_TASK);
+                firsts.map(task).reduce(|| Scales::NONE, Scales::join)
+            }),
+            None => (0..rows)
+                .step_by(ROWS_PER_TASK)
+                .map(task)
+                .fold(Scales::NONE, Scales::join),
+        };
+        Ok(scales.check_f32()?)
     }
 
     /// `r = b - A x + additions`, with the same bits on any number of threads.

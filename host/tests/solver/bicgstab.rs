@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use ilufab::ErrorKind::{Input, Numerical};
 use ilufab::generate::Reservoir;
+use ilufab::matrix::BlockCsr;
 use ilufab::{Options, Precision, Precond, Status};
 
 use crate::support::*;
@@ -110,6 +111,19 @@ pub fn nan_and_infinity_are_refused_with_their_position(options: Options) {
         assert_refused(solve(&a, &[1.0; 4], options), Input, "row 3, column 2");
         assert_refused(solve(&chain(3), &[1.0, bad, 1.0], options), Input, "row 2");
         assert_refused(apply(&chain(3), &[1.0, 1.0, bad], options), Input, "row 3");
+    }
+    // Every entry of a block that reaches no pivot.
+    for size in 1..=largest_block(options) {
+        let diagonal = (0..2 * size as u32).map(|row| (row, row, 1.0));
+        let triplets = diagonal.chain([(0, size as u32, 1.0)]);
+        let a = BlockCsr::from_triplets(2 * size, size, triplets).unwrap();
+        let mut analysis = analyse(&a, options).unwrap();
+        for at in 0..size * size {
+            let mut values = a.values().to_vec();
+            values[size * size + at] = f64::NEG_INFINITY;
+            let place = format!("row {}, column {}", at / size + 1, size + at % size + 1);
+            assert_refused(analysis.factorise(&values), Input, &place);
+        }
     }
 }
 

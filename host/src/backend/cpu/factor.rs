@@ -7,18 +7,18 @@ use std::sync::{Mutex, PoisonError};
 
 use super::buffer::{Buffer, Real};
 use super::layout::Layout;
+use super::load::{fetch_values, load_rows, transposed};
 use super::plan::{Place, Plan, Update};
 use super::simd::{Column, Quad};
-use super::sweep::{DOWN, UP, fetch, fetch_indices};
+use super::sweep::{DOWN, fetch};
 use crate::Precision;
 use crate::factor::{FactorError, fits_f32, invert_pivot, pivot_fits_f32};
-use crate::matrix::all_finite;
-use crate::matrix::block::{Block, blocks};
+use crate::matrix::block::Block;
 
-/// Rows that are loaded together: few enough to be in the first cache when they are eliminated.
-const BATCH: usize = 16;
-/// How many blocks ahead of the one being loaded the caller's are fetched.
-const AHEAD: usize = 48;
+/// Rows that are loaded together: few enough to be in a near cache when they are eliminated.
+const BATCH: usize = 64;
+/// How many blocks ahead the earlier rows that elimination reads are fetched.
+const AHEAD: usize = 12;
 
 /// What becomes of the values.
 #[derive(Clone, Copy)]
@@ -33,15 +33,18 @@ pub enum Goal<'a> {
 
 /// One pass over new values.
 pub struct Factorisation<'a> {
-    layout: &'a Layout,
-    values: &'a [f64],
-    goal: Goal<'a>,
+    pub layout: &'a Layout,
+    /// A block for each of the layout's.
+    pub values: &'a [f64],
+    pub goal: Goal<'a>,
     /// The pass goes on after a failure, and keeps the one that a sequential pass would meet.
     failure: Mutex<Option<FactorError>>,
 }
 
 impl<'a> Factorisation<'a> {
     pub fn new(layout: &'a Layout, values: &'a [f64], goal: Goal<'a>) -> Self {
+        let blocks = layout.order.len() + layout.lower.sources.len() + layout.upper.sources.len();
+        assert_eq!(values.len(), blocks * layout.block_size.pow(2));
         Self {
             layout,
             values,
@@ -57,8 +60,10 @@ impl<'a> Factorisation<'a> {
             .map_or(Ok(()), Err)
     }
 
+    /// Takes an error that names a row of the layout.
     #[cold]
-    fn report(&self, error: FactorError) {
+    fn report(&self, mut error: FactorError) {
+        *error.row_mut() = self.layout.order[*error.row_mut()] as usize;
         let precedence = |error: &FactorError| match *error {
             FactorError::SingularPivot { row }
             | FactorError::MissingPivot { row }
@@ -84,82 +89,22 @@ pub unsafe fn factorise<Q: Quad, const B: usize>(job: &Factorisation, rows: Rang
         unsafe {
             if !load_rows::<Q, B>(job, &batch) {
                 // The solver finds the value, and names its place.
-                job.report(FactorError::Overflow {
-                    row: job.layout.order[start] as usize,
-                });
+                job.report(FactorError::Overflow { row: start });
             }
-            if let Goal::Eliminate(plan) = job.goal {
-                let [left, _] = job.layout.lower.positions(&batch);
-                fetch_indices::<Q, _, DOWN>(&job.layout.lower.columns, &left);
-                fetch_indices::<Q, _, DOWN>(&plan.mirrors, &left);
-                for row in batch {
-                    let updates = plan.updates(job.layout, row, &mut spare);
-                    if let Err(error) = eliminate::<Q, B>(job.layout, &plan.mirrors, updates, row) {
-                        job.report(error);
-                    }
+            let Goal::Eliminate(plan) = job.goal else {
+                batch.for_each(|row| fetch_values::<Q, B>(job, row + BATCH));
+                continue;
+            };
+            for row in batch {
+                // Elimination keeps the processor busy, and leaves the memory free for this.
+                fetch_values::<Q, B>(job, row + BATCH);
+                let updates = plan.updates(job.layout, row, &mut spare);
+                if let Err(error) = eliminate::<Q, B>(job.layout, &plan.mirrors, updates, row) {
+                    job.report(error);
                 }
             }
         }
     }
-}
-
-/// Copies the caller's blocks of `rows` into place. Returns whether they are finite.
-#[inline(always)]
-unsafe fn load_rows<Q: Quad, const B: usize>(job: &Factorisation, rows: &Range<usize>) -> bool {
-    let Layout { lower, upper, .. } = job.layout;
-    let values = blocks::<B>(job.values);
-    let diagonal = match job.goal {
-        Goal::Triangle => &job.layout.inverse,
-        _ => &job.layout.diagonal,
-    };
-    let steps = job.layout.upper_steps(rows);
-    fetch_indices::<Q, _, DOWN>(&lower.starts, rows);
-    fetch_indices::<Q, _, UP>(&upper.starts, &steps);
-    let [left, left_updated] = lower.positions(rows);
-    let [right, right_updated] = upper.positions(&steps);
-    // SAFETY: these blocks are those of the rows, which the caller owns.
-    unsafe {
-        load::<Q, B, DOWN>(values, &lower.sources, &lower.matrix, left)
-            & load::<Q, B, DOWN>(values, &job.layout.diagonal_sources, diagonal, rows.clone())
-            & load::<Q, B, UP>(values, &upper.sources, &upper.matrix, right)
-            & load::<Q, B, DOWN>(values, &lower.updated_sources, &lower.updated, left_updated)
-            & load::<Q, B, UP>(
-                values,
-                &upper.updated_sources,
-                &upper.updated,
-                right_updated,
-            )
-    }
-}
-
-/// Fills `positions` of an array that the pass goes through the given way.
-#[inline(always)]
-unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
-    values: &[Block<B>],
-    sources: &[u32],
-    target: &Buffer<f64>,
-    positions: Range<usize>,
-) -> bool {
-    let mut finite = true;
-    fetch_indices::<Q, _, WAY>(sources, &positions);
-    for step in 0..positions.len() {
-        let (at, ahead) = match WAY {
-            DOWN => (positions.start + step, positions.start + step + AHEAD),
-            UP => (
-                positions.end - 1 - step,
-                positions.end.wrapping_sub(step + AHEAD),
-            ),
-        };
-        if let Some(&source) = sources.get(ahead) {
-            prefetch::<Q, B>(values.as_ptr().wrapping_add(source as usize));
-        }
-        let value = &values[sources[at] as usize];
-        finite &= all_finite(value.as_flattened());
-        let block = fetch::<Q, B, f64, WAY>(target.view(), at);
-        // SAFETY: the caller owns the block.
-        unsafe { *block.cast::<Block<B>>().cast_mut() = transposed(value) };
-    }
-    finite
 }
 
 #[inline(always)]
@@ -173,36 +118,35 @@ unsafe fn eliminate<Q: Quad, const B: usize>(
     let sources = [&upper.matrix, &upper.updated].map(array::<f64, B>);
     let targets = [&lower.updated, &upper.updated].map(array::<f64, B>);
     let (inverses, left) = (array::<f64, B>(&layout.inverse), layout.lower_row(row));
-    let row_for_caller = layout.order[row] as usize;
-    // SAFETY: this writes the row's own blocks, and reads those of earlier, linked rows.
+    let (columns, shared) = (&lower.columns[..], array::<f64, B>(&lower.matrix));
+    // SAFETY: this writes the row's own blocks, and reads those of earlier, linked rows. Each
+    // position of the lower stream has a column and a mirror.
     unsafe {
         let mut pivot = Column::<Q, B>::block(layout.diagonal.view().at(row, B * B));
         // The blocks that nothing updates come first, and the others by rising column, so each
         // is final when its turn comes.
         for at in left.start..left.end {
-            if let Some(&earlier) = lower.columns.get(at + AHEAD / 4) {
+            if let Some(&earlier) = columns.get(at + AHEAD) {
                 prefetch::<Q, B>(inverses.add(earlier as usize));
-                prefetch::<Q, B>(mirrors[at + AHEAD / 4].of(sources));
+                prefetch::<Q, B>(mirrors.get_unchecked(at + AHEAD).of(sources));
             }
+            let (earlier, mirror) = (*columns.get_unchecked(at), *mirrors.get_unchecked(at));
             let own = match at.checked_sub(left.split) {
-                None => array(&lower.matrix).add(at),
+                None => shared.add(at),
                 Some(offset) => targets[0].add(left.updated + offset),
             };
             let own = Column::<Q, B>::block(own.cast::<f64>());
             let mut multiplier = own;
-            for (column, by) in multiplier
-                .iter_mut()
-                .zip(&*inverses.add(lower.columns[at] as usize))
-            {
+            for (column, by) in multiplier.iter_mut().zip(&*inverses.add(earlier as usize)) {
                 *column = Column::combine(&own, by);
             }
-            if mirrors[at] != Place::NOWHERE {
-                subtract_product(&mut pivot, &multiplier, &*mirrors[at].of(sources));
+            if mirror != Place::NOWHERE {
+                subtract_product(&mut pivot, &multiplier, &*mirror.of(sources));
             }
             while let [update, rest @ ..] = updates
                 && update.lower as usize == at
             {
-                if let Some(later) = rest.get(AHEAD / 4) {
+                if let Some(later) = rest.get(AHEAD) {
                     prefetch::<Q, B>(later.upper.of(sources));
                 }
                 let target = update.target.of(targets);
@@ -212,14 +156,11 @@ unsafe fn eliminate<Q: Quad, const B: usize>(
                 updates = rest;
             }
         }
-        let inverse = transposed(&invert_pivot(row_for_caller, &transposed(&stored(&pivot)))?);
-        *fetch::<Q, B, f64, DOWN>(layout.inverse.view(), row)
-            .cast::<Block<B>>()
-            .cast_mut() = inverse;
-        if layout.precision == Precision::F32 && !narrow_row(layout, row, &inverse) {
-            return Err(FactorError::OutOfF32Range {
-                row: row_for_caller,
-            });
+        let inverse = fetch::<Q, B, f64, DOWN>(layout.inverse.view(), row);
+        let inverse = &mut *inverse.cast::<Block<B>>().cast_mut();
+        *inverse = transposed(&invert_pivot(row, &transposed(&stored(&pivot)))?);
+        if layout.precision == Precision::F32 && !narrow_row(layout, row, inverse) {
+            return Err(FactorError::OutOfF32Range { row });
         }
     }
     Ok(())
@@ -269,17 +210,6 @@ fn prefetch<Q: Quad, const B: usize>(block: *const Block<B>) {
 #[inline(always)]
 fn array<T: Real, const B: usize>(buffer: &Buffer<T>) -> *mut [[T; B]; B] {
     buffer.view().at(0, 0).cast()
-}
-
-#[inline(always)]
-fn transposed<const B: usize>(block: &Block<B>) -> Block<B> {
-    let mut result = *block;
-    for (i, row) in block.iter().enumerate() {
-        for (j, &value) in row.iter().enumerate() {
-            result[j][i] = value;
-        }
-    }
-    result
 }
 
 #[inline(always)]

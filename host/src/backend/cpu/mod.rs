@@ -5,6 +5,7 @@ mod factor;
 pub mod factoriser;
 mod kernels;
 mod layout;
+mod load;
 mod plan;
 mod schedule;
 mod simd;
@@ -19,6 +20,7 @@ mod wells;
 
 use std::time::Instant;
 
+pub use simd::vectorised;
 pub use triangular::CpuTriangular;
 
 use self::buffer::View;
