@@ -37,13 +37,15 @@ def run(ilufab: Path, *args: str) -> Any:
     return report
 
 
-def print_cycles(ilufab: Path, files: list[str], variants: list[list[str]]) -> None:
+def print_cycles(
+    ilufab: Path, files: list[str], variants: list[list[str]], tol: str = "1e-2"
+) -> None:
     print(
         f"| Options | iterations | apply | iteration | {' | '.join(PARTS)} | simulation |"
     )
     print("|---" + "|--:" * (len(PARTS) + 4) + "|")
     for flags in variants:
-        report = run(ilufab, "solve", *files, "--tol", "1e-2", *flags)
+        report = run(ilufab, "solve", *files, "--tol", tol, *flags)
         cycles = report["cycles"]
         cells = [
             f"`{' '.join(flags)}`" if flags else "defaults",
@@ -88,7 +90,7 @@ def main() -> None:
             run(
                 args.ilufab, "generate", "reservoir", "--grid", LARGE_GRID, "-o", matrix
             )
-            print_cycles(args.ilufab, [matrix], [["--max-iter", "2"]])
+            print_cycles(args.ilufab, [matrix], [["--max-iter", "3"]], tol="0")
         return
     if args.only != "host":
         print_cycles(args.ilufab, args.files, VARIANTS)
