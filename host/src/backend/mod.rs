@@ -59,7 +59,8 @@ pub trait Backend: Send {
     ) -> Result<Run>;
 
     /// The seconds that `work` takes on data that is already on the device, for a back end whose
-    /// calls otherwise include transfers. It follows a successful [`Self::update`].
+    /// calls otherwise include transfers. It follows a successful [`Self::product`], and works on
+    /// that call's vector.
     fn time_on_device(&mut self, _work: Work) -> Result<Option<f64>> {
         Ok(None)
     }

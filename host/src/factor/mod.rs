@@ -67,10 +67,11 @@ pub fn fits_f32(values: &[f64]) -> bool {
 }
 
 /// Whether an inverse pivot [`fits_f32`], and none of its rows or columns underflows as a whole.
+#[inline(always)]
 pub fn pivot_fits_f32<const B: usize>(inverse: &Block<B>) -> bool {
-    let normal = |i: usize, j: usize| inverse[i][j].abs() >= f64::from(f32::MIN_POSITIVE);
-    fits_f32(inverse.as_flattened())
-        && (0..B).all(|i| (0..B).any(|j| normal(i, j)) && (0..B).any(|j| normal(j, i)))
+    let normal = |all, &scale| all & (scale >= f64::from(f32::MIN_POSITIVE));
+    let scales = scales::line_scales(inverse);
+    fits_f32(inverse.as_flattened()) & scales.as_flattened().iter().fold(true, normal)
 }
 
 /// The factors of a matrix, in storage that each factorisation reuses.

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use super::FactorError;
 use crate::matrix::Pattern;
-use crate::matrix::block::Block;
+use crate::matrix::block::{Block, prefetch};
+
+/// Diagonal blocks lie too far apart for the processor's own prefetcher.
+const PREFETCH_ROWS: usize = 32;
 
 /// The extremes among the largest magnitudes of each row and each column, zero apart.
 #[derive(Clone, Copy)]
@@ -25,20 +28,25 @@ impl Scales {
     /// Of these block rows, whose values are finite.
     pub fn of<const B: usize>(pattern: &Pattern, values: &[Block<B>], rows: Range<usize>) -> Self {
         let pivots = rows.filter_map(|row| Some((row, &values[pattern.find(row, row)?])));
-        pivots.fold(Self::NONE, |all, (row, block)| {
-            let mut own = Self { row, ..Self::NONE };
-            for i in 0..B {
-                let across = (0..B).fold(0.0, |most, j| larger(most, block[i][j].abs()));
-                let down = (0..B).fold(0.0, |most, j| larger(most, block[j][i].abs()));
-                for scale in [across, down] {
-                    own.largest = larger(own.largest, scale);
-                    if scale > 0.0 && scale < own.smallest {
-                        own.smallest = scale;
-                    }
-                }
+        let pivots: Vec<_> = pivots.collect();
+        let mut all = Self::NONE;
+        for (index, &(row, block)) in pivots.iter().enumerate() {
+            if let Some((_, later)) = pivots.get(index + PREFETCH_ROWS) {
+                prefetch(later);
             }
-            all.join(own)
-        })
+            all = all.join(Self::of_block(row, block));
+        }
+        all
+    }
+
+    fn of_block<const B: usize>(row: usize, block: &Block<B>) -> Self {
+        let mut own = Self { row, ..Self::NONE };
+        for scale in line_scales(block).into_iter().flatten() {
+            own.largest = larger(own.largest, scale);
+            let nonzero = if scale > 0.0 { scale } else { f64::INFINITY };
+            own.smallest = smaller(own.smallest, nonzero);
+        }
+        own
     }
 
     /// With those of later rows.
@@ -64,7 +72,25 @@ impl Scales {
     }
 }
 
+/// The largest magnitude in each row of a block, and in each column.
+#[inline(always)]
+pub fn line_scales<const B: usize>(block: &Block<B>) -> [[f64; B]; 2] {
+    let [mut across, mut down] = [[0.0; B]; 2];
+    for (across, line) in across.iter_mut().zip(block) {
+        for (down, value) in down.iter_mut().zip(line) {
+            *across = larger(*across, value.abs());
+            *down = larger(*down, value.abs());
+        }
+    }
+    [across, down]
+}
+
 /// One instruction, where `f64::max` needs several to deal with NaN.
+#[inline(always)]
 fn larger(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
+}
+
+fn smaller(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
 }

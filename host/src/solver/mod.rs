@@ -210,7 +210,9 @@ impl Solver<'_> {
         let relaxation = self.analysis.options.relaxation;
         self.map(r, z, |_, backend, _, r, z| {
             backend.apply(r, z)?;
-            z.iter_mut().for_each(|z| *z *= relaxation);
+            if relaxation != 1.0 {
+                z.iter_mut().for_each(|z| *z *= relaxation);
+            }
             Ok(())
         })
     }
@@ -245,7 +247,12 @@ impl Solver<'_> {
         } = self.analysis;
         check_vector("the vector", input.len(), from)?;
         check_length("the result", input.len(), to.len())?;
-        arrangement.to_new(from, input);
+        let input = if arrangement.permutation().is_some() {
+            arrangement.to_new(from, input);
+            input
+        } else {
+            from
+        };
         run(
             &mut self.operator,
             backend.as_mut(),

@@ -59,8 +59,8 @@ impl Bench<'_> {
         updated.map_err(|error| arrangement.explain(error))?;
         let (mut r, mut x) = (self.b.to_vec(), self.b.to_vec());
         arrangement.to_new(self.b, &mut r);
-        let (apply, ()) = self.best("timing the apply", || backend.apply(&r, &mut x))?;
-        let (product, ()) = self.best("timing the product", || backend.product(&r, &mut x))?;
+        // This leaves the device the vector on which it times itself.
+        backend.product(&r, &mut x)?;
         let on_device = self.on_device(backend.as_mut())?;
         let iteration = self.iteration(backend.as_mut(), r, &mut x)?;
 
@@ -69,6 +69,8 @@ impl Bench<'_> {
             analysis.factorise(values).map(drop)
         })?;
         let mut solver = analysis.factorise(values)?;
+        let (apply, ()) = self.best("timing the apply", || solver.apply(self.b, &mut x))?;
+        let (product, ()) = self.best("timing the product", || solver.product(self.b, &mut x))?;
         let (solve, report) = self.best("timing the solve", || {
             x.fill(0.0);
             solver.solve(self.b, &mut x)
