@@ -74,42 +74,39 @@
 //!
 //! Without the default feature `sim`, no hardware is built, and that back end is an error.
 
-// Hidden items serve the command and the tests, and may change in any release.
-#[doc(hidden)]
-pub mod backend;
-mod board;
-#[cfg(feature = "mpi")]
-pub mod distributed;
+mod device;
 mod error;
-#[doc(hidden)]
-pub mod factor;
-pub mod formats;
-pub mod generate;
-#[doc(hidden)]
-pub mod hardware;
-#[doc(hidden)]
-pub mod krylov;
-pub mod matrix;
-pub mod mtx;
-pub mod opencl;
-pub mod opm;
+mod io;
+mod limits;
+mod method;
 mod options;
-#[doc(hidden)]
-pub mod order;
-#[doc(hidden)]
-pub mod output;
 pub mod rdf;
 mod solver;
-mod triangular;
-mod wells;
+mod sparse;
 
-pub use backend::{Cycles, Triangle};
-pub use error::{Error, ErrorKind, Result};
-pub use factor::FactorError;
+pub use device::backend::{Cycles, Triangle};
+pub use device::opencl;
+pub use error::{Error, ErrorKind, FactorError, Result, TermError, WellError};
 pub use ilufab_rdf::Config;
+pub use io::mtx;
 pub use options::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
+pub use rdf::opm;
+#[cfg(feature = "mpi")]
+pub use solver::distributed;
+pub use solver::triangular::{TriangularAnalysis, TriangularForm, TriangularSolver};
+pub use solver::{Analysis, Report, Seconds, Solver, Status, Step};
+pub use sparse::wells::{Well, Wells};
+pub use sparse::{generate, matrix};
+
+/// Storage formats for sparse matrices.
+pub mod formats {
+    pub use crate::io::npz;
+    pub use crate::sparse::formats::*;
+}
+
+// Hidden items serve the command and the tests, and may change in any release.
 #[doc(hidden)]
-pub use solver::Arrangement;
-pub use solver::{Analysis, Report, Seconds, Solver, Status, Step, TermError};
-pub use triangular::{TriangularAnalysis, TriangularForm, TriangularSolver};
-pub use wells::{Well, WellError, Wells};
+pub use {
+    device::backend, device::fpga as hardware, io::output, method::factor, method::krylov,
+    solver::Arrangement, sparse::order,
+};

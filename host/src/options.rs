@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use ilufab_rdf::Config;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// An enum whose variants have the names that the command line and JSON use.
 macro_rules! choice {

@@ -7,13 +7,15 @@ use ilufab_rdf::native::{Plan, Values};
 use ilufab_rdf::opm::BLOCK;
 
 use super::{RdfFile, Schedule, check_config};
-use crate::backend::Cycles;
-use crate::factor::FactorError;
-use crate::hardware::{self, Transport, schedule};
-use crate::matrix::block::{blocks, multiply};
-use crate::matrix::{Pattern, check_vector};
-use crate::opm::{self, Factorised};
-use crate::{BackendKind, Config, Error, Options, Precision, Precond, Result};
+use crate::device::backend::Cycles;
+use crate::device::fpga::{self as hardware, Transport, schedule};
+use crate::error::{Error, Result};
+use crate::method::factor::FactorError;
+use crate::options::{BackendKind, Options, Precision, Precond};
+use crate::rdf::opm::{self, Factorised};
+use crate::sparse::matrix::block::{blocks, multiply};
+use crate::sparse::matrix::{Pattern, check_vector};
+use ilufab_rdf::Config;
 
 /// The result of [`RdfFile::apply`].
 #[derive(Clone, Debug, PartialEq)]

@@ -11,7 +11,7 @@
 //! ```
 
 mod apply;
-mod plan;
+pub mod opm;
 mod summary;
 
 use std::io::Write;
@@ -24,17 +24,21 @@ use ilufab_rdf::native::{Plan, Values};
 use serde::Serialize;
 pub use summary::{ArraySize, Summary};
 
-use crate::matrix::{BlockCsr, check_block_size, check_values};
-use crate::opm::{self, Buffers, ColorOrder, Encoder, Limits};
-use crate::order::Permutation;
-use crate::output::write_atomically;
-use crate::{Arrangement, Config, Error, Options, Ordering, Result, hardware};
+use crate::device::fpga as hardware;
+use crate::error::{Error, Result};
+use crate::io::output::write_atomically;
+use crate::options::{Options, Ordering};
+use crate::rdf::opm::{Buffers, ColorOrder, Encoder, Limits};
+use crate::solver::Arrangement;
+use crate::sparse::matrix::{BlockCsr, check_block_size, check_values};
+use crate::sparse::order::Permutation;
+use ilufab_rdf::Config;
 
 /// The contents of an RDF file, validated.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RdfFile {
-    file: File,
-    permutation: Permutation,
+    pub(crate) file: File,
+    pub(crate) permutation: Permutation,
 }
 
 /// Where the schedule of a run came from.
@@ -179,7 +183,7 @@ impl RdfFile {
 }
 
 /// Refuses to run a file on another configuration than its own.
-fn check_config(native: &Native, config: &Config) -> Result<()> {
+pub(crate) fn check_config(native: &Native, config: &Config) -> Result<()> {
     if native.config == config.name {
         return Ok(());
     }

@@ -7,8 +7,8 @@ use ilufab_rdf::slot::Slot;
 use serde::Serialize;
 
 use super::{RdfFile, Schedule};
-use crate::Result;
-use crate::opm::{Buffers, Part};
+use crate::error::Result;
+use crate::rdf::opm::{Buffers, Part};
 
 /// The sizes of a file's buffers.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::factor::FactorError;
-use crate::matrix::{MatrixError, Pattern, check_block_size, check_count, check_length};
-use crate::order::{self, Permutation};
-use crate::{Error, Ordering, Result};
+use crate::error::{Error, Result};
+use crate::method::factor::FactorError;
+use crate::options::Ordering;
+use crate::sparse::matrix::{MatrixError, Pattern, check_block_size, check_count, check_length};
+use crate::sparse::order::{self, Permutation};
 
 /// Turns the caller's pattern, values and vectors into those of a back end.
 #[derive(Clone, Debug)]

@@ -1,10 +1,15 @@
 //! The three steps: analyse a pattern, factorise values, solve.
 
 mod arrangement;
+mod board;
+#[cfg(feature = "mpi")]
+pub mod distributed;
 mod operator;
+mod plan;
 mod report;
 pub(crate) mod restart;
 mod solve;
+pub mod triangular;
 mod truth;
 
 use std::fmt;
@@ -13,15 +18,16 @@ use std::time::Instant;
 
 pub use arrangement::Arrangement;
 use operator::Operator;
-pub use operator::TermError;
 pub use report::{Report, Seconds, Status, Step};
 use truth::Truth;
 
-use crate::backend::{self, Backend, Cycles};
-use crate::factor::FactorError;
-use crate::hardware::{Accelerator, Transport};
-use crate::matrix::{Pattern, check_length, check_vector, first_not_finite};
-use crate::{Error, Options, Precision, Precond, Result, Wells};
+use crate::device::backend::{self, Backend, Cycles};
+use crate::device::fpga::{Accelerator, Transport};
+use crate::error::{Error, Result};
+use crate::method::factor::FactorError;
+use crate::options::{Options, Precision, Precond};
+use crate::sparse::matrix::{Pattern, check_length, check_vector, first_not_finite};
+use crate::sparse::wells::Wells;
 
 /// All that depends on the pattern alone: the order, the schedule and the device's buffers.
 pub struct Analysis {

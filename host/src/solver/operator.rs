@@ -4,12 +4,10 @@ use std::cell::RefCell;
 
 use super::truth::Truth;
 use super::{Analysis, Arrangement, Solver};
-use crate::backend::Backend;
-use crate::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
-use crate::{Error, Result, Wells};
-
-/// Why the caller's term failed. It comes back inside [`Error::Term`].
-pub type TermError = Box<dyn std::error::Error + Send + Sync>;
+use crate::device::backend::Backend;
+use crate::error::{Error, Result, TermError};
+use crate::method::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
+use crate::sparse::wells::Wells;
 
 type Term<'a> = dyn FnMut(&[f64], &mut [f64]) -> Result<(), TermError> + 'a;
 

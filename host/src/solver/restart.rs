@@ -6,9 +6,10 @@
 use std::ops::ControlFlow;
 
 use super::{Report, Seconds, Status, Step};
-use crate::krylov::{End, Progress, Run, Stop};
-use crate::matrix::{all_finite, norm, power_of_two_below};
-use crate::{Options, Result};
+use crate::error::Result;
+use crate::method::krylov::{End, Progress, Run, Stop};
+use crate::options::Options;
+use crate::sparse::matrix::{all_finite, norm, power_of_two_below};
 
 /// What is solved. Vectors are in the caller's order, and may be one rank's part of longer ones.
 pub trait System {

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use super::restart::{self, System};
 use super::{Analysis, Report, Solver, Step};
-use crate::Result;
-use crate::krylov::{Progress, Run, Stop};
-use crate::matrix::check_vector;
+use crate::error::Result;
+use crate::method::krylov::{Progress, Run, Stop};
+use crate::sparse::matrix::check_vector;
 
 impl Solver<'_> {
     /// [`Self::solve`], with a callback that sees the progress and may cancel.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use crate::factor::Scales;
-use crate::matrix::block::{blocks, with_block_size};
-use crate::matrix::residual::{Additions, Residual};
-use crate::matrix::{Pattern, all_finite, check_values};
-use crate::{Options, Result};
+use crate::error::Result;
+use crate::method::factor::Scales;
+use crate::options::Options;
+use crate::sparse::matrix::block::{blocks, with_block_size};
+use crate::sparse::matrix::residual::{Additions, Residual};
+use crate::sparse::matrix::{Pattern, all_finite, check_values};
 
 /// Fewer values than this are not worth waking a thread for.
 const PARALLEL_VALUES: usize = 1 << 18;

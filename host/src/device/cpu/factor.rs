@@ -1,0 +1,234 @@
+//! Takes new values and factorises them in place, one task's rows at a time.
+//!
+//! Blocks are stored by columns, so a [`Block`] here holds the transpose.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::buffer::{Buffer, Real};
+use super::layout::Layout;
+use super::load::{fetch_values, load_rows, transposed};
+use super::plan::{Place, Plan, Update};
+use super::simd::{Column, Quad};
+use super::sweep::{DOWN, fetch};
+use crate::method::factor::{FactorError, fits_f32, invert_pivot, pivot_fits_f32};
+use crate::options::Precision;
+use crate::sparse::matrix::block::Block;
+
+/// Rows that are loaded together: few enough to be in a near cache when they are eliminated.
+const BATCH: usize = 64;
+/// How many blocks ahead the earlier rows that elimination reads are fetched.
+const AHEAD: usize = 12;
+
+/// What becomes of the values.
+#[derive(Clone, Copy)]
+pub enum Goal<'a> {
+    /// They are the matrix, and there are no factors.
+    Matrix,
+    /// They are a triangle whose diagonal is already inverted.
+    Triangle,
+    /// They are the matrix, to be factorised.
+    Eliminate(&'a Plan),
+}
+
+/// One pass over new values.
+pub struct Factorisation<'a> {
+    pub layout: &'a Layout,
+    /// A block for each of the layout's.
+    pub values: &'a [f64],
+    pub goal: Goal<'a>,
+    /// The pass goes on after a failure, and keeps the one that a sequential pass would meet.
+    failure: Mutex<Option<FactorError>>,
+}
+
+impl<'a> Factorisation<'a> {
+    pub fn new(layout: &'a Layout, values: &'a [f64], goal: Goal<'a>) -> Self {
+        let blocks = layout.order.len() + layout.lower.sources.len() + layout.upper.sources.len();
+        assert_eq!(values.len(), blocks * layout.block_size.pow(2));
+        Self {
+            layout,
+            values,
+            goal,
+            failure: Mutex::new(None),
+        }
+    }
+
+    pub fn outcome(self) -> Result<(), FactorError> {
+        let failure = self.failure.into_inner();
+        failure
+            .unwrap_or_else(PoisonError::into_inner)
+            .map_or(Ok(()), Err)
+    }
+
+    /// Takes an error that names a row of the layout.
+    #[cold]
+    fn report(&self, mut error: FactorError) {
+        *error.row_mut() = self.layout.order[*error.row_mut()] as usize;
+        let precedence = |error: &FactorError| match *error {
+            FactorError::SingularPivot { row }
+            | FactorError::MissingPivot { row }
+            | FactorError::Overflow { row } => (false, row),
+            FactorError::OutOfF32Range { row } => (true, row),
+        };
+        let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        *first = first.iter().copied().chain([error]).min_by_key(precedence);
+    }
+}
+
+/// Does a task's rows.
+///
+/// # Safety
+/// The layout has this block size, and the processor the instructions of `Q`. Nothing else touches
+/// the blocks of `rows`, and the earlier rows to which they are linked are done.
+#[inline(always)]
+pub unsafe fn factorise<Q: Quad, const B: usize>(job: &Factorisation, rows: Range<usize>) {
+    let mut spare = Vec::new();
+    for start in rows.clone().step_by(BATCH) {
+        let batch = start..rows.end.min(start + BATCH);
+        // SAFETY: the rows of a task are in an order that respects their links.
+        unsafe {
+            if !load_rows::<Q, B>(job, &batch) {
+                // The solver finds the value, and names its place.
+                job.report(FactorError::Overflow { row: start });
+            }
+            let Goal::Eliminate(plan) = job.goal else {
+                batch.for_each(|row| fetch_values::<Q, B>(job, row + BATCH));
+                continue;
+            };
+            for row in batch {
+                // Elimination keeps the processor busy, and leaves the memory free for this.
+                fetch_values::<Q, B>(job, row + BATCH);
+                let updates = plan.updates(job.layout, row, &mut spare);
+                if let Err(error) = eliminate::<Q, B>(job.layout, &plan.mirrors, updates, row) {
+                    job.report(error);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn eliminate<Q: Quad, const B: usize>(
+    layout: &Layout,
+    mirrors: &[Place],
+    mut updates: &[Update],
+    row: usize,
+) -> Result<(), FactorError> {
+    let Layout { lower, upper, .. } = layout;
+    let sources = [&upper.matrix, &upper.updated].map(array::<f64, B>);
+    let targets = [&lower.updated, &upper.updated].map(array::<f64, B>);
+    let (inverses, left) = (array::<f64, B>(&layout.inverse), layout.lower_row(row));
+    let (columns, shared) = (&lower.columns[..], array::<f64, B>(&lower.matrix));
+    // SAFETY: this writes the row's own blocks, and reads those of earlier, linked rows. Each
+    // position of the lower stream has a column and a mirror.
+    unsafe {
+        let mut pivot = Column::<Q, B>::block(layout.diagonal.view().at(row, B * B));
+        // The blocks that nothing updates come first, and the others by rising column, so each
+        // is final when its turn comes.
+        for at in left.start..left.end {
+            if let Some(&earlier) = columns.get(at + AHEAD) {
+                prefetch::<Q, B>(inverses.add(earlier as usize));
+                prefetch::<Q, B>(mirrors.get_unchecked(at + AHEAD).of(sources));
+            }
+            let (earlier, mirror) = (*columns.get_unchecked(at), *mirrors.get_unchecked(at));
+            let own = match at.checked_sub(left.split) {
+                None => shared.add(at),
+                Some(offset) => targets[0].add(left.updated + offset),
+            };
+            let own = Column::<Q, B>::block(own.cast::<f64>());
+            let mut multiplier = own;
+            for (column, by) in multiplier.iter_mut().zip(&*inverses.add(earlier as usize)) {
+                *column = Column::combine(&own, by);
+            }
+            if mirror != Place::NOWHERE {
+                subtract_product(&mut pivot, &multiplier, &*mirror.of(sources));
+            }
+            while let [update, rest @ ..] = updates
+                && update.lower as usize == at
+            {
+                if let Some(later) = rest.get(AHEAD) {
+                    prefetch::<Q, B>(later.upper.of(sources));
+                }
+                let target = update.target.of(targets);
+                let mut value = Column::block(target.cast::<f64>());
+                subtract_product(&mut value, &multiplier, &*update.upper.of(sources));
+                *target = stored(&value);
+                updates = rest;
+            }
+        }
+        let inverse = fetch::<Q, B, f64, DOWN>(layout.inverse.view(), row);
+        let inverse = &mut *inverse.cast::<Block<B>>().cast_mut();
+        *inverse = transposed(&invert_pivot(row, &transposed(&stored(&pivot)))?);
+        if layout.precision == Precision::F32 && !narrow_row(layout, row, inverse) {
+            return Err(FactorError::OutOfF32Range { row });
+        }
+    }
+    Ok(())
+}
+
+/// Stores the row's own factors as `f32`. Returns whether they fit.
+#[inline(always)]
+unsafe fn narrow_row<const B: usize>(layout: &Layout, row: usize, inverse: &Block<B>) -> bool {
+    let mut fits = pivot_fits_f32(inverse);
+    // SAFETY: the caller owns the row.
+    unsafe {
+        narrow(&layout.narrow_inverse, row, inverse);
+        for (stream, own) in [
+            (&layout.lower, layout.lower_row(row)),
+            (&layout.upper, layout.upper_row(row)),
+        ] {
+            for at in own.updated..own.updated + (own.end - own.split) {
+                let value = &*array::<f64, B>(&stream.updated).add(at);
+                narrow(&stream.narrow_updated, at, value);
+                fits &= fits_f32(value.as_flattened());
+            }
+        }
+    }
+    fits
+}
+
+#[inline(always)]
+unsafe fn narrow<const B: usize>(buffer: &Buffer<f32>, at: usize, value: &Block<B>) {
+    // SAFETY: the caller owns the block.
+    let target = unsafe { &mut *array::<f32, B>(buffer).add(at) };
+    for (to, &from) in target
+        .as_flattened_mut()
+        .iter_mut()
+        .zip(value.as_flattened())
+    {
+        *to = from as f32;
+    }
+}
+
+#[inline(always)]
+fn prefetch<Q: Quad, const B: usize>(block: *const Block<B>) {
+    for line in 0..size_of::<Block<B>>().div_ceil(64) {
+        Q::prefetch(block.wrapping_byte_add(64 * line));
+    }
+}
+
+#[inline(always)]
+fn array<T: Real, const B: usize>(buffer: &Buffer<T>) -> *mut [[T; B]; B] {
+    buffer.view().at(0, 0).cast()
+}
+
+#[inline(always)]
+fn stored<Q: Quad, const B: usize>(columns: &[Column<Q, B>; B]) -> Block<B> {
+    let mut block = [[0.0; B]; B];
+    for (to, from) in block.iter_mut().zip(columns) {
+        *to = from.values();
+    }
+    block
+}
+
+/// `target -= a b`.
+#[inline(always)]
+fn subtract_product<Q: Quad, const B: usize>(
+    target: &mut [Column<Q, B>; B],
+    a: &[Column<Q, B>; B],
+    b: &Block<B>,
+) {
+    for (column, by) in target.iter_mut().zip(b) {
+        *column = column.sub(Column::combine(a, by));
+    }
+}

@@ -1,0 +1,102 @@
+//! The kernels, compiled for each block size, precision and instruction set.
+
+use std::ops::Range;
+
+use super::factor::{Factorisation, factorise};
+use super::layout::Layout;
+#[cfg(target_arch = "x86_64")]
+use super::simd::Avx2;
+use super::simd::Portable;
+use super::sweep::{CORRECT, DIVIDE, DOWN, Factors, Operands, SKIP, UP, sweep};
+use crate::options::Precision;
+use crate::sparse::matrix::block::with_block_size;
+
+/// Does a task's rows.
+///
+/// # Safety
+/// The layout has the block size and precision that the kernel was chosen for. The caller owns the
+/// rows in the vectors that are written, and the rows that they read are final.
+pub type Kernel = unsafe fn(&Layout, Range<usize>, Operands);
+
+/// The kernels for one block size, precision and processor.
+pub struct Kernels {
+    pub instruction_set: &'static str,
+    /// Loads and factorises; its safety is that of [`factorise`].
+    pub factorise: unsafe fn(&Factorisation, Range<usize>),
+    /// The first half of `M^-1`.
+    pub solve_lower: Kernel,
+    /// The second half of `M^-1`.
+    pub solve_upper: Kernel,
+    /// `solved = (D + U)^-1 solved` with `f64` blocks, as `solve_lower` is `(D + L)^-1` with them.
+    pub substitute_upper: Kernel,
+    /// `product = (diagonal + upper) input`.
+    pub multiply_upper: Kernel,
+    /// `product += lower input`.
+    pub multiply_lower: Kernel,
+    /// `solve_upper`, and `multiply_upper` of its result.
+    pub solve_multiply_upper: Kernel,
+    /// `multiply_lower`, and `solve_lower` from its result into `solved`.
+    pub multiply_solve_lower: Kernel,
+}
+
+/// Defines `$table`, whose kernels are compiled with the given attributes.
+macro_rules! instruction_set {
+    ($table:ident, $name:literal, $quad:ty $(, #[$enable:meta])?) => {
+        fn $table<const B: usize, F: Factors>() -> Kernels {
+            $(#[$enable])?
+            unsafe fn kernel<const B: usize, F: Factors, const WAY: bool, const SOLVE: u8, const MULTIPLY: bool>(
+                layout: &Layout,
+                rows: Range<usize>,
+                vectors: Operands,
+            ) {
+                // SAFETY: this is a `Kernel`, from a table for this processor.
+                unsafe { sweep::<$quad, B, F, WAY, SOLVE, MULTIPLY>(layout, rows, vectors) }
+            }
+            $(#[$enable])?
+            unsafe fn factor_kernel<const B: usize>(job: &Factorisation, rows: Range<usize>) {
+                // SAFETY: the caller promises the same, and the table is for this processor.
+                unsafe { factorise::<$quad, B>(job, rows) }
+            }
+            Kernels {
+                factorise: factor_kernel::<B>,
+                instruction_set: $name,
+                solve_lower: kernel::<B, F, DOWN, DIVIDE, false>,
+                solve_upper: kernel::<B, F, UP, CORRECT, false>,
+                substitute_upper: kernel::<B, f64, UP, DIVIDE, false>,
+                multiply_upper: kernel::<B, f64, UP, SKIP, true>,
+                multiply_lower: kernel::<B, f64, DOWN, SKIP, true>,
+                solve_multiply_upper: kernel::<B, F, UP, CORRECT, true>,
+                multiply_solve_lower: kernel::<B, F, DOWN, DIVIDE, true>,
+            }
+        }
+    };
+}
+
+instruction_set!(portable, "portable kernels", Portable);
+#[cfg(target_arch = "x86_64")]
+instruction_set!(avx2, "AVX2", Avx2, #[target_feature(enable = "avx2,fma")]);
+
+macro_rules! choose {
+    ($table:ident, $block_size:expr, $precision:expr) => {
+        with_block_size!($block_size, B => match $precision {
+            Precision::F64 => $table::<B, f64>(),
+            Precision::F32 => $table::<B, f32>(),
+        })
+    };
+}
+
+impl Kernels {
+    /// The fastest for this processor.
+    pub fn fastest(block_size: usize, precision: Precision) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if Avx2::detected() {
+            return choose!(avx2, block_size, precision);
+        }
+        Self::portable(block_size, precision)
+    }
+
+    /// Those that run on any processor.
+    pub fn portable(block_size: usize, precision: Precision) -> Self {
+        choose!(portable, block_size, precision)
+    }
+}

@@ -1,0 +1,229 @@
+//! Where the blocks of the matrix and of its factors lie.
+//!
+//! The preconditioner is `(D + L) D^-1 (D + U)`. Most blocks of its `L` and `U` are the matrix's
+//! own: all of them under DILU, and under ILU0 those that no elimination *updates*. They are
+//! stored once, so one read serves both a sweep and the product. Only the rest, and `D^-1`, are
+//! ever narrowed to `f32`: a narrow copy of a shared block would be one more thing to read.
+//! Blocks are stored by columns.
+
+use std::ops::Range;
+
+use super::buffer::{Buffer, View};
+use super::plan::updated_blocks;
+use crate::device::backend::Triangle;
+use crate::error::Result;
+use crate::options::{Precision, Precond};
+use crate::sparse::matrix::Pattern;
+use crate::sparse::matrix::block::with_block_size;
+use crate::sparse::order::Permutation;
+
+/// A matrix and its factors, in the schedule's row order.
+pub struct Layout {
+    pub block_size: usize,
+    pub precision: Precision,
+    /// For each row, the caller's.
+    pub order: Vec<u32>,
+    pub lower: Stream,
+    pub upper: Stream,
+    /// For each row, the position of its diagonal block among the caller's values.
+    pub diagonal_sources: Vec<u32>,
+    pub diagonal: Buffer<f64>,
+    /// `D^-1`.
+    pub inverse: Buffer<f64>,
+    /// `D^-1`, if the factors are `f32`.
+    pub narrow_inverse: Buffer<f32>,
+}
+
+/// The blocks on one side of the diagonal, in the order in which a sweep meets them.
+///
+/// A *step* is a row's place in that order. In each row the updated blocks come last, and both
+/// groups have rising columns.
+pub struct Stream {
+    /// For each step and one more, where the row begins in `matrix` and in `updated`.
+    pub starts: Vec<[u32; 2]>,
+    pub columns: Vec<u32>,
+    /// For each block, its position among the caller's values.
+    pub sources: Vec<u32>,
+    pub matrix: Buffer<f64>,
+    /// The same as `sources`, for the updated blocks.
+    pub updated_sources: Vec<u32>,
+    /// The factor's blocks where they differ from the matrix's.
+    pub updated: Buffer<f64>,
+    /// The same, if the factors are `f32`.
+    pub narrow_updated: Buffer<f32>,
+}
+
+impl Stream {
+    /// The blocks of `steps`, in `matrix` and in `updated`.
+    #[inline(always)]
+    pub fn positions(&self, steps: &Range<usize>) -> [Range<usize>; 2] {
+        let (start, end) = (self.starts[steps.start], self.starts[steps.end]);
+        [
+            start[0] as usize..end[0] as usize,
+            start[1] as usize..end[1] as usize,
+        ]
+    }
+}
+
+/// The positions of one row's blocks in a [`Stream`].
+pub struct Row {
+    pub start: usize,
+    /// Where the updated blocks begin.
+    pub split: usize,
+    pub end: usize,
+    /// Where they begin in [`Stream::updated`].
+    pub updated: usize,
+}
+
+impl Row {
+    /// From a row's entry of [`Stream::starts`] and the next.
+    #[inline(always)]
+    pub fn between([start, updated]: [u32; 2], [end, updated_end]: [u32; 2]) -> Self {
+        Self {
+            start: start as usize,
+            split: (end - (updated_end - updated)) as usize,
+            end: end as usize,
+            updated: updated as usize,
+        }
+    }
+}
+
+impl Layout {
+    /// For a pattern that stores its whole diagonal, and an order from its schedule.
+    pub fn new(
+        pattern: &Pattern,
+        order: Vec<u32>,
+        block_size: usize,
+        precond: Precond,
+        precision: Precision,
+    ) -> Result<Self> {
+        let diagonal = pattern.diagonal().expect("the solver stores it");
+        let permutation = Permutation::new(order)?;
+        let builder = Builder {
+            pattern,
+            is_updated: match precond {
+                Precond::Ilu0 => updated_blocks(pattern, &diagonal),
+                Precond::Dilu | Precond::None => vec![false; pattern.blocks()],
+            },
+            diagonal: &diagonal,
+            permutation: &permutation,
+            area: block_size.pow(2),
+            narrow: precision == Precision::F32,
+        };
+        let values = pattern.rows() * builder.area;
+        let order = permutation.old_of_new();
+        Ok(Self {
+            block_size,
+            precision,
+            lower: builder.stream(Triangle::Lower)?,
+            upper: builder.stream(Triangle::Upper)?,
+            diagonal_sources: order.iter().map(|&row| diagonal[row as usize]).collect(),
+            diagonal: Buffer::new(values)?,
+            inverse: Buffer::new(values)?,
+            narrow_inverse: Buffer::new(if builder.narrow { values } else { 0 })?,
+            order: order.to_vec(),
+        })
+    }
+
+    /// The length of a vector.
+    pub fn scalars(&self) -> usize {
+        self.order.len() * self.block_size
+    }
+
+    /// The values of `rows` in a vector.
+    #[inline(always)]
+    pub fn span(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.block_size..rows.end * self.block_size
+    }
+
+    #[inline(always)]
+    pub fn lower_row(&self, row: usize) -> Row {
+        Row::between(self.lower.starts[row], self.lower.starts[row + 1])
+    }
+
+    #[inline(always)]
+    pub fn upper_row(&self, row: usize) -> Row {
+        let step = self.order.len() - 1 - row;
+        Row::between(self.upper.starts[step], self.upper.starts[step + 1])
+    }
+
+    /// The steps of `rows` in the upper stream.
+    #[inline(always)]
+    pub fn upper_steps(&self, rows: &Range<usize>) -> Range<usize> {
+        self.order.len() - rows.end..self.order.len() - rows.start
+    }
+
+    /// Copies `rows` of a vector in the caller's order into `part`.
+    pub fn gather(&self, rows: &Range<usize>, vector: &[f64], part: &mut [f64]) {
+        with_block_size!(self.block_size, B => {
+            let (vector, part) = (vector.as_chunks::<B>().0, part.as_chunks_mut::<B>().0);
+            for (to, &row) in part.iter_mut().zip(&self.order[rows.clone()]) {
+                *to = vector[row as usize];
+            }
+        });
+    }
+
+    /// The reverse of [`Self::gather`].
+    ///
+    /// # Safety
+    /// Nothing else touches those rows of `vector`.
+    pub unsafe fn scatter(&self, rows: &Range<usize>, part: &[f64], vector: View) {
+        with_block_size!(self.block_size, B => {
+            for (from, &row) in part.as_chunks::<B>().0.iter().zip(&self.order[rows.clone()]) {
+                let start = row as usize * B;
+                // SAFETY: the caller owns the row.
+                unsafe { vector.slice(start..start + B) }.copy_from_slice(from);
+            }
+        });
+    }
+}
+
+struct Builder<'a> {
+    pattern: &'a Pattern,
+    diagonal: &'a [u32],
+    is_updated: Vec<bool>,
+    permutation: &'a Permutation,
+    area: usize,
+    narrow: bool,
+}
+
+impl Builder<'_> {
+    fn stream(&self, triangle: Triangle) -> Result<Stream> {
+        let rows = self.pattern.rows();
+        let side = |row: usize| match triangle {
+            Triangle::Lower => self.pattern.row(row).start as u32..self.diagonal[row],
+            Triangle::Upper => self.diagonal[row] + 1..self.pattern.row(row).end as u32,
+        };
+        let column_of = |&source: &u32| {
+            self.permutation.new_of_old()[self.pattern.columns()[source as usize] as usize]
+        };
+        let is_updated = |&source: &u32| self.is_updated[source as usize];
+
+        let mut sources = Vec::with_capacity((0..rows).map(|row| side(row).len()).sum());
+        let mut starts = Vec::with_capacity(rows + 1);
+        let mut updated = 0;
+        starts.push([0, 0]);
+        for step in 0..rows {
+            let row = match triangle {
+                Triangle::Lower => step,
+                Triangle::Upper => rows - 1 - step,
+            };
+            let start = sources.len();
+            sources.extend(side(self.permutation.old_of_new()[row] as usize));
+            let own = &mut sources[start..];
+            own.sort_unstable_by_key(|source| (is_updated(source), column_of(source)));
+            updated += own.iter().filter(|source| is_updated(source)).count();
+            starts.push([sources.len() as u32, updated as u32]);
+        }
+        let (values, updated) = (sources.len() * self.area, updated * self.area);
+        Ok(Stream {
+            starts,
+            columns: sources.iter().map(column_of).collect(),
+            updated_sources: sources.iter().copied().filter(is_updated).collect(),
+            sources,
+            matrix: Buffer::new(values)?,
+            updated: Buffer::new(updated)?,
+            narrow_updated: Buffer::new(if self.narrow { updated } else { 0 })?,
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Copies the caller's blocks into the layout, where they are stored by columns.
+
+use std::ops::Range;
+
+use super::buffer::Buffer;
+use super::factor::{Factorisation, Goal};
+use super::layout::Layout;
+use super::simd::Quad;
+use super::sweep::{DOWN, UP, fetch, fetch_indices};
+use crate::sparse::matrix::all_finite;
+use crate::sparse::matrix::block::{Block, blocks};
+
+/// Asks for the caller's blocks around the diagonal of `row`: all that a 7-point stencil has.
+#[inline(always)]
+pub fn fetch_values<Q: Quad, const B: usize>(job: &Factorisation, row: usize) {
+    if let Some(&diagonal) = job.layout.diagonal_sources.get(row) {
+        let blocks = job.values.as_ptr().cast::<Block<B>>();
+        let first = blocks.wrapping_add(diagonal as usize).wrapping_sub(3);
+        for line in 0..=(7 * size_of::<Block<B>>()).div_ceil(64) {
+            Q::prefetch(first.wrapping_byte_add(64 * line));
+        }
+    }
+}
+
+/// Copies the caller's blocks of `rows` into place. Returns whether they are finite.
+///
+/// # Safety
+/// As for [`factorise`](super::factor::factorise).
+#[inline(always)]
+pub unsafe fn load_rows<Q: Quad, const B: usize>(job: &Factorisation, rows: &Range<usize>) -> bool {
+    let Layout { lower, upper, .. } = job.layout;
+    let values = blocks::<B>(job.values);
+    let diagonal = match job.goal {
+        Goal::Triangle => &job.layout.inverse,
+        _ => &job.layout.diagonal,
+    };
+    let steps = job.layout.upper_steps(rows);
+    fetch_indices::<Q, _, DOWN>(&lower.starts, rows);
+    fetch_indices::<Q, _, UP>(&upper.starts, &steps);
+    let [left, left_updated] = lower.positions(rows);
+    let [right, right_updated] = upper.positions(&steps);
+    // SAFETY: these blocks are those of the rows, which the caller owns.
+    unsafe {
+        load::<Q, B, DOWN>(values, &lower.sources, &lower.matrix, left)
+            & load::<Q, B, DOWN>(values, &job.layout.diagonal_sources, diagonal, rows.clone())
+            & load::<Q, B, UP>(values, &upper.sources, &upper.matrix, right)
+            & load::<Q, B, DOWN>(values, &lower.updated_sources, &lower.updated, left_updated)
+            & load::<Q, B, UP>(
+                values,
+                &upper.updated_sources,
+                &upper.updated,
+                right_updated,
+            )
+    }
+}
+
+/// Fills `positions` of an array that the pass goes through the given way.
+#[inline(always)]
+unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
+    values: &[Block<B>],
+    sources: &[u32],
+    target: &Buffer<f64>,
+    positions: Range<usize>,
+) -> bool {
+    fetch_indices::<Q, _, WAY>(sources, &positions);
+    // Zero times a value is zero, unless that is not finite.
+    let mut zeros = Q::new([0.0; 4]);
+    let (first, target, sources) = (positions.start, target.view(), &sources[positions]);
+    for step in 0..sources.len() {
+        let at = if WAY == DOWN {
+            step
+        } else {
+            sources.len() - 1 - step
+        };
+        // SAFETY: sources are positions in the pattern, and there is a block of values for each.
+        let value = unsafe { values.get_unchecked(sources[at] as usize) };
+        zeros = zeros.add(times_zero(value.as_flattened()));
+        let block = fetch::<Q, B, f64, WAY>(target, first + at);
+        // SAFETY: the caller owns the block.
+        unsafe { *block.cast::<Block<B>>().cast_mut() = transposed(value) };
+    }
+    all_finite(&zeros.lanes())
+}
+
+#[inline(always)]
+fn times_zero<Q: Quad>(values: &[f64]) -> Q {
+    let last = values.last_chunk().copied().unwrap_or([values[0]; 4]);
+    let mut zeros = Q::new(last).mul(0.0);
+    for &quad in values[..values.len() - 1].as_chunks().0 {
+        zeros = Q::new(quad).mul_add(0.0, zeros);
+    }
+    zeros
+}
+
+#[inline(always)]
+pub fn transposed<const B: usize>(block: &Block<B>) -> Block<B> {
+    let mut result = *block;
+    for (i, row) in block.iter().enumerate() {
+        for (j, &value) in row.iter().enumerate() {
+            result[j][i] = value;
+        }
+    }
+    result
+}

@@ -1,0 +1,155 @@
+//! Cuts the rows into tasks, and finds which tasks wait for which.
+//!
+//! Nothing here depends on the number of threads, which is why the results do not.
+
+use std::ops::Range;
+
+use crate::sparse::matrix::Pattern;
+use crate::sparse::order::levels;
+
+/// Tasks of consecutive rows, in a new row order that keeps every two linked rows in theirs.
+pub struct Schedule {
+    /// The first row of each task, and then the number of rows.
+    starts: Vec<u32>,
+    /// For each task, the earlier ones to which it is linked.
+    earlier: Pattern,
+    /// For each task, the later ones to which it is linked.
+    later: Pattern,
+}
+
+/// The order in which a pass must visit linked rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    /// Earlier rows first.
+    Down,
+    /// Later rows first.
+    Up,
+    /// Any order.
+    Free,
+}
+
+impl Schedule {
+    /// The schedule, and for each of its rows the pattern's.
+    pub fn new(pattern: &Pattern) -> (Self, Vec<u32>) {
+        // Small tasks let more threads work at once; large ones stream better.
+        let limit = (pattern.rows() / 256).clamp(32, 512);
+        let pieces = pieces(pattern, limit);
+        let mut piece_of_row = vec![0; pattern.rows()];
+        for (index, piece) in (0..).zip(&pieces) {
+            piece_of_row[piece.clone()].fill(index);
+        }
+        let piece_levels = levels(&links(pattern, &piece_of_row, pieces.len()));
+        let by_level = piece_levels.permutation();
+
+        let mut order: Vec<u32> = Vec::with_capacity(pattern.rows());
+        let (mut starts, mut task_level) = (vec![], None);
+        for &piece in by_level.old_of_new() {
+            let rows = pieces[piece as usize].clone();
+            let level = Some(piece_levels.color_of_row()[piece as usize]);
+            // Small pieces of one level share a task.
+            let filled = order.len() - starts.last().map_or(0, |&start| start as usize);
+            if level != task_level || filled + rows.len() > limit {
+                starts.push(order.len() as u32);
+                task_level = level;
+            }
+            order.extend(rows.map(|row| row as u32));
+        }
+        starts.push(order.len() as u32);
+
+        // Inside a task, neighbours become independent and of equal length, so that the processor
+        // overlaps them and predicts their loops.
+        let row_levels = levels(pattern);
+        let mut task_of_row = piece_of_row;
+        for (task, ends) in (0..).zip(starts.windows(2)) {
+            let rows = &mut order[ends[0] as usize..ends[1] as usize];
+            rows.sort_by_key(|&row| {
+                let row = row as usize;
+                (row_levels.color_of_row()[row], pattern.row(row).len())
+            });
+            for &row in &*rows {
+                task_of_row[row as usize] = task;
+            }
+        }
+        let earlier = links(pattern, &task_of_row, starts.len() - 1);
+        let later = earlier.transposed();
+        let schedule = Self {
+            starts,
+            earlier,
+            later,
+        };
+        (schedule, order)
+    }
+
+    pub fn tasks(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn rows(&self, task: usize) -> Range<usize> {
+        self.starts[task] as usize..self.starts[task + 1] as usize
+    }
+
+    /// The task at `position` of an order that suits `flow`.
+    pub fn task_at(&self, position: usize, flow: Flow) -> usize {
+        match flow {
+            Flow::Down | Flow::Free => position,
+            Flow::Up => self.tasks() - 1 - position,
+        }
+    }
+
+    /// The tasks that must end before `task` starts.
+    pub fn needs(&self, task: usize, flow: Flow) -> &[u32] {
+        match flow {
+            Flow::Down => self.earlier.row_columns(task),
+            Flow::Up => self.later.row_columns(task),
+            Flow::Free => &[],
+        }
+    }
+
+    /// How many tasks can run at once, on average.
+    pub fn width(&self) -> usize {
+        self.tasks().div_ceil(levels(&self.earlier).count())
+    }
+}
+
+/// Cuts the rows into runs of at most `limit`.
+///
+/// It first cuts wherever no short link crosses, as between the layers of a grid. A run across
+/// such a place would make the whole of one layer wait for the whole of the last.
+fn pieces(pattern: &Pattern, limit: usize) -> Vec<Range<usize>> {
+    // For each row, the last row that a short link joins to it.
+    let mut reach = vec![0; pattern.rows()];
+    pattern.entries().for_each(|(row, column)| {
+        if row.abs_diff(column) as usize <= limit {
+            let reach = &mut reach[row.min(column) as usize];
+            *reach = row.max(column).max(*reach);
+        }
+    });
+    let (mut pieces, mut start, mut furthest) = (vec![], 0, 0);
+    for (row, &reach) in reach.iter().enumerate() {
+        furthest = furthest.max(reach as usize);
+        if furthest <= row {
+            let length = row + 1 - start;
+            let count = length.div_ceil(limit);
+            let cut = |piece: usize| start + length * piece / count;
+            pieces.extend((0..count).map(|piece| cut(piece)..cut(piece + 1)));
+            start = row + 1;
+        }
+    }
+    pieces
+}
+
+/// For each group of rows, the earlier groups to which it is linked in `A + A^T`.
+fn links(pattern: &Pattern, group_of_row: &[u32], groups: usize) -> Pattern {
+    // For each group, the last one that was seen to point at it: this drops nearly all repeats.
+    let mut seen_from = vec![u32::MAX; groups];
+    let mut pairs = vec![];
+    for (row, &group) in group_of_row.iter().enumerate() {
+        for &column in pattern.row_columns(row) {
+            let other = group_of_row[column as usize];
+            if std::mem::replace(&mut seen_from[other as usize], group) != group && other != group {
+                pairs.push((group.max(other), group.min(other)));
+            }
+        }
+    }
+    Pattern::from_entries(groups, pairs.iter().copied()).expect("no larger than the pattern")
+}

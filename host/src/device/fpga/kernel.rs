@@ -1,0 +1,243 @@
+//! The driver: fills a kernel's buffers, launches programs, and reads their reports.
+
+use std::ops::{ControlFlow, Range};
+
+use ilufab_rdf::Config;
+use ilufab_rdf::memory::{
+    BEAT_WORDS, BURST_WORDS, LIST_PORT, LOG_BEAT, PROGRAM_BEAT, REPORT_BEAT, SLOT_PORT,
+};
+use ilufab_rdf::native::{LaneSchedule, Placement, Sweep};
+use ilufab_rdf::program::Extent;
+use ilufab_rdf::report::{Report, ReportError};
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+use super::blocks::pack;
+use super::space::{Pass, Space, Vector};
+use super::transport::{Transport, Watch};
+use crate::device::cpu::vectorised;
+use crate::error::{Error, Result};
+use crate::options::Options;
+use crate::sparse::matrix::block::Block;
+
+/// The most words that one launch may log.
+pub const LOG_WORDS: usize = 1 << 16;
+const REPORT: Range<usize> = REPORT_BEAT * BEAT_WORDS..REPORT_BEAT * BEAT_WORDS + BURST_WORDS;
+
+/// A kernel that is known to be of `config`, with its buffers.
+pub struct Kernel {
+    pub config: Config,
+    pub transport: Box<dyn Transport>,
+    /// The threads that pack blocks.
+    pool: ThreadPool,
+    /// Words of a buffer that the host has written and the board lacks.
+    unsent: Vec<(usize, Range<usize>)>,
+}
+
+/// What a program that ran to its end has left.
+pub struct Outcome {
+    pub report: Report,
+    pub log: Vec<f64>,
+}
+
+impl Kernel {
+    /// Allocates `space`, and asks the device what it is.
+    pub fn open(options: &Options, transport: Box<dyn Transport>, space: &Space) -> Result<Self> {
+        let mut kernel = Self {
+            config: options.config,
+            pool: options.pool()?,
+            transport,
+            unsent: Vec::new(),
+        };
+        kernel.reserve(space)?;
+        kernel.run(&[])?;
+        Ok(kernel)
+    }
+
+    /// Makes the buffers hold `space`. Growing them sends all that they hold to the board again,
+    /// so they then grow by twice what is needed.
+    pub fn reserve(&mut self, space: &Space) -> Result<()> {
+        let (config, limit) = (self.config, self.transport.channel_bytes());
+        let port_words = |buffer| space.words(buffer % config.block);
+        let most = (0..config.block).map(port_words).max().unwrap_or(0);
+        let need = 8 * most * config.lanes_per_channel;
+        if need > limit {
+            return Err(Error::Unsupported(format!(
+                "the matrix is too large for the configuration {}: it needs {need} bytes in a \
+                 memory channel, and the limit is {limit}",
+                config.name
+            )));
+        }
+        let lanes = (0..config.sequencer_buffer()).map(port_words);
+        let mut words: Vec<_> = lanes.chain([LOG_BEAT * BEAT_WORDS + LOG_WORDS]).collect();
+        let held = self.transport.host();
+        if !held.is_empty() && held.iter().zip(&words).all(|(held, &n)| held.len() >= n) {
+            return Ok(());
+        }
+        let held: Vec<_> = held.iter().map(|buffer| buffer.to_vec()).collect();
+        for (words, held) in words.iter_mut().zip(&held) {
+            let doubled = *words + words.saturating_sub(held.len());
+            *words = doubled
+                .min(limit / 8 / config.lanes_per_channel)
+                .max(held.len());
+        }
+        self.transport.allocate(&words)?;
+        for (buffer, held) in self.transport.host().into_iter().zip(&held) {
+            buffer[..held.len()].copy_from_slice(held);
+        }
+        self.unsent = held.iter().map(|held| 0..held.len()).enumerate().collect();
+        Ok(())
+    }
+
+    /// Writes `sweep`'s slots and gather lists, which do not change with the values.
+    pub fn write_schedule(&mut self, pass: &Pass, sweep: &Sweep) {
+        fn copy(to: &mut [u64], from: impl Iterator<Item = u64>) {
+            to.iter_mut().zip(from).for_each(|(to, word)| *to = word);
+        }
+        let lanes: &[LaneSchedule] = &sweep.lanes;
+        self.write_lanes(SLOT_PORT, pass.slot_words, |lane, words| {
+            copy(words, lanes[lane].slot_stream());
+        });
+        self.write_lanes(LIST_PORT, pass.gather_list, |lane, words| {
+            copy(words, lanes[lane].list_stream());
+        });
+    }
+
+    /// Writes each lane's `stream` of blocks, a column to each port. Gives the lane and index of
+    /// a block that the pass's precision cannot hold, if there is one.
+    pub fn write_blocks<const B: usize, I: Iterator<Item = Block<B>>>(
+        &mut self,
+        pass: &Pass,
+        stream: impl Fn(usize) -> I + Sync,
+    ) -> Option<(usize, usize)> {
+        let ports = self.config.block;
+        for (port, &extent) in pass.columns.iter().enumerate().take(B) {
+            self.mark_unsent(port, extent);
+        }
+        let pack_lane = |(lane, buffers): (usize, &mut [&mut [u64]])| {
+            let mut buffers = buffers.iter_mut().zip(&pass.columns);
+            let columns = std::array::from_fn(|_| {
+                let (buffer, extent) = buffers.next().expect("blocks fit the lanes");
+                &mut buffer[extent.words()]
+            });
+            let unfit = vectorised(
+                #[inline(always)]
+                || pack(columns, ports, pass.precision, stream(lane)),
+            );
+            Some((lane, unfit?))
+        };
+        let mut buffers = self.transport.host();
+        let lanes = buffers.par_chunks_exact_mut(ports).enumerate();
+        self.pool.install(|| lanes.find_map_first(pack_lane))
+    }
+
+    /// Writes a vector of `block_size` values a row, padded with zeros.
+    pub fn write_vector(&mut self, vector: Vector, placement: &Placement, values: &[f64]) {
+        let (size, padded) = (values.len() / placement.rows(), self.config.block);
+        self.write_lanes(vector.port, vector.extent, |lane, words| {
+            words.fill(0);
+            let rows = placement.layout(vector.direction).rows(lane);
+            for (words, row) in words.chunks_mut(padded).zip(rows) {
+                let values = &values[row as usize * size..][..size];
+                (words.iter_mut().zip(values)).for_each(|(word, value)| *word = value.to_bits());
+            }
+        });
+    }
+
+    /// The inverse of [`Self::write_vector`].
+    pub fn read_vector(
+        &mut self,
+        vector: Vector,
+        placement: &Placement,
+        values: &mut [f64],
+    ) -> Result<()> {
+        let (size, padded) = (values.len() / placement.rows(), self.config.block);
+        let parts = self.parts(vector.port, vector.extent);
+        self.transport.download(&parts)?;
+        let buffers = self.transport.host();
+        for (lane, (buffer, words)) in parts.into_iter().enumerate() {
+            let rows = placement.layout(vector.direction).rows(lane);
+            for (words, row) in buffers[buffer][words].chunks(padded).zip(rows) {
+                let values = &mut values[row as usize * size..][..size];
+                (values.iter_mut().zip(words)).for_each(|(to, &word)| *to = f64::from_bits(word));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a program to its end.
+    pub fn run(&mut self, program: &[u64]) -> Result<Report> {
+        let outcome = self.run_watched(program, &mut |_, _| ControlFlow::Continue(()))?;
+        Ok(outcome.expect("nothing cancels the run").report)
+    }
+
+    /// Runs a program, unless `watch` cancels it.
+    pub fn run_watched(&mut self, program: &[u64], watch: &mut Watch) -> Result<Option<Outcome>> {
+        let outcome = self.launch(program, watch);
+        if outcome.is_err() {
+            // What the board holds may be the cause, so the next launch sends it all again.
+            let buffers = self.transport.host().into_iter();
+            self.unsent = buffers.map(|buffer| 0..buffer.len()).enumerate().collect();
+        }
+        outcome
+    }
+
+    fn launch(&mut self, program: &[u64], watch: &mut Watch) -> Result<Option<Outcome>> {
+        let own = self.config.sequencer_buffer();
+        let code = PROGRAM_BEAT * BEAT_WORDS..PROGRAM_BEAT * BEAT_WORDS + program.len();
+        let mut buffers = self.transport.host();
+        // A kernel that does nothing must not pass off the previous report as its own.
+        buffers[own][REPORT].fill(0);
+        buffers[own][code.clone()].copy_from_slice(program);
+        self.unsent.push((own, REPORT.start..code.end));
+        self.transport.upload(&std::mem::take(&mut self.unsent))?;
+        if self.transport.launch(program.len(), watch)?.is_break() {
+            return Ok(None);
+        }
+        let report = self.read_report()?;
+        let log = LOG_BEAT * BEAT_WORDS..LOG_BEAT * BEAT_WORDS + report.logged.min(LOG_WORDS);
+        if !log.is_empty() {
+            self.transport.download(&[(own, log.clone())])?;
+        }
+        let log = &self.transport.host()[own][log];
+        let log = log.iter().copied().map(f64::from_bits).collect();
+        Ok(Some(Outcome { report, log }))
+    }
+
+    fn read_report(&mut self) -> Result<Report> {
+        let own = self.config.sequencer_buffer();
+        self.transport.download(&[(own, REPORT)])?;
+        let mut words = [0; BURST_WORDS];
+        words.copy_from_slice(&self.transport.host()[own][REPORT]);
+        Report::decode(&self.config, &words).map_err(|error| {
+            let error = match (error, self.transport.fault()) {
+                (ReportError::Absent, Some(fault)) => fault.into(),
+                (error, _) => error,
+            };
+            Error::Device(error.to_string())
+        })
+    }
+
+    fn write_lanes(&mut self, port: usize, extent: Extent, write: impl Fn(usize, &mut [u64])) {
+        let parts = self.parts(port, extent);
+        let mut buffers = self.transport.host();
+        for (lane, (buffer, words)) in parts.into_iter().enumerate() {
+            write(lane, &mut buffers[buffer][words]);
+        }
+        self.mark_unsent(port, extent);
+    }
+
+    fn mark_unsent(&mut self, port: usize, extent: Extent) {
+        for part in self.parts(port, extent) {
+            if !part.1.is_empty() && !self.unsent.contains(&part) {
+                self.unsent.push(part);
+            }
+        }
+    }
+
+    /// Each lane's buffer of `port`, with the words of `extent`.
+    fn parts(&self, port: usize, extent: Extent) -> Vec<(usize, Range<usize>)> {
+        let part = |lane| (self.config.buffer(lane, port), extent.words());
+        (0..self.config.lanes).map(part).collect()
+    }
+}

@@ -1,0 +1,120 @@
+//! Gives every block operation a lane, a slot and an operand address, so that the hardware needs
+//! no hazard logic.
+//!
+//! Rows are placed once for all sweeps. Each sweep then gets its operands assigned to the window,
+//! its loads turned into gather lists, and its operations packed into slots.
+
+mod gather;
+mod placement;
+mod slots;
+mod window;
+
+use ilufab_rdf::Config;
+use ilufab_rdf::native::Direction::{Backward, Forward};
+use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
+pub use placement::place;
+
+use crate::error::Result;
+use crate::options::{Options, Precond};
+use crate::sparse::matrix::Pattern;
+
+/// What a sweep computes from a pattern that stores its whole diagonal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Job {
+    /// `out = in`
+    Copy,
+    /// `out = in - L out`
+    UnitLower,
+    /// `out = inv(D) in - inv(D) L out`
+    Lower,
+    /// `out = inv(D) in - inv(D) U out`
+    Upper,
+    /// `out = A in`
+    Product,
+}
+
+impl Job {
+    /// Those of a plan's lower, upper and product sweeps.
+    pub fn of_plan(precond: Precond) -> [Self; 3] {
+        match precond {
+            Precond::None => [Self::Copy, Self::Copy, Self::Product],
+            Precond::Ilu0 | Precond::Dilu => [Self::UnitLower, Self::Upper, Self::Product],
+        }
+    }
+
+    /// A row's terms, those whose operands come into being first in front.
+    pub fn terms(self, pattern: &Pattern, row: u32) -> impl Iterator<Item = Term> {
+        let columns = pattern.row_columns(row as usize);
+        let diagonal = columns.partition_point(|&column| column < row);
+        let (rising, falling) = match self {
+            Self::Copy => (0..0, 0..0),
+            Self::UnitLower | Self::Lower => (0..diagonal, 0..0),
+            Self::Upper => (0..0, diagonal + 1..columns.len()),
+            Self::Product => (0..diagonal, diagonal + 1..columns.len()),
+        };
+        let own = Term {
+            row,
+            column: row,
+            from_output: false,
+            unit: matches!(self, Self::Copy | Self::UnitLower),
+        };
+        let others = rising.chain(falling.rev()).map(move |at| Term {
+            row,
+            column: columns[at],
+            from_output: self != Self::Product,
+            unit: false,
+        });
+        std::iter::once(own).chain(others)
+    }
+}
+
+/// Schedules a solve for a pattern that stores its whole diagonal.
+pub fn plan(config: &Config, pattern: &Pattern, precond: Precond) -> Plan {
+    let jobs = Job::of_plan(precond);
+    plan_terms(config, place(config, pattern), |sweep, row| {
+        jobs[sweep].terms(pattern, row)
+    })
+}
+
+/// [`plan`], on the threads that `options` allows, with the terms that the validator finds.
+pub(crate) fn validated_plan(pattern: &Pattern, options: &Options) -> Result<(Plan, PlanTerms)> {
+    let plan = (options.pool()?).install(|| plan(&options.config, pattern, options.precond));
+    let terms = plan.validate(&options.config)?;
+    Ok((plan, terms))
+}
+
+/// Schedules the `terms` of each row of sweeps 0, 1 and 2: lower, upper and product.
+pub(crate) fn plan_terms<I: Iterator<Item = Term>>(
+    config: &Config,
+    placement: Placement,
+    terms: impl Fn(usize, u32) -> I + Sync,
+) -> Plan {
+    let [forward, backward] = [Forward, Backward].map(|direction| placement.layout(direction));
+    let part = |index, input, output| sweep(config, input, output, |row| terms(index, row));
+    let (product, (lower, upper)) = rayon::join(
+        || part(2, backward, forward),
+        || rayon::join(|| part(0, forward, forward), || part(1, forward, backward)),
+    );
+    Plan {
+        placement,
+        lower,
+        upper,
+        product,
+    }
+}
+
+/// Schedules one pass. Every row needs a term, and reads only output rows of earlier colours.
+pub(crate) fn sweep<I: Iterator<Item = Term>>(
+    config: &Config,
+    input: Layout,
+    output: Layout,
+    terms: impl Fn(u32) -> I,
+) -> Sweep {
+    let (slots, lanes) = slots::fill(config, window::assign(config, input, output, terms));
+    Sweep {
+        input: input.direction,
+        output: output.direction,
+        slots,
+        lanes,
+    }
+}

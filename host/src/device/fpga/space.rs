@@ -1,0 +1,124 @@
+//! Where things lie in the lanes' buffers. All lanes have the same map.
+
+use ilufab_rdf::Config;
+use ilufab_rdf::memory::{BEAT_WORDS, LIST_PORT, SLOT_PORT};
+use ilufab_rdf::native::{Direction, Placement, Sweep};
+use ilufab_rdf::program::Extent;
+use ilufab_rdf::slot::Kind;
+
+use crate::options::Precision;
+
+/// How finely the use of the lanes over time is recorded.
+const PARTS_OF_A_PASS: u32 = 128;
+
+/// A vector on one port of every lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Vector {
+    pub port: usize,
+    pub extent: Extent,
+    pub direction: Direction,
+}
+
+/// A sweep's streams.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub slot_words: Extent,
+    pub gather_list: Extent,
+    /// For each port, its column of the blocks.
+    pub columns: Vec<Extent>,
+    pub precision: Precision,
+    pub workload: Workload,
+    /// See [`LaneUse::busy`](crate::backend::LaneUse::busy).
+    pub busy: Vec<f64>,
+}
+
+/// What a pass does. Operations are summed over the lanes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Workload {
+    pub slots: u64,
+    pub blocks: u64,
+    pub units: u64,
+}
+
+impl Workload {
+    /// Adds `runs` of `other`.
+    pub fn add(&mut self, runs: u64, other: Self) {
+        self.slots += runs * other.slots;
+        self.blocks += runs * other.blocks;
+        self.units += runs * other.units;
+    }
+}
+
+/// Hands out extents, one after another.
+#[derive(Clone)]
+pub struct Space {
+    /// The first free beat of each port.
+    ends: Vec<usize>,
+}
+
+impl Space {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            ends: vec![0; config.block],
+        }
+    }
+
+    /// How long the buffers of a port must be.
+    pub fn words(&self, port: usize) -> usize {
+        self.ends[port] * BEAT_WORDS
+    }
+
+    pub fn vector(&mut self, placement: &Placement, port: usize, direction: Direction) -> Vector {
+        Vector {
+            port,
+            extent: self.take(port, placement.longest() * self.ends.len()),
+            direction,
+        }
+    }
+
+    pub fn pass(&mut self, sweep: &Sweep, precision: Precision) -> Pass {
+        let mut workload = Workload {
+            slots: sweep.slots.into(),
+            ..Workload::default()
+        };
+        let (mut words, mut entries, mut most_blocks) = (0, 0, 0);
+        let part_slots = sweep.slots.div_ceil(PARTS_OF_A_PASS) as usize;
+        let mut operations = vec![0_u32; (sweep.slots as usize).div_ceil(part_slots)];
+        for lane in &sweep.lanes {
+            let mut blocks = 0_usize;
+            for (now, slot) in lane.slots().enumerate() {
+                blocks += usize::from(slot.kind == Kind::Block);
+                workload.units += u64::from(slot.kind == Kind::Unit);
+                operations[now / part_slots] += u32::from(slot.kind != Kind::Idle);
+            }
+            workload.blocks += blocks as u64;
+            most_blocks = most_blocks.max(blocks);
+            words = words.max(lane.nr_offsets.len());
+            entries = entries.max(lane.p_indices_addr.len());
+        }
+        let ports = self.ends.len();
+        let column_words = match precision {
+            Precision::F64 => ports * most_blocks,
+            Precision::F32 => ports * most_blocks.div_ceil(2),
+        };
+        Pass {
+            slot_words: self.take(SLOT_PORT, words),
+            gather_list: self.take(LIST_PORT, entries),
+            columns: (0..ports)
+                .map(|port| self.take(port, column_words))
+                .collect(),
+            precision,
+            workload,
+            busy: operations
+                .iter()
+                .map(|&count| f64::from(count) / (part_slots * sweep.lanes.len()) as f64)
+                .collect(),
+        }
+    }
+
+    fn take(&mut self, port: usize, words: usize) -> Extent {
+        let extent = Extent::holding(self.ends[port], words);
+        self.ends[port] = extent.end();
+        extent
+    }
+}

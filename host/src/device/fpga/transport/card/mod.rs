@@ -1,0 +1,206 @@
+//! A board, through OpenCL 1.2.
+
+mod bitstream;
+mod card;
+
+use std::ops::{ControlFlow, Range};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{mem, slice, thread};
+
+pub use bitstream::Bitstream;
+use card::Card;
+use ilufab_rdf::{Config, kernel, registers};
+use memmap2::MmapMut;
+use opencl3::command_queue::CommandQueue;
+use opencl3::kernel::Kernel;
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, ClMem};
+use opencl3::types::CL_BLOCKING;
+
+use super::{Transport, Watch};
+use crate::device::opencl::failed;
+use crate::error::{Error, Result};
+use crate::options::Options;
+
+/// An OpenCL accelerator that holds the kernel.
+///
+/// OpenCL shows nothing of a running kernel, so progress is told, and a solve can be cancelled,
+/// only when a launch has ended.
+pub struct Fpga {
+    /// None before the first allocation, and after a launch that did not end.
+    session: Option<Session>,
+    /// The host's copies, in whole pages, which the runtime can transfer without copying them.
+    /// They are dropped after the buffers that use them.
+    copies: Vec<MmapMut>,
+    card: Arc<Card>,
+    config: Config,
+    bank_bytes: usize,
+    timeout: Duration,
+}
+
+struct Session {
+    kernel: Kernel,
+    buffers: Vec<Buffer<u64>>,
+    queue: CommandQueue,
+}
+
+impl Fpga {
+    /// How long a launch may take, unless [`Self::with_timeout`] says otherwise. The kernel's own
+    /// watchdog ends a stalled run far sooner; this is for a card that has stopped answering.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+    /// Programs the device that `options` names, or else the first that takes the bitstream.
+    pub fn open(bitstream: &Bitstream, options: &Options) -> Result<Self> {
+        let (found, wanted) = (bitstream.config(), options.config);
+        if found != wanted {
+            return Err(Error::Device(format!(
+                "{} holds the configuration {found}, not {wanted}; use that one, or build an \
+                 xclbin with `ilufab package --config {wanted}`",
+                bitstream.path.display(),
+                found = found.name,
+                wanted = wanted.name,
+            )));
+        }
+        Ok(Self {
+            session: None,
+            copies: Vec::new(),
+            card: Card::find(bitstream, options.device)?,
+            config: found,
+            bank_bytes: bitstream.bank_bytes(),
+            timeout: Self::DEFAULT_TIMEOUT,
+        })
+    }
+
+    /// With another limit on the time of one launch.
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// Sets the argument whose first register is `offset`.
+    fn set<T>(&self, kernel: &Kernel, offset: usize, value: &T) -> Result<()> {
+        let index = self
+            .config
+            .arguments()
+            .iter()
+            .position(|it| it.offset == offset);
+        let index = index.expect("the register belongs to an argument") as u32;
+        // SAFETY: `Bitstream` has compared the kernel's arguments with this register map.
+        unsafe { kernel.set_arg(index, value) }.map_err(failed("setting an argument"))
+    }
+}
+
+fn words(copy: &mut MmapMut) -> &mut [u64] {
+    // SAFETY: a mapping starts on a page, and any bytes are a valid word.
+    unsafe { slice::from_raw_parts_mut(copy.as_mut_ptr().cast(), copy.len() / 8) }
+}
+
+fn unusable() -> Error {
+    Error::Device("the card is out of use after an earlier failure".into())
+}
+
+impl Transport for Fpga {
+    fn allocate(&mut self, words: &[usize]) -> Result<()> {
+        self.session = None;
+        let copies = words
+            .iter()
+            .map(|&words| MmapMut::map_anon(8 * words.max(1)));
+        self.copies = (copies.collect::<Result<_, _>>())
+            .map_err(|error| Error::Device(format!("cannot allocate host memory: {error}")))?;
+        let Card {
+            program, context, ..
+        } = &*self.card;
+        let buffer = |copy: &mut MmapMut| {
+            let (flags, len) = (CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, copy.len() / 8);
+            // SAFETY: the copy has that length, and outlives every use of the buffer.
+            unsafe { Buffer::<u64>::create(context, flags, len, copy.as_mut_ptr().cast()) }
+                .map_err(failed("allocating a buffer"))
+        };
+        let session = Session {
+            buffers: self.copies.iter_mut().map(buffer).collect::<Result<_>>()?,
+            kernel: Kernel::create(program, kernel::NAME).map_err(failed("finding the kernel"))?,
+            queue: CommandQueue::create_default(context, 0).map_err(failed("making a queue"))?,
+        };
+        // This puts each buffer in its bank, so it has to come before any transfer.
+        for (index, buffer) in session.buffers.iter().enumerate() {
+            self.set(&session.kernel, registers::pointer(index), &buffer.get())?;
+        }
+        self.set(
+            &session.kernel,
+            registers::PATIENCE,
+            &registers::DEFAULT_PATIENCE,
+        )?;
+        self.session = Some(session);
+        Ok(())
+    }
+
+    fn host(&mut self) -> Vec<&mut [u64]> {
+        self.copies.iter_mut().map(words).collect()
+    }
+
+    fn upload(&mut self, parts: &[(usize, Range<usize>)]) -> Result<()> {
+        let Session { buffers, queue, .. } = self.session.as_mut().ok_or_else(unusable)?;
+        for (index, part) in parts.iter().filter(|(_, part)| !part.is_empty()) {
+            let (buffer, data) = (
+                &mut buffers[*index],
+                &words(&mut self.copies[*index])[part.clone()],
+            );
+            // SAFETY: the call blocks, and no kernel is running.
+            unsafe { queue.enqueue_write_buffer(buffer, CL_BLOCKING, 8 * part.start, data, &[]) }
+                .map_err(failed("writing to the card"))?;
+        }
+        Ok(())
+    }
+
+    fn download(&mut self, parts: &[(usize, Range<usize>)]) -> Result<()> {
+        let Session { buffers, queue, .. } = self.session.as_ref().ok_or_else(unusable)?;
+        for (index, part) in parts.iter().filter(|(_, part)| !part.is_empty()) {
+            let (buffer, data) = (
+                &buffers[*index],
+                &mut words(&mut self.copies[*index])[part.clone()],
+            );
+            // SAFETY: the call blocks, and no kernel is running.
+            unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, 8 * part.start, data, &[]) }
+                .map_err(failed("reading from the card"))?;
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, program_words: usize, _: &mut Watch) -> Result<ControlFlow<()>> {
+        let Session { kernel, queue, .. } = self.session.as_ref().ok_or_else(unusable)?;
+        self.set(kernel, registers::PROGRAM_WORDS, &(program_words as u32))?;
+        // SAFETY: every argument is set, and the kernel reaches only the card's memory.
+        let run = unsafe { queue.enqueue_task(kernel.get(), &[]) };
+        let run = run.map_err(failed("launching the kernel"))?;
+
+        // OpenCL cannot wait with a limit, so another thread does the waiting.
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || sender.send(run.wait()));
+        let Ok(ended) = receiver.recv_timeout(self.timeout) else {
+            // Releasing these could wait for the kernel. It works on the card's memory, and no
+            // transfer can follow, so the host's copies are free of it.
+            mem::forget((self.session.take(), self.card.clone()));
+            return Err(Error::Device(format!(
+                "the kernel did not finish within {:?}; allow more with --timeout, or reset the card",
+                self.timeout
+            )));
+        };
+        ended.map_err(failed("running the kernel"))?;
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn channel_bytes(&self) -> usize {
+        self.bank_bytes
+    }
+
+    fn describe(&self) -> String {
+        let device = &self.card.device;
+        let name = format!("{} {}", device.platform, device.name);
+        format!(
+            "{} on OpenCL device {}, {}",
+            self.config.name,
+            device.index,
+            name.trim()
+        )
+    }
+}

@@ -1,0 +1,8 @@
+//! Where the arithmetic runs.
+
+pub mod backend;
+pub mod cpu;
+pub mod fpga;
+pub mod gpu;
+pub mod opencl;
+pub mod reference;

@@ -1,0 +1,164 @@
+//! Page-locked host memory, which a GPU reads and writes several times faster than any other.
+
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+
+use opencl3::event::Event;
+use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, ClMem};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+use super::{Buffer, Plain, Queue, failed};
+use crate::error::Result;
+
+/// A pinned array, with at most one transfer under way.
+pub struct Pinned<T> {
+    queue: Arc<Queue>,
+    buffer: Buffer<T>,
+    mapped: NonNull<T>,
+    transfer: Option<Event>,
+}
+
+// SAFETY: the mapping belongs to this value alone, and to no thread.
+unsafe impl<T: Send> Send for Pinned<T> {}
+
+impl<T: Plain> Pinned<T> {
+    /// An array of `len` elements, which is at least 1.
+    pub fn new(queue: &Arc<Queue>, len: usize) -> Result<Self> {
+        let buffer = queue.allocate::<T>(len, CL_MEM_ALLOC_HOST_PTR)?;
+        let (mut mapped, bytes) = (ptr::null_mut(), len * size_of::<T>());
+        let access = CL_MAP_READ | CL_MAP_WRITE;
+        // SAFETY: the range is the buffer's own, and the call blocks until `mapped` is set.
+        unsafe {
+            (queue.raw).enqueue_map_buffer(
+                &buffer.raw,
+                CL_BLOCKING,
+                access,
+                0,
+                bytes,
+                &mut mapped,
+                &[],
+            )
+        }
+        .map_err(failed("pinning host memory"))?;
+        let mapped = NonNull::new(mapped.cast::<T>()).expect("a mapping that succeeds is not null");
+        // SAFETY: the mapping has `len` elements, and zeros are a valid `T`.
+        unsafe { mapped.write_bytes(0, len) };
+        Ok(Self {
+            queue: queue.clone(),
+            buffer,
+            mapped,
+            transfer: None,
+        })
+    }
+
+    /// The array, once its transfer has ended.
+    pub fn wait(&mut self) -> Result<&mut [T]> {
+        if let Some(transfer) = self.transfer.take() {
+            transfer.wait().map_err(failed("running the kernels"))?;
+        }
+        // SAFETY: the mapping lives as long as `self`, is initialised, and no transfer uses it.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.mapped.as_ptr(), self.buffer.len) })
+    }
+
+    /// Starts copying the first `len` elements into `to`, from its element `at` on.
+    pub fn send(&mut self, to: &mut Buffer<T>, at: usize, len: usize) -> Result<()> {
+        let (queue, offset) = (self.queue.clone(), at * size_of::<T>());
+        let data = &self.wait()?[..len];
+        // SAFETY: `wait` and `drop` keep the array untouched and alive until the transfer ends.
+        let transfer = unsafe {
+            (queue.raw).enqueue_write_buffer(&mut to.raw, CL_NON_BLOCKING, offset, data, &[])
+        };
+        self.begin(transfer.map_err(failed("writing to the device"))?)
+    }
+
+    /// Starts filling the first `len` elements out of `from`, from its element `at` on.
+    pub fn fetch(&mut self, from: &Buffer<T>, at: usize, len: usize) -> Result<()> {
+        let (queue, offset) = (self.queue.clone(), at * size_of::<T>());
+        let data = &mut self.wait()?[..len];
+        // SAFETY: as in `send`.
+        let transfer = unsafe {
+            (queue.raw).enqueue_read_buffer(&from.raw, CL_NON_BLOCKING, offset, data, &[])
+        };
+        self.begin(transfer.map_err(failed("reading from the device"))?)
+    }
+
+    fn begin(&mut self, transfer: Event) -> Result<()> {
+        self.transfer = Some(transfer);
+        self.queue
+            .raw
+            .flush()
+            .map_err(failed("starting a transfer"))
+    }
+}
+
+impl<T> Drop for Pinned<T> {
+    fn drop(&mut self) {
+        let (handle, mapped) = (self.buffer.raw.get(), self.mapped.as_ptr().cast());
+        // SAFETY: this is the buffer's own mapping, and the queue runs any transfer first.
+        // A device that has failed has already said so.
+        let _ = unsafe { self.queue.raw.enqueue_unmap_mem_object(handle, mapped, &[]) };
+        let _ = self.queue.finish();
+    }
+}
+
+/// Moves arrays of any length through two pinned pieces: the host copies one while the other travels.
+pub struct Staging {
+    pieces: [Pinned<f64>; 2],
+    piece_len: usize,
+    pool: Arc<ThreadPool>,
+}
+
+impl Staging {
+    /// For arrays of up to about `longest` values, which `pool` copies.
+    pub fn new(queue: &Arc<Queue>, longest: usize, pool: Arc<ThreadPool>) -> Result<Self> {
+        let piece_len = longest.div_ceil(4).clamp(1 << 10, 1 << 22);
+        Ok(Self {
+            pieces: [
+                Pinned::new(queue, piece_len)?,
+                Pinned::new(queue, piece_len)?,
+            ],
+            piece_len,
+            pool,
+        })
+    }
+
+    /// Queues overwriting the start of `to`.
+    pub fn upload(&mut self, from: &[f64], to: &mut Buffer<f64>) -> Result<()> {
+        for (index, part) in from.chunks(self.piece_len).enumerate() {
+            let piece = &mut self.pieces[index % 2];
+            copy(&self.pool, part, &mut piece.wait()?[..part.len()]);
+            piece.send(to, index * self.piece_len, part.len())?;
+        }
+        Ok(())
+    }
+
+    /// Reads the start of `from`, after all that is queued.
+    pub fn download(&mut self, from: &Buffer<f64>, to: &mut [f64]) -> Result<()> {
+        let (len, step) = (to.len(), self.piece_len);
+        self.pieces[0].fetch(from, 0, step.min(len))?;
+        for (index, part) in to.chunks_mut(step).enumerate() {
+            let next = (index + 1) * step;
+            if next < len {
+                self.pieces[(index + 1) % 2].fetch(from, next, step.min(len - next))?;
+            }
+            copy(
+                &self.pool,
+                &self.pieces[index % 2].wait()?[..part.len()],
+                part,
+            );
+        }
+        Ok(())
+    }
+}
+
+/// One core cannot keep up with the bus.
+fn copy(pool: &ThreadPool, from: &[f64], to: &mut [f64]) {
+    const SHARE: usize = 1 << 17;
+    if from.len() < 2 * SHARE {
+        return to.copy_from_slice(from);
+    }
+    let shares = to.par_chunks_mut(SHARE).zip(from.par_chunks(SHARE));
+    pool.install(|| shares.for_each(|(to, from)| to.copy_from_slice(from)));
+}

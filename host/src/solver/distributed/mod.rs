@@ -1,0 +1,241 @@
+//! One system over several MPI ranks, with block-Jacobi preconditioning.
+//!
+//! Each rank passes only its own block rows, and the ranks' rows follow one another in rank order.
+//! A rank factorises its diagonal part on any back end. The host drives the loop, exchanging halos
+//! and adding up dot products.
+//!
+//! Every call is collective. If it fails on one rank, it returns the same [`Error::Rank`] on all.
+//!
+//! ```no_run
+//! use ilufab::distributed::{DistributedSolver, mpi::traits::Communicator};
+//! use ilufab::{BackendKind, Options};
+//!
+//! let universe = ilufab::distributed::mpi::initialize().unwrap();
+//! let world = universe.world();
+//! // One row on each rank, coupled to the row before it.
+//! let (columns, values) = match world.rank() as u32 {
+//!     0 => (vec![0], vec![4.0]),
+//!     row => (vec![row - 1, row], vec![-1.0, 4.0]),
+//! };
+//! let options = Options::new(BackendKind::Cpu);
+//! let mut solver = DistributedSolver::new(&world, &[0, columns.len() as u32], &columns, 1, &options)?;
+//! solver.factorise(&values)?;
+//! let mut x = [0.0];
+//! assert!(solver.solve(&[1.0], &mut x)?.converged);
+//! # Ok::<(), ilufab::Error>(())
+//! ```
+
+mod halo;
+mod ranks;
+mod split;
+mod steps;
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Instant;
+
+use halo::Halo;
+pub use mpi;
+use mpi::topology::SimpleCommunicator;
+pub use ranks::agree;
+use split::Split;
+use steps::Summed;
+
+use crate::error::{Error, Result};
+use crate::method::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
+use crate::options::Options;
+use crate::solver::restart::{self, System};
+use crate::solver::{Analysis, Report, Step};
+use crate::sparse::matrix::{Pattern, check_block_size, check_vector};
+
+/// A rank's part of a solver.
+pub struct DistributedSolver<'a> {
+    world: &'a SimpleCommunicator,
+    options: Options,
+    split: Split,
+    halo: Halo,
+    /// Of the diagonal part. A rank without rows has none.
+    analysis: Option<Analysis>,
+    work: [Vec<f64>; 2],
+}
+
+impl<'a> DistributedSolver<'a> {
+    /// Analyses this rank's rows, in compressed form with global, rising block columns.
+    pub fn new(
+        world: &'a SimpleCommunicator,
+        row_starts: &[u32],
+        columns: &[u32],
+        block_size: usize,
+        options: &Options,
+    ) -> Result<Self> {
+        Self::new_with(world, row_starts, columns, block_size, options, |pattern| {
+            Analysis::new(pattern, block_size, options)
+        })
+    }
+
+    /// [`Self::new`], where `analyse` prepares the diagonal part, say on this rank's own board.
+    pub fn new_with(
+        world: &'a SimpleCommunicator,
+        row_starts: &[u32],
+        columns: &[u32],
+        block_size: usize,
+        options: &Options,
+        analyse: impl FnOnce(&Arc<Pattern>) -> Result<Analysis>,
+    ) -> Result<Self> {
+        let first_rows = ranks::first_rows(world, row_starts.len().saturating_sub(1));
+        let settings = [block_size as f64, options.tol, options.max_iter as f64];
+        let is_shared = ranks::all_equal(world, settings);
+        let prepare = || {
+            options.check()?;
+            check_block_size(block_size)?;
+            if !is_shared {
+                let message = "the ranks differ in block size, tolerance or iteration limit";
+                return Err(Error::Unsupported(message.into()));
+            }
+            let own = ranks::own_rows(world, &first_rows)?;
+            let split = Split::new(row_starts, columns, block_size, own, &first_rows)?;
+            let analysis = (split.own.rows() > 0).then(|| analyse(&split.own));
+            Ok((analysis.transpose()?, split))
+        };
+        let (analysis, split) = agree(world, prepare())?;
+        Ok(Self {
+            halo: Halo::new(world, &first_rows, &split.ghosts, block_size),
+            work: std::array::from_fn(|_| vec![0.0; split.own.rows() * block_size]),
+            options: *options,
+            world,
+            split,
+            analysis,
+        })
+    }
+
+    /// Takes the row-major blocks of this rank's rows. Call it again for each new set of values.
+    pub fn factorise(&mut self, values: &[f64]) -> Result<()> {
+        let done = self.split.set_values(values).and_then(|()| {
+            let factorise =
+                |analysis: &mut Analysis| analysis.factorise(&self.split.own_values).map(drop);
+            self.analysis.as_mut().map_or(Ok(()), factorise)
+        });
+        agree(self.world, done.map_err(|error| self.split.explain(error)))
+    }
+
+    /// Solves `A x = b` from the `x` given, on this rank's rows of both.
+    ///
+    /// The report is the same on all ranks, except for its times, device and cycles.
+    pub fn solve(&mut self, b: &[f64], x: &mut [f64]) -> Result<Report> {
+        self.solve_with(b, x, |_| ControlFlow::Continue(()))
+    }
+
+    /// [`Self::solve`], with a callback that sees the progress. Any rank may cancel for all.
+    pub fn solve_with(
+        &mut self,
+        b: &[f64],
+        x: &mut [f64],
+        mut progress: impl FnMut(Step) -> ControlFlow<()>,
+    ) -> Result<Report> {
+        let (start, world, length) = (Instant::now(), self.world, self.work[0].len());
+        let checked = check_vector("this rank's right-hand side", length, b)
+            .and_then(|()| check_vector("this rank's initial guess", length, x));
+        agree(world, checked.map_err(Error::from))?;
+        let resumed = (self.analysis.as_mut()).map(|it| it.resume(&self.split.own_values));
+        let mut part = Part {
+            solver: agree(world, resumed.transpose())?,
+            split: &self.split,
+            halo: &mut self.halo,
+            failure: None,
+            world,
+        };
+        let mut progress = |step| match ranks::all(world, progress(step).is_continue()) {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        };
+        let mut report = restart::solve(
+            &mut part,
+            &self.options,
+            &mut self.work,
+            b,
+            x,
+            &mut progress,
+        )?;
+        if let Some(solver) = &part.solver {
+            solver.describe(&mut report);
+        }
+        report.seconds.solve = start.elapsed().as_secs_f64();
+        Ok(report)
+    }
+}
+
+/// A rank's part of a running solve.
+struct Part<'a> {
+    world: &'a SimpleCommunicator,
+    solver: Option<crate::solver::Solver<'a>>,
+    split: &'a Split,
+    halo: &'a mut Halo,
+    failure: Option<Error>,
+}
+
+impl Part<'_> {
+    /// A rank that fails must not leave the others waiting. It goes on with NaN, which ends the
+    /// run on all ranks at the next dot product.
+    fn locally(
+        &mut self,
+        to: &mut [f64],
+        run: impl FnOnce(&mut crate::solver::Solver, &mut [f64]) -> Result<()>,
+    ) {
+        if let (Some(solver), None) = (&mut self.solver, &self.failure) {
+            self.failure = run(solver, to).err();
+        }
+        if self.failure.is_some() {
+            to.fill(f64::NAN);
+        }
+    }
+}
+
+impl System for Part<'_> {
+    fn everywhere(&self, holds: bool) -> bool {
+        ranks::all(self.world, holds)
+    }
+
+    fn whole_norm(&self, own: f64) -> f64 {
+        let norms = ranks::gather(self.world, [own]);
+        norms.into_iter().fold(0.0, |sum, [norm]| sum.hypot(norm))
+    }
+
+    fn residual(&mut self, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<()> {
+        let ghosts = self.halo.exchange(self.world, x);
+        self.split.residual(b, x, ghosts, r);
+        Ok(())
+    }
+
+    fn correct(
+        &mut self,
+        residual: &mut [f64],
+        correction: &mut [f64],
+        stop: Stop,
+        progress: &mut Progress,
+    ) -> Result<Run> {
+        let (world, part) = (self.world, RefCell::new(&mut *self));
+        let own = PlainSteps::new(
+            residual.len(),
+            |x, y| {
+                let part = &mut **part.borrow_mut();
+                part.locally(y, |solver, y| solver.product(x, y));
+                part.split.add_coupling(part.halo.exchange(world, x), y);
+                Ok(())
+            },
+            |r, z| {
+                part.borrow_mut().locally(z, |solver, z| solver.apply(r, z));
+                Ok(())
+            },
+        );
+        let run = bicgstab(
+            &mut Summed { own, world },
+            residual,
+            correction,
+            stop,
+            progress,
+        );
+        let failure = self.failure.take().map(|error| self.split.explain(error));
+        agree(world, failure.map_or(run, Err))
+    }
+}

@@ -1,0 +1,9 @@
+//! Matrices as data: patterns, storage formats, orderings, wells and generated models.
+
+pub mod formats;
+pub mod generate;
+pub mod matrix;
+pub mod memory;
+pub mod order;
+pub mod prefetch;
+pub mod wells;
