@@ -84,17 +84,20 @@ pub mod rdf;
 mod solver;
 mod sparse;
 
-pub use device::backend::{Cycles, Triangle};
+pub use device::backend::Triangle;
+pub use device::cycles::Cycles;
 pub use device::opencl;
 pub use error::{Error, ErrorKind, FactorError, Result, TermError, WellError};
 pub use ilufab_rdf::Config;
 pub use io::mtx;
-pub use options::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
+pub use options::{BackendKind, Method, Options, Ordering, Precision, Precond, Sweeps};
 pub use rdf::opm;
 #[cfg(feature = "mpi")]
 pub use solver::distributed;
-pub use solver::triangular::{TriangularAnalysis, TriangularForm, TriangularSolver};
-pub use solver::{Analysis, Report, Seconds, Solver, Status, Step};
+pub use solver::{
+    Analysis, Report, Seconds, Settings, Solver, Status, Step, TriangularAnalysis, TriangularForm,
+    TriangularSolver,
+};
 pub use sparse::wells::{Well, Wells};
 pub use sparse::{generate, matrix};
 
@@ -106,7 +109,29 @@ pub mod formats {
 
 // Hidden items serve the command and the tests, and may change in any release.
 #[doc(hidden)]
-pub use {
-    device::backend, device::fpga as hardware, io::output, method::factor, method::krylov,
-    solver::Arrangement, sparse::order,
-};
+pub use {io::output, method::factor, sparse::arrangement::Arrangement, sparse::order};
+
+#[doc(hidden)]
+pub mod backend {
+    pub use crate::device::backend::{Backend, Triangle, TriangularBackend, UpdateSeconds, Work};
+    pub use crate::device::cycles::{Cycles, LaneUse};
+    pub use crate::device::threads::Threads;
+    pub use crate::solver::target::{Target, backend as new, triangular};
+}
+
+#[doc(hidden)]
+pub mod hardware {
+    pub use crate::device::accelerator::{Accelerator, encode};
+    #[cfg(feature = "sim")]
+    pub use crate::device::fpga::Simulated;
+    pub use crate::device::fpga::{
+        Bitstream, Fpga, Interpreted, Substitution, Transport, Watch, apply_stored, schedule,
+    };
+    pub use crate::solver::target::connect;
+}
+
+#[doc(hidden)]
+pub mod krylov {
+    pub use crate::method::bicgstab::{Steps, bicgstab};
+    pub use crate::method::run::{End, Progress, Run, Stop};
+}

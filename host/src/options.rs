@@ -61,6 +61,27 @@ choice! {
 }
 
 choice! {
+    /// The Krylov method. Both are preconditioned from the right.
+    Method {
+        /// BiCGStab, whose iterations are counted in halves.
+        Bicgstab = "bicgstab",
+        /// GMRES, restarted after [`Options::restart`] iterations.
+        Gmres = "gmres",
+    }
+}
+
+impl Method {
+    /// How often an iteration applies the preconditioner and the operator. A report's history has
+    /// an entry for each time.
+    pub fn steps_per_iteration(self) -> usize {
+        match self {
+            Self::Bicgstab => 2,
+            Self::Gmres => 1,
+        }
+    }
+}
+
+choice! {
     /// The preconditioner.
     Precond {
         /// Block incomplete LU on the matrix's own pattern.
@@ -126,10 +147,14 @@ pub struct Options {
     pub max_iter: usize,
     /// How many host threads to use; 0 for one on each core.
     pub threads: usize,
-    /// The OpenCL device, by its place in [`crate::opencl::devices`]; `None` for the best.
+    /// The OpenCL device, by its place in [the list](crate::opencl::devices); `None` for the best.
     pub device: Option<usize>,
     /// How the `gpu` back end runs its sweeps.
     pub sweeps: Sweeps,
+    /// The Krylov method.
+    pub method: Method,
+    /// The iterations after which GMRES begins again. It keeps a vector for each.
+    pub restart: usize,
 }
 
 impl Options {
@@ -150,6 +175,8 @@ impl Options {
             threads: 0,
             device: None,
             sweeps: Sweeps::Auto,
+            method: Method::Bicgstab,
+            restart: 30,
         }
     }
 
@@ -159,13 +186,6 @@ impl Options {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
             threads => threads,
         }
-    }
-
-    /// As many threads as [`Self::thread_count`].
-    #[doc(hidden)]
-    pub fn pool(&self) -> Result<rayon::ThreadPool> {
-        let builder = rayon::ThreadPoolBuilder::new().num_threads(self.thread_count());
-        (builder.build()).map_err(|error| Error::Device(format!("cannot start threads: {error}")))
     }
 
     /// Refuses values that are out of range.
@@ -186,6 +206,9 @@ impl Options {
             return refuse(format!(
                 "the relaxation must be finite and above 0, not {relaxation}"
             ));
+        }
+        if self.restart == 0 {
+            return refuse("the restart length must be 1 or more".into());
         }
         if threads > Self::MAX_THREADS {
             return refuse(format!(

@@ -1,22 +1,14 @@
-//! Where the arithmetic runs.
+//! A device and its methods as the solver sees them: one object, and slices on the host.
 //!
 //! The solver checks all input first. A back end sees finite values, slices of the right lengths,
 //! at least one row, and a pattern that stores its whole diagonal. With graph colouring, matrix
 //! and vectors are already permuted; otherwise they are in natural order. Any further reordering
 //! is the back end's own business, and its errors name rows in the numbering that it was given.
 
-use super::{cpu, gpu, reference};
-
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use serde::Serialize;
-
-use crate::device::fpga as hardware;
+use super::cycles::Cycles;
+use super::threads::Threads;
 use crate::error::{Error, Result};
-use crate::method::krylov::{Progress, Run, Stop};
-use crate::options::{BackendKind, Options};
-use crate::sparse::matrix::Pattern;
+use crate::method::run::{Progress, Run, Stop};
 use crate::sparse::wells::Wells;
 
 /// A preconditioned solver for one pattern.
@@ -24,7 +16,22 @@ pub trait Backend: Send {
     /// Takes new values of the matrix: factorises, packs and uploads. It may follow a failed call.
     fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds>;
 
-    /// Whether [`Self::update`] itself fails on every infinity and NaN. The solver then looks for
+    /// Takes new values of the operator's matrix alone. The preconditioner stays.
+    fn update_operator(&mut self, _values: &[f64]) -> Result<()> {
+        Err(lacks("cannot keep its factors", self.device()))
+    }
+
+    /// Takes values for the operator, and others, on its own pattern, for the preconditioner.
+    fn update_apart(&mut self, _values: &[f64], _precond: &[f64]) -> Result<UpdateSeconds> {
+        Err(lacks("takes no second matrix", self.device()))
+    }
+
+    /// Whether these are the operator's values.
+    fn holds(&mut self, _values: &[f64]) -> Result<bool> {
+        Err(lacks("cannot compare values", self.device()))
+    }
+
+    /// Whether the updates themselves fail on every infinity and NaN. The solver then looks for
     /// them only after a failure, which saves it a pass over the values.
     fn checks_values(&self) -> bool {
         false
@@ -40,14 +47,13 @@ pub trait Backend: Send {
         if wells.is_empty() {
             return Ok(());
         }
-        let message = format!("this back end takes no wells: {}", self.device());
-        Err(Error::Unsupported(message))
+        Err(lacks("takes no wells", self.device()))
     }
 
     /// `y = A x`, with the wells.
     fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()>;
 
-    /// One uninterrupted BiCGStab run on `A x = b`, which leaves its last iterate in `x`.
+    /// One uninterrupted run of the Krylov method on `A x = b`, which leaves its last iterate in `x`.
     ///
     /// The solver always asks for a correction: `x` is zero on entry, and `b` is the current
     /// residual, scaled to a norm between 1 and 2. So a run needs no initial product.
@@ -73,6 +79,15 @@ pub trait Backend: Send {
     fn cycles(&self) -> Option<Cycles> {
         None
     }
+
+    /// Its threads, which the solver's own work then shares.
+    fn threads(&self) -> Option<Threads> {
+        None
+    }
+}
+
+fn lacks(what: &str, device: String) -> Error {
+    Error::Unsupported(format!("this back end {what}: {device}"))
 }
 
 /// A solver for one block-triangular pattern.
@@ -124,92 +139,4 @@ pub struct UpdateSeconds {
     pub factor: f64,
     /// Packing and uploading.
     pub pack: f64,
-}
-
-/// Clock cycles, as counted by the hardware.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Cycles {
-    /// Of all runs together.
-    pub total: u64,
-    /// Of one preconditioner apply, or of one triangular solve.
-    pub apply: u64,
-    /// Of one iteration, where the loop ran on chip.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub iteration: Option<f64>,
-    /// Where the total went: `useful`, `padding`, `bubbles`, `memory`, `vector` and `setup`.
-    pub breakdown: BTreeMap<&'static str, u64>,
-    /// Of all `lower`, `upper` and `product` sweeps.
-    pub sweeps: BTreeMap<&'static str, u64>,
-    /// For each memory channel of the lanes, the cycles in which a lane waited for it.
-    pub channel_stalls: Vec<u64>,
-    /// How full the sweeps' schedules are.
-    #[serde(skip)]
-    pub lane_use: Vec<LaneUse>,
-}
-
-/// How busy a sweep keeps the lanes.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct LaneUse {
-    /// `lower`, `upper` or `product`.
-    pub sweep: &'static str,
-    /// Its length.
-    pub slots: u64,
-    /// For equal parts of that, the share of the lanes' slots that hold an operation.
-    pub busy: Vec<f64>,
-}
-
-/// Analyses a pattern for the back end that `options` names.
-pub fn new(
-    pattern: Arc<Pattern>,
-    block_size: usize,
-    options: &Options,
-) -> Result<Box<dyn Backend>> {
-    Ok(match options.backend {
-        BackendKind::Reference => {
-            Box::new(reference::Reference::new(pattern, block_size, options)?)
-        }
-
-        BackendKind::Cpu => Box::new(cpu::Cpu::new(&pattern, block_size, options)?),
-
-        BackendKind::Gpu => Box::new(gpu::Gpu::new(&pattern, block_size, options)?),
-
-        BackendKind::Sim | BackendKind::Fpga => {
-            let transport = hardware::connect(options)?;
-            Box::new(hardware::Accelerator::new(
-                pattern, block_size, options, transport,
-            )?)
-        }
-    })
-}
-
-/// Analyses a pattern that lies within `triangle` for the back end that `options` names.
-pub fn triangular(
-    pattern: Arc<Pattern>,
-    block_size: usize,
-    triangle: Triangle,
-    options: &Options,
-) -> Result<Box<dyn TriangularBackend>> {
-    Ok(match options.backend {
-        BackendKind::Reference => {
-            Box::new(reference::Substitution::new(pattern, block_size, triangle)?)
-        }
-
-        BackendKind::Cpu => Box::new(cpu::CpuTriangular::new(
-            &pattern, block_size, triangle, options,
-        )?),
-
-        BackendKind::Gpu => Box::new(gpu::Substitution::new(
-            &pattern, block_size, triangle, options,
-        )?),
-
-        BackendKind::Sim | BackendKind::Fpga => Box::new(hardware::Substitution::new(
-            pattern,
-            block_size,
-            triangle,
-            options,
-            hardware::connect(options)?,
-        )?),
-    })
 }

@@ -3,110 +3,166 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::backend::{Backend, Triangle, TriangularBackend, UpdateSeconds};
+use super::backend::{Triangle, TriangularBackend};
+use super::composed::Instruments;
+use super::threads::Threads;
 use crate::error::Result;
-use crate::method::factor::Factors;
-use crate::method::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
+use crate::method::device::{Device, FactorKind, Planner, Side, Vectors};
+use crate::method::factor::IluFactors;
+use crate::method::host::Host;
 use crate::options::{Options, Precision};
 use crate::sparse::matrix::block::{blocks, minus, row_times, times, with_block_size};
-use crate::sparse::matrix::{BlockCsr, Pattern};
+use crate::sparse::matrix::{BlockCsr, Pattern, check_values};
+use crate::sparse::memory;
 use crate::sparse::wells::Wells;
 
-const DEVICE: &str = "one host thread, plain loops";
+pub const DEVICE: &str = "one host thread, plain loops";
 
 fn zeros(pattern: Arc<Pattern>, block_size: usize) -> Result<BlockCsr> {
-    let values = vec![0.0; pattern.blocks() * block_size.pow(2)];
+    let values = memory::zeros(pattern.blocks() * block_size.pow(2))?;
     Ok(BlockCsr::new(pattern, block_size, values)?)
 }
 
 pub struct Reference {
-    matrix: BlockCsr,
-    factors: Factors,
+    host: Host,
+    block_size: usize,
     precision: Precision,
+}
+
+pub struct ReferenceMatrix {
+    blocks: BlockCsr,
     wells: Wells,
 }
 
 impl Reference {
-    pub fn new(pattern: Arc<Pattern>, block_size: usize, options: &Options) -> Result<Self> {
-        Ok(Self {
-            factors: Factors::new(pattern.clone(), block_size, options.precond)?,
-            matrix: zeros(pattern, block_size)?,
+    pub fn new(pattern: &Pattern, block_size: usize, options: &Options) -> Self {
+        Self {
+            host: Host(pattern.rows() * block_size),
+            block_size,
             precision: options.factors,
-            wells: Wells::default(),
-        })
+        }
     }
 }
 
-impl Backend for Reference {
-    fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds> {
-        let start = Instant::now();
-        self.factors.factorise(values)?;
-        let factor = start.elapsed().as_secs_f64();
-        if self.precision == Precision::F32 {
-            self.factors.round_to_f32()?;
-        }
-        self.matrix.values_mut().copy_from_slice(values);
-        let pack = start.elapsed().as_secs_f64() - factor;
-        Ok(UpdateSeconds { factor, pack })
+impl Planner for Reference {
+    type Device = Self;
+
+    fn matrix(&mut self, pattern: &Arc<Pattern>) -> Result<ReferenceMatrix> {
+        Ok(ReferenceMatrix {
+            blocks: zeros(pattern.clone(), self.block_size)?,
+            wells: Wells::default(),
+        })
     }
 
-    fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
-        self.factors.apply(r, z);
+    fn factors(&mut self, pattern: &Arc<Pattern>, kind: FactorKind) -> Result<IluFactors> {
+        IluFactors::of_kind(pattern.clone(), self.block_size, kind)
+    }
+
+    fn finish(self) -> Result<Self> {
+        Ok(self)
+    }
+}
+
+impl Vectors for Reference {
+    type Vector = Vec<f64>;
+
+    fn vectors(&mut self, side: Side, count: usize) -> Result<Vec<Vec<f64>>> {
+        self.host.vectors(side, count)
+    }
+
+    fn upload(&mut self, from: &[f64], to: &mut Vec<f64>) -> Result<()> {
+        self.host.upload(from, to)
+    }
+
+    fn download(&mut self, from: &Vec<f64>, to: &mut [f64]) -> Result<()> {
+        self.host.download(from, to)
+    }
+
+    fn combine(&mut self, y: &mut Vec<f64>, keep: f64, terms: &[(f64, &Vec<f64>)]) -> Result<()> {
+        self.host.combine(y, keep, terms)
+    }
+
+    fn dots(&mut self, x: &Vec<f64>, others: &[&Vec<f64>]) -> Result<Vec<f64>> {
+        self.host.dots(x, others)
+    }
+}
+
+impl Device for Reference {
+    type Matrix = ReferenceMatrix;
+    type Factors = IluFactors;
+
+    fn load(&mut self, matrix: &mut ReferenceMatrix, values: &[f64]) -> Result<()> {
+        check_values(matrix.blocks.pattern(), self.block_size, values)?;
+        matrix.blocks.values_mut().copy_from_slice(values);
         Ok(())
     }
 
-    fn set_wells(&mut self, wells: &Wells) -> Result<()> {
-        self.wells.clone_from(wells);
+    fn holds(&mut self, matrix: &ReferenceMatrix, values: &[f64]) -> Result<bool> {
+        let bits = bytemuck::cast_slice::<f64, u64>;
+        Ok(bits(matrix.blocks.values()) == bits(values))
+    }
+
+    fn set_wells(&mut self, matrix: &mut ReferenceMatrix, wells: &Wells) -> Result<()> {
+        matrix.wells.clone_from(wells);
         Ok(())
     }
 
-    fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
-        self.matrix.product(x, y);
-        self.wells.subtract_product(x, y);
+    fn product(&mut self, matrix: &ReferenceMatrix, x: &Vec<f64>, y: &mut Vec<f64>) -> Result<()> {
+        matrix.blocks.product(x, y);
+        matrix.wells.subtract_product(x, y);
         Ok(())
     }
 
-    fn iterate(
+    fn factorise(
         &mut self,
-        b: &[f64],
-        x: &mut [f64],
-        stop: Stop,
-        progress: &mut Progress,
-    ) -> Result<Run> {
-        let mut steps = PlainSteps::new(
-            b.len(),
-            |x, y| {
-                self.matrix.product(x, y);
-                self.wells.subtract_product(x, y);
-                Ok(())
-            },
-            |r, z| {
-                self.factors.apply(r, z);
-                Ok(())
-            },
-        );
-        bicgstab(&mut steps, b, x, stop, progress)
+        factors: &mut IluFactors,
+        values: &[f64],
+        twin: Option<&mut ReferenceMatrix>,
+    ) -> Result<f64> {
+        match twin {
+            Some(matrix) => self.load(matrix, values)?,
+            None => check_values(factors.pattern(), self.block_size, values)?,
+        }
+        let start = Instant::now();
+        factors.factorise(values)?;
+        let seconds = start.elapsed().as_secs_f64();
+        match self.precision {
+            Precision::F64 => {}
+            Precision::F32 => factors.round_to_f32()?,
+        }
+        Ok(seconds)
     }
 
-    fn device(&self) -> String {
+    fn sweep(&mut self, factors: &IluFactors, r: &Vec<f64>, z: &mut Vec<f64>) -> Result<()> {
+        factors.apply(r, z);
+        Ok(())
+    }
+}
+
+impl Instruments for Reference {
+    fn describe(&self) -> String {
         DEVICE.into()
+    }
+
+    fn threads(&self) -> Option<Threads> {
+        None
     }
 }
 
 /// Forward or backward substitution.
-pub struct Substitution {
+pub struct ReferenceTriangular {
     matrix: BlockCsr,
     triangle: Triangle,
 }
 
-impl Substitution {
+impl ReferenceTriangular {
     pub fn new(pattern: Arc<Pattern>, block_size: usize, triangle: Triangle) -> Result<Self> {
         let matrix = zeros(pattern, block_size)?;
         Ok(Self { matrix, triangle })
     }
 }
 
-impl TriangularBackend for Substitution {
+impl TriangularBackend for ReferenceTriangular {
     fn update(&mut self, values: &[f64]) -> Result<()> {
         self.matrix.values_mut().copy_from_slice(values);
         Ok(())

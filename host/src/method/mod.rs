@@ -1,4 +1,12 @@
-//! The mathematics, and the traits that it is written over.
+//! The mathematics, a file for each method, and the traits that it is written over.
 
+pub mod bicgstab;
+pub mod device;
 pub mod factor;
+mod gmres;
+pub mod host;
+mod ilu;
 pub mod krylov;
+pub mod preconditioners;
+pub mod run;
+pub mod system;

@@ -6,12 +6,13 @@ use ilufab_rdf::file::{Blocks, Layout};
 use ilufab_rdf::native::{Plan, Values};
 use ilufab_rdf::opm::BLOCK;
 
-use super::{RdfFile, Schedule, check_config};
-use crate::device::backend::Cycles;
-use crate::device::fpga::{self as hardware, Transport, schedule};
+use super::file::{RdfFile, Schedule, check_config};
+use crate::device::cycles::Cycles;
+use crate::device::fpga::{self, Transport, schedule};
+use crate::device::reference;
 use crate::error::{Error, Result};
 use crate::method::factor::FactorError;
-use crate::options::{BackendKind, Options, Precision, Precond};
+use crate::options::{Options, Precision, Precond};
 use crate::rdf::opm::{self, Factorised};
 use crate::sparse::matrix::block::{blocks, multiply};
 use crate::sparse::matrix::{Pattern, check_vector};
@@ -32,13 +33,18 @@ pub struct Applied {
 }
 
 impl RdfFile {
-    /// Applies the file's preconditioner to `r` on the `sim`, `fpga` or `reference` back end.
-    /// A native file runs only on its own configuration: see [`Self::options`].
-    pub fn apply(&self, r: &[f64], options: &Options) -> Result<Applied> {
-        match options.backend {
-            BackendKind::Reference => self.in_order(r, options, |r| self.on_host(r, options)),
-            _ => self.apply_with_transport(r, options, hardware::connect(options)?),
+    /// The schedule and the values of a file in the native layout.
+    pub fn native_buffers(&self) -> Result<Option<(Plan, Values)>> {
+        if self.opm_buffers().is_some() {
+            return Ok(None);
         }
+        let (plan, values, _) = self.scheduled(&self.options()?.config)?;
+        Ok(Some((plan, values)))
+    }
+
+    /// [`Self::apply`] on the `reference` back end.
+    pub(crate) fn apply_on_host(&self, r: &[f64], options: &Options) -> Result<Applied> {
+        self.in_order(r, options, |r| self.on_host(r, options))
     }
 
     /// [`Self::apply`], on the hardware that `transport` reaches.
@@ -61,17 +67,17 @@ impl RdfFile {
         options.check()?;
         check_vector("the vector", self.scalar_rows(), r)?;
         let (side, mut permuted) = (self.file.block_size(), r.to_vec());
-        self.permutation.to_new(side, r, &mut permuted);
+        self.permutation().to_new(side, r, &mut permuted);
         let mut applied = run(permuted).map_err(|error| match error {
             Error::Factor(mut error) => {
                 let row = error.row_mut();
-                *row = self.permutation.old_of_new()[*row] as usize;
+                *row = self.permutation().old_of_new()[*row] as usize;
                 error.into()
             }
             other => other,
         })?;
         let relaxed: Vec<_> = applied.z.iter().map(|z| z * options.relaxation).collect();
-        self.permutation.to_old(side, &relaxed, &mut applied.z);
+        self.permutation().to_old(side, &relaxed, &mut applied.z);
         match applied.z.iter().position(|z| !z.is_finite()) {
             Some(at) => Err(FactorError::Overflow { row: at / side }.into()),
             None => Ok(applied),
@@ -86,7 +92,7 @@ impl RdfFile {
     ) -> Result<Applied> {
         let (plan, values, schedule) = self.scheduled(&options.config)?;
         let (device, mut z) = (transport.describe(), r.to_vec());
-        let cycles = hardware::apply_stored(&plan, &values, options, transport, r, &mut z)?;
+        let cycles = fpga::apply_stored(&plan, &values, options, transport, r, &mut z)?;
         Ok(Applied {
             z,
             device,
@@ -103,7 +109,7 @@ impl RdfFile {
         substitute(&*self.blocks()?, &mut z);
         Ok(Applied {
             z,
-            device: "one host thread, plain loops".into(),
+            device: reference::DEVICE.into(),
             schedule: Schedule::Unused,
             cycles: None,
         })
@@ -120,7 +126,7 @@ impl RdfFile {
             origin = Schedule::Renewed;
         }
         let blocks = self.blocks()?;
-        hardware::check_block_fits(config, blocks.block as usize)?;
+        fpga::check_block_fits(config, blocks.block as usize)?;
         let diagonal = (0..blocks.rows).map(|row| (row, row));
         let places = blocks.labels().map(|(_, place)| place.into());
         let pattern = Pattern::from_entries(blocks.rows as usize, places.chain(diagonal))?;

@@ -6,7 +6,7 @@ use ilufab_rdf::opm::{BLOCK, ENTRY, HEADER};
 use ilufab_rdf::slot::Slot;
 use serde::Serialize;
 
-use super::{RdfFile, Schedule};
+use super::file::{RdfFile, Schedule};
 use crate::error::Result;
 use crate::rdf::opm::{Buffers, Part};
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::device::backend::Cycles;
+use crate::device::cycles::Cycles;
 
 /// How a solve ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -17,7 +17,8 @@ pub enum Status {
     IterationLimit,
     /// BiCGStab divided by zero, and restarting did not get past it.
     Breakdown,
-    /// The updated residual met the tolerance, but the true one has stopped falling.
+    /// The true residual has stopped falling, though the updated one met the tolerance or GMRES
+    /// went through a whole cycle.
     Stagnated,
     /// The iteration overflowed.
     NotFinite,
@@ -61,19 +62,20 @@ pub struct Report {
     pub status: Status,
     /// Whether the status is [`Status::Converged`].
     pub converged: bool,
-    /// Iterations, counted in halves.
+    /// Iterations. BiCGStab's are counted in halves.
     pub iterations: f64,
-    /// How often BiCGStab began again from the true residual.
+    /// How often the method began again from the true residual.
     pub restarts: usize,
     /// `|b - A x| / |b - A x0|`, recomputed from `x`; 0 if `x0` was exact.
     pub true_reduction: f64,
-    /// The reduction of the updated residual after each half step.
+    /// The reduction of the updated residual after each step: see
+    /// [`Method::steps_per_iteration`](crate::Method::steps_per_iteration).
     pub history: Vec<f64>,
     /// The time of each step.
     pub seconds: Seconds,
     /// What the back end ran on.
     pub device: String,
-    /// What the hardware has counted since the factorisation.
+    /// What the hardware has counted since it took the values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cycles: Option<Cycles>,
 }
@@ -82,7 +84,7 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Step {
-    /// Iterations so far, counted in halves.
+    /// Iterations so far. BiCGStab's are counted in halves.
     pub iterations: f64,
     /// The reduction of the updated residual.
     pub reduction: f64,

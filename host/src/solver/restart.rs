@@ -1,18 +1,18 @@
-//! The loop around BiCGStab runs, which alone decides what has converged.
+//! The loop around a Krylov method's runs, which alone decides what has converged.
 //!
 //! Each run solves for a correction to `x` from the true residual. That is scaled by a power of
 //! two, which changes no bit of the iterates but keeps their squares within range.
 
 use std::ops::ControlFlow;
 
-use super::{Report, Seconds, Status, Step};
+use super::report::{Report, Seconds, Status, Step};
 use crate::error::Result;
-use crate::method::krylov::{End, Progress, Run, Stop};
+use crate::method::run::{End, Progress, Run, Stop};
 use crate::options::Options;
 use crate::sparse::matrix::{all_finite, norm, power_of_two_below};
 
 /// What is solved. Vectors are in the caller's order, and may be one rank's part of longer ones.
-pub trait System {
+pub trait Problem {
     /// `r = b - A x`, trusting no back end.
     fn residual(&mut self, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<()>;
 
@@ -38,7 +38,7 @@ pub trait System {
 
 /// Solves from `x`, in two `work` vectors. The report says nothing of time or device.
 pub fn solve(
-    system: &mut dyn System,
+    problem: &mut dyn Problem,
     options: &Options,
     work: &mut [Vec<f64>; 2],
     b: &[f64],
@@ -46,11 +46,11 @@ pub fn solve(
     progress: &mut dyn FnMut(Step) -> ControlFlow<()>,
 ) -> Result<Report> {
     let mut tally = Tally::default();
-    let status = tally.iterate(system, options, work, b, x, progress)?;
+    let status = tally.iterate(problem, options, work, b, x, progress)?;
     Ok(Report {
         status,
         converged: status == Status::Converged,
-        iterations: tally.half_steps as f64 / 2.0,
+        iterations: tally.steps as f64 / options.method.steps_per_iteration() as f64,
         restarts: tally.runs.saturating_sub(1),
         true_reduction: tally.reduction,
         history: tally.history,
@@ -63,7 +63,7 @@ pub fn solve(
 /// A solve so far.
 #[derive(Default)]
 struct Tally {
-    half_steps: usize,
+    steps: usize,
     runs: usize,
     reduction: f64,
     history: Vec<f64>,
@@ -72,21 +72,21 @@ struct Tally {
 impl Tally {
     fn iterate(
         &mut self,
-        system: &mut dyn System,
+        problem: &mut dyn Problem,
         options: &Options,
         [residual, candidate]: &mut [Vec<f64>; 2],
         b: &[f64],
         x: &mut [f64],
         progress: &mut dyn FnMut(Step) -> ControlFlow<()>,
     ) -> Result<Status> {
-        let is_zero = |vector: &[f64]| system.everywhere(vector.iter().all(|&value| value == 0.0));
+        let is_zero = |vector: &[f64]| problem.everywhere(vector.iter().all(|&value| value == 0.0));
         if is_zero(b) || is_zero(x) {
             x.fill(0.0);
             residual.copy_from_slice(b);
         } else {
-            system.residual(b, x, residual)?;
+            problem.residual(b, x, residual)?;
         }
-        let first_norm = system.whole_norm(norm(residual));
+        let first_norm = problem.whole_norm(norm(residual));
         if first_norm == 0.0 {
             return Ok(Status::Converged);
         }
@@ -95,15 +95,16 @@ impl Tally {
             return Ok(Status::NotFinite);
         }
 
+        let per_iteration = options.method.steps_per_iteration();
         let (mut current_norm, mut end) = (first_norm, End::Limit);
         loop {
-            let half_steps = (options.max_iter.saturating_mul(2)).saturating_sub(self.half_steps);
+            let steps = (options.max_iter.saturating_mul(per_iteration)).saturating_sub(self.steps);
             match end {
                 _ if self.reduction <= options.tol => return Ok(Status::Converged),
                 End::NotFinite => return Ok(Status::NotFinite),
                 End::Cancelled => return Ok(Status::Cancelled),
-                End::Breakdown if half_steps == 0 => return Ok(Status::Breakdown),
-                _ if half_steps == 0 => return Ok(Status::IterationLimit),
+                End::Breakdown if steps == 0 => return Ok(Status::Breakdown),
+                _ if steps == 0 => return Ok(Status::IterationLimit),
                 _ => {}
             }
 
@@ -112,12 +113,12 @@ impl Tally {
             residual.iter_mut().for_each(|value| *value /= unit);
             let stop = Stop {
                 residual: options.tol * goal,
-                half_steps,
+                half_steps: steps,
             };
             let mut cancelled = false;
-            let run = system.correct(residual, candidate, stop, &mut |half_steps, norm| {
+            let run = problem.correct(residual, candidate, stop, &mut |steps, norm| {
                 let flow = progress(Step {
-                    iterations: (self.half_steps + half_steps) as f64 / 2.0,
+                    iterations: (self.steps + steps) as f64 / per_iteration as f64,
                     reduction: norm / goal,
                 });
                 cancelled |= flow.is_break();
@@ -125,21 +126,24 @@ impl Tally {
             })?;
             end = if cancelled { End::Cancelled } else { run.end };
             self.runs += 1;
-            self.half_steps += run.half_steps;
+            self.steps += run.half_steps;
             self.history
                 .extend(run.history.iter().map(|norm| norm / goal));
 
             for (candidate, x) in candidate.iter_mut().zip(&*x) {
                 *candidate = x + *candidate * unit;
             }
-            system.residual(b, candidate, residual)?;
-            let next_norm = system.whole_norm(norm(residual));
-            if !((next_norm / first_norm).is_finite() && system.everywhere(all_finite(candidate))) {
+            problem.residual(b, candidate, residual)?;
+            let next_norm = problem.whole_norm(norm(residual));
+            if !((next_norm / first_norm).is_finite() && problem.everywhere(all_finite(candidate)))
+            {
                 return Ok(Status::NotFinite);
             }
             // A run from an unchanged `x` would only repeat this one.
             match end {
-                End::Reached if next_norm >= current_norm => return Ok(Status::Stagnated),
+                End::Reached | End::Restart if next_norm >= current_norm => {
+                    return Ok(Status::Stagnated);
+                }
                 End::Breakdown if run.half_steps == 0 => return Ok(Status::Breakdown),
                 End::Reached | End::Limit if run.half_steps == 0 => return Ok(Status::Stagnated),
                 _ => {}

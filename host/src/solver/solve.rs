@@ -1,15 +1,49 @@
-//! A solver as the system that the restart loop works on.
+//! The third step: solves, and the preconditioner or the product alone.
 
+use std::fmt;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use super::restart::{self, System};
-use super::{Analysis, Report, Solver, Step};
-use crate::error::Result;
-use crate::method::krylov::{Progress, Run, Stop};
+use super::operator::Operator;
+use super::report::{Report, Seconds, Step};
+use super::restart::{self, Problem};
+use super::state::State;
+use crate::device::cycles::Cycles;
+use crate::error::{Result, TermError};
+use crate::method::device::Job;
+use crate::method::run::{Progress, Run, Stop};
 use crate::sparse::matrix::check_vector;
+use crate::sparse::wells::Wells;
+
+/// A factorised matrix, which solves for any number of right-hand sides.
+///
+/// It borrows the values, because every answer is checked against them.
+pub struct Solver<'a> {
+    state: &'a mut State,
+    operator: Operator<'a>,
+}
+
+impl fmt::Debug for Solver<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Solver").field(&self.state).finish()
+    }
+}
+
+impl<'a> Solver<'a> {
+    pub(super) fn new(state: &'a mut State, values: &'a [f64]) -> Self {
+        let operator = Operator::new(values);
+        Self { state, operator }
+    }
+}
 
 impl Solver<'_> {
+    /// Solves `A x = b`, starting from the `x` given.
+    ///
+    /// Failing to converge is not an error: see [`Report::status`]. `x` stays finite in any case.
+    pub fn solve(&mut self, b: &[f64], x: &mut [f64]) -> Result<Report> {
+        self.solve_with(b, x, |_| ControlFlow::Continue(()))
+    }
+
     /// [`Self::solve`], with a callback that sees the progress and may cancel.
     ///
     /// A cancelled solve leaves its latest iterate in `x`. A back end that runs ahead of the host
@@ -37,34 +71,140 @@ impl Solver<'_> {
         mut progress: impl FnMut(Step) -> ControlFlow<()>,
     ) -> Result<Report> {
         let start = Instant::now();
-        let length = self.analysis.arrangement.scalar_rows();
+        let length = self.state.arrangement.scalar_rows();
         check_vector("the right-hand side", length, b)?;
         check_vector("the initial guess", length, x)?;
-        self.load_wells()?;
-        let (options, mut work) = (
-            self.analysis.options,
-            std::mem::take(&mut self.analysis.work),
-        );
-        let report = restart::solve(&mut Own(self), &options, &mut work, b, x, &mut progress);
-        self.analysis.work = work;
-        self.analysis.seconds.solve = start.elapsed().as_secs_f64();
+        self.state.load_wells(self.operator.wells)?;
+        let (options, mut work) = (self.state.options, std::mem::take(&mut self.state.work));
+        let report = restart::solve(self, &options, &mut work, b, x, &mut progress);
+        self.state.work = work;
+        self.state.seconds.solve = start.elapsed().as_secs_f64();
         let mut report = report?;
         self.describe(&mut report);
         Ok(report)
     }
 
+    /// As [`Analysis::set_goal`](crate::Analysis::set_goal).
+    pub fn set_goal(&mut self, tol: f64, max_iter: usize) -> Result<()> {
+        self.state.set_goal(tol, max_iter)
+    }
+
+    /// `z = w M^-1 r`, where `w` is the relaxation: the preconditioner alone.
+    ///
+    /// ```
+    /// use ilufab::{Analysis, BackendKind, Options, matrix::BlockCsr};
+    ///
+    /// // ILU0 drops nothing from this matrix, so `M` is `A`.
+    /// let a = BlockCsr::from_triplets(2, 1, [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let mut analysis = Analysis::new(a.pattern(), 1, &Options::new(BackendKind::Cpu))?;
+    /// let mut z = [0.0; 2];
+    /// analysis.factorise(a.values())?.apply(&[2.0, 9.0], &mut z)?;
+    /// assert_eq!(z, [1.0, 2.0]);
+    /// # Ok::<(), ilufab::Error>(())
+    /// ```
+    pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
+        self.state.apply(r, z)
+    }
+
+    /// `y = A x`, on the back end. Wells and a term are part of `A`.
+    pub fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
+        self.state.load_wells(self.operator.wells)?;
+        self.state.map(x, y, |backend, arrangement, x, y| {
+            self.operator.product(backend, arrangement, x, y)
+        })
+    }
+
+    /// This solver with `A - C^T D^-1 B` as its operator, for as long as the result lives.
+    ///
+    /// The wells may differ from one solve to the next, in number and in cells too. The back end
+    /// applies them itself, so nothing more travels during a solve.
+    ///
+    /// ```
+    /// use ilufab::matrix::BlockCsr;
+    /// use ilufab::{Analysis, BackendKind, Options, Well, Wells};
+    ///
+    /// let a = BlockCsr::from_triplets(2, 1, [(0, 0, 4.0), (1, 1, 4.0)])?;
+    /// let mut wells = Wells::new(1, 1)?;
+    /// wells.push(Well { cells: &[0, 1], b: &[1.0, 2.0], c: &[1.0, 1.0], d_inverse: &[0.5] })?;
+    ///
+    /// let mut analysis = Analysis::new(a.pattern(), 1, &Options::new(BackendKind::Cpu))?;
+    /// let mut solver = analysis.factorise(a.values())?;
+    /// let mut x = [0.0; 2];
+    /// let report = solver.with_wells(&wells).solve(&[2.5, 2.5], &mut x)?;
+    /// assert!(report.converged && x.iter().all(|x| (x - 1.0).abs() < 1e-6));
+    /// # Ok::<(), ilufab::Error>(())
+    /// ```
+    pub fn with_wells<'b>(&'b mut self, wells: &'b Wells) -> Solver<'b> {
+        let mut solver = self.reborrow();
+        solver.operator.wells = Some(wells);
+        solver
+    }
+
+    /// This solver with a linear map `T` added to its operator, for as long as the result lives.
+    ///
+    /// `term(x, y)` adds `T x` to `y`, which is zero on entry. The host then drives the loop: each
+    /// half iteration sends two vectors to the back end and fetches two. So pass standard wells
+    /// with [`Self::with_wells`]; the two combine.
+    ///
+    /// ```
+    /// use ilufab::{Analysis, BackendKind, Options, generate};
+    ///
+    /// let a = generate::laplacian(&[8, 8])?;
+    /// let mut analysis = Analysis::new(a.pattern(), 1, &Options::new(BackendKind::Cpu))?;
+    /// let mut solver = analysis.factorise(a.values())?;
+    ///
+    /// // A dense term, which couples every cell to the mean.
+    /// let mut mean = |x: &[f64], y: &mut [f64]| {
+    ///     y.fill(x.iter().sum::<f64>() / 64.0);
+    ///     Ok(())
+    /// };
+    /// let b: Vec<f64> = a.times(&[1.0; 64]).iter().map(|value| value + 1.0).collect();
+    /// let mut x = [0.0; 64];
+    /// let report = solver.with_term(&mut mean).solve(&b, &mut x)?;
+    /// assert!(report.converged && x.iter().all(|x| (x - 1.0).abs() < 1e-4));
+    /// # Ok::<(), ilufab::Error>(())
+    /// ```
+    pub fn with_term<'b>(
+        &'b mut self,
+        term: &'b mut impl FnMut(&[f64], &mut [f64]) -> Result<(), TermError>,
+    ) -> Solver<'b> {
+        let mut solver = self.reborrow();
+        solver.operator.term = Some(term);
+        solver
+    }
+
+    fn reborrow(&mut self) -> Solver<'_> {
+        Solver {
+            state: self.state,
+            operator: self.operator.reborrow(),
+        }
+    }
+
+    /// What the back end runs on.
+    pub fn device(&self) -> String {
+        self.state.backend.peek().device()
+    }
+
+    /// What the hardware has counted since it took the values, on `sim` and `fpga`.
+    pub fn cycles(&self) -> Option<Cycles> {
+        self.state.backend.peek().cycles()
+    }
+
+    /// The time of each step; `solve` is that of the latest solve, apply or product.
+    pub fn seconds(&self) -> Seconds {
+        self.state.seconds
+    }
+
     /// Fills in the times, the device and its counters.
-    pub(crate) fn describe(&self, report: &mut Report) {
+    pub(super) fn describe(&self, report: &mut Report) {
         (report.seconds, report.device, report.cycles) =
             (self.seconds(), self.device(), self.cycles());
     }
 }
 
-struct Own<'a, 'b>(&'a mut Solver<'b>);
-
-impl System for Own<'_, '_> {
+impl Problem for Solver<'_> {
     fn residual(&mut self, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<()> {
-        self.0.operator.residual(&self.0.analysis.truth, b, x, r)
+        self.operator.residual(&self.state.residual, b, x, r)
     }
 
     fn correct(
@@ -74,17 +214,25 @@ impl System for Own<'_, '_> {
         stop: Stop,
         progress: &mut Progress,
     ) -> Result<Run> {
-        let Analysis {
+        let State {
             arrangement,
             backend,
+            options,
             ..
-        } = self.0.analysis;
+        } = self.state;
         // In the back end's order, each vector takes the other's place.
         arrangement.to_new(residual, correction);
-        let (b, x) = (&*correction, residual);
-        x.fill(0.0);
-        let run = (self.0.operator).iterate(backend.as_mut(), arrangement, b, x, stop, progress)?;
-        arrangement.to_old(x, correction);
+        residual.fill(0.0);
+        let job = &mut Job {
+            b: correction,
+            x: residual,
+            stop,
+            progress,
+        };
+        let run = self
+            .operator
+            .iterate(backend.get()?, arrangement, options, job)?;
+        arrangement.to_old(residual, correction);
         Ok(run)
     }
 }

@@ -1,10 +1,15 @@
 //! Triangular solves, with analysis separate from solving.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::device::backend::{self, Cycles, Triangle, TriangularBackend};
-use crate::device::fpga::{Substitution, Transport};
+use super::fork::ForkGuard;
+use super::settings::Settings;
+use super::target::Target;
+use crate::device::backend::{Triangle, TriangularBackend};
+use crate::device::cycles::Cycles;
+use crate::device::fpga::Transport;
 use crate::error::{Error, Result};
 use crate::method::factor::{FactorError, invert_pivot};
 use crate::options::Options;
@@ -13,6 +18,7 @@ use crate::sparse::matrix::{
     MatrixError, Pattern, check_block_size, check_length, check_values, check_vector,
     first_not_finite,
 };
+use crate::sparse::memory;
 
 /// Which triangular matrix `T` is taken from `A`. Blocks on the other side are ignored.
 ///
@@ -58,7 +64,7 @@ pub struct TriangularAnalysis {
     /// For each block of `T`, its position in `A`; none for a unit diagonal block.
     sources: Vec<Option<u32>>,
     values: Vec<f64>,
-    backend: Box<dyn TriangularBackend>,
+    backend: ForkGuard<dyn TriangularBackend>,
 }
 
 impl TriangularAnalysis {
@@ -69,10 +75,31 @@ impl TriangularAnalysis {
         form: TriangularForm,
         options: &Options,
     ) -> Result<Self> {
-        options.check()?;
-        Self::on(original, block_size, form, |pattern, triangle| {
-            backend::triangular(pattern, block_size, triangle, options)
-        })
+        Self::with_settings(original, block_size, form, &Settings::from(*options))
+    }
+
+    /// [`Self::new`] for the `fpga` back end, as [`Analysis::on_board`](crate::Analysis::on_board).
+    pub fn on_board(
+        pattern: &Arc<Pattern>,
+        block_size: usize,
+        form: TriangularForm,
+        options: &Options,
+        xclbin: &Path,
+    ) -> Result<Self> {
+        let mut settings = Settings::from(*options);
+        settings.xclbin = Some(xclbin.into());
+        Self::with_settings(pattern, block_size, form, &settings)
+    }
+
+    /// [`Self::new`], with all that can be set. Nothing about the preconditioner applies.
+    pub fn with_settings(
+        original: &Arc<Pattern>,
+        block_size: usize,
+        form: TriangularForm,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let (target, options) = Target::of(settings)?;
+        Self::on(target, original, block_size, form, &options)
     }
 
     /// [`Self::new`], on the hardware that `transport` reaches. It must hold the configuration
@@ -85,19 +112,25 @@ impl TriangularAnalysis {
         options: &Options,
         transport: Box<dyn Transport>,
     ) -> Result<Self> {
-        options.check()?;
-        Self::on(original, block_size, form, |pattern, triangle| {
-            let backend = Substitution::new(pattern, block_size, triangle, options, transport)?;
-            Ok(Box::new(backend))
-        })
+        Self::on(
+            Target::Hardware(transport),
+            original,
+            block_size,
+            form,
+            options,
+        )
     }
 
-    fn on(
+    /// [`Self::new`], on a target that is already open.
+    #[doc(hidden)]
+    pub fn on(
+        target: Target,
         original: &Arc<Pattern>,
         block_size: usize,
         form: TriangularForm,
-        backend: impl FnOnce(Arc<Pattern>, Triangle) -> Result<Box<dyn TriangularBackend>>,
+        options: &Options,
     ) -> Result<Self> {
+        options.check()?;
         check_block_size(block_size)?;
         let rows = original.rows();
         if rows == 0 {
@@ -139,8 +172,11 @@ impl TriangularAnalysis {
             Triangle::Upper
         };
         Ok(Self {
-            backend: backend(pattern.clone(), triangle)?,
-            values: vec![0.0; pattern.blocks() * block_size.pow(2)],
+            backend: ForkGuard::new(
+                target.triangular(pattern.clone(), block_size, triangle, options)?,
+                options,
+            ),
+            values: memory::zeros(pattern.blocks() * block_size.pow(2))?,
             original: original.clone(),
             pattern,
             block_size,
@@ -153,7 +189,7 @@ impl TriangularAnalysis {
     pub fn update(&mut self, values: &[f64]) -> Result<TriangularSolver<'_>> {
         check_values(&self.original, self.block_size, values)?;
         with_block_size!(self.block_size, B => self.gather::<B>(values))?;
-        self.backend.update(&self.values)?;
+        self.backend.get()?.update(&self.values)?;
         Ok(TriangularSolver { analysis: self })
     }
 
@@ -202,7 +238,7 @@ impl TriangularSolver<'_> {
                 1.0 => b.into(),
                 _ => b.iter().map(|b| alpha * b).collect(),
             };
-            backend.solve(&scaled, x)?;
+            backend.get()?.solve(&scaled, x)?;
             if let Some((at, _)) = first_not_finite(x) {
                 return Err(FactorError::Overflow {
                     row: at / *block_size,
@@ -215,11 +251,11 @@ impl TriangularSolver<'_> {
 
     /// What the back end runs on.
     pub fn device(&self) -> String {
-        self.analysis.backend.device()
+        self.analysis.backend.peek().device()
     }
 
     /// What the hardware has counted since the update, on `sim` and `fpga`.
     pub fn cycles(&self) -> Option<Cycles> {
-        self.analysis.backend.cycles()
+        self.analysis.backend.peek().cycles()
     }
 }

@@ -1,5 +1,6 @@
 //! Matrices as data: patterns, storage formats, orderings, wells and generated models.
 
+pub mod arrangement;
 pub mod formats;
 pub mod generate;
 pub mod matrix;

@@ -1,6 +1,6 @@
 //! OPM's layout: the bytes of a small case, the way back, and arrays that cannot be trusted.
 
-use ilufab::factor::Factors;
+use ilufab::factor::IluFactors;
 use ilufab::matrix::BlockCsr;
 use ilufab::opm::{self, Buffers, ColorOrder, Encoder, Limits};
 use ilufab::{Arrangement, ErrorKind, Ordering, Precond};
@@ -32,7 +32,7 @@ proptest! {
 
         let permutation = Some(order.permutation().clone());
         let mut arrangement = Arrangement::with_permutation(matrix.pattern(), 3, permutation).unwrap();
-        let mut factors = Factors::new(arrangement.pattern().clone(), 3, Precond::Ilu0).unwrap();
+        let mut factors = IluFactors::new(arrangement.pattern().clone(), 3, Precond::Ilu0).unwrap();
         let values = arrangement.values(matrix.values()).unwrap();
         factors.factorise(values).unwrap();
         prop_assert_eq!(decoded.matrix.values(), values);

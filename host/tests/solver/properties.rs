@@ -1,6 +1,6 @@
 //! What holds for any matrix, checked against dense arithmetic.
 
-use ilufab::factor::{Factors, invert};
+use ilufab::factor::{IluFactors, invert};
 use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::{BlockCsr, MatrixError, Pattern};
 use ilufab::order::{self, Permutation};
@@ -19,7 +19,7 @@ fn any_matrix() -> impl Strategy<Value = BlockCsr> {
 
 /// The columns of `M`, from a dense inverse of `M^-1`.
 fn preconditioner(a: &BlockCsr, precond: Precond) -> Vec<Vec<f64>> {
-    let mut factors = Factors::new(a.pattern().clone(), a.block_size(), precond).unwrap();
+    let mut factors = IluFactors::new(a.pattern().clone(), a.block_size(), precond).unwrap();
     factors.factorise(a.values()).unwrap();
     let n = a.scalar_rows();
     // Each pair is (M^-1 v, v); column operations turn the first halves into the identity.

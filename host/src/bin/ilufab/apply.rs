@@ -57,7 +57,7 @@ fn apply(args: &Args, link: &Link) -> Result<Outcome> {
     let matrix = args.blocking.read(&args.a)?;
     let b = mtx::read_vector(&args.b, matrix.scalar_rows())?;
     progress.stage("analysing");
-    let mut analysis = link.analysis(matrix.pattern(), matrix.block_size(), &options)?;
+    let mut analysis = link.analysis(matrix.pattern(), None, matrix.block_size(), &options)?;
     progress.stage("applying");
     let mut solver = analysis.factorise(matrix.values())?;
     let mut z = vec![0.0; b.len()];
@@ -73,7 +73,7 @@ fn apply(args: &Args, link: &Link) -> Result<Outcome> {
     outcome.cycles(solver.cycles(), "apply");
     if args.verify {
         let mut expected = vec![0.0; b.len()];
-        let mut reference = verify::reference_analysis(&matrix, &analysis, options)?;
+        let mut reference = analysis.on_reference()?;
         reference
             .factorise(matrix.values())?
             .apply(&b, &mut expected)?;

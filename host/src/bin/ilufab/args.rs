@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ilufab::hardware::Bitstream;
 use ilufab::matrix::BlockCsr;
 use ilufab::{
-    BackendKind, Config, Error, Options, Ordering, Precision, Precond, Result, Sweeps, mtx,
+    BackendKind, Config, Error, Method, Options, Ordering, Precision, Precond, Result, Sweeps, mtx,
 };
 
 /// Parses one of the library's named choices.
@@ -146,9 +146,15 @@ impl Preconditioner {
     }
 }
 
-/// When a solve stops.
+/// How a solve iterates, and when it stops.
 #[derive(clap::Args)]
 pub struct Goal {
+    /// The Krylov method
+    #[arg(long, default_value_t = Options::default().method, value_parser = choice::<Method>(Method::NAMES))]
+    pub method: Method,
+    /// The iterations after which GMRES begins again
+    #[arg(long, value_name = "N", default_value_t = Options::default().restart)]
+    pub restart: usize,
     /// The goal for |b - A x| / |b - A x0|
     #[arg(long, default_value = "1e-6", allow_hyphen_values = true)]
     pub tol: f64,
@@ -160,6 +166,8 @@ pub struct Goal {
 impl Goal {
     /// `options`, with this goal.
     pub fn options(&self, mut options: Options) -> Options {
+        options.method = self.method;
+        options.restart = self.restart;
         options.tol = self.tol;
         options.max_iter = self.max_iter;
         options

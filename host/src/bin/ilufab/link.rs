@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
-use ilufab::backend::{self, Backend};
-use ilufab::hardware::{self, Accelerator, Bitstream, Fpga, Transport};
+use ilufab::backend::{Backend, Target};
+use ilufab::hardware::Bitstream;
 use ilufab::matrix::{BlockCsr, Pattern};
 use ilufab::rdf::{RdfFile, Schedule};
 use ilufab::{
@@ -85,41 +85,36 @@ impl<'a> Link<'a> {
         }
     }
 
-    /// The way to the hardware, for the back ends that run on it.
-    pub fn transport(&self, options: &Options) -> Result<Option<Box<dyn Transport>>> {
+    /// Where the work runs.
+    pub fn target(&self, options: &Options) -> Result<Target> {
         let device = self.device;
         if device.xclbin.is_some() && device.backend != BackendKind::Fpga {
             return Err(only_for("--xclbin", BackendKind::Fpga, device));
         }
-        Ok(Some(match (options.backend, self.waveform.take()) {
+        match self.waveform.take() {
             #[cfg(feature = "sim")]
-            (BackendKind::Sim, Some(vcd)) => {
-                let memory = Default::default();
-                Box::new(hardware::Simulated::recording(
-                    &options.config,
-                    memory,
-                    vcd,
-                )?)
+            Some(vcd) => {
+                let (config, memory) = (&options.config, Default::default());
+                let recording = ilufab::hardware::Simulated::recording(config, memory, vcd)?;
+                Ok(Target::Hardware(Box::new(recording)))
             }
-            (BackendKind::Fpga, _) if let Some(path) = &device.xclbin => {
-                let card = Fpga::open(&Bitstream::read(path)?, options)?;
-                Box::new(card.with_timeout(device.timeout.unwrap_or(Fpga::DEFAULT_TIMEOUT)))
+            _ => {
+                let bitstream = device.xclbin.as_ref().map(Bitstream::read).transpose()?;
+                Target::open(options, bitstream.as_ref(), device.timeout)
             }
-            (BackendKind::Sim | BackendKind::Fpga, _) => hardware::connect(options)?,
-            _ => return Ok(None),
-        }))
+        }
     }
 
+    /// `precond` is the matrix that the preconditioner is built from, if it is another.
     pub fn analysis(
         &self,
         pattern: &Arc<Pattern>,
+        precond: Option<&BlockCsr>,
         size: usize,
         options: &Options,
     ) -> Result<Analysis> {
-        match self.transport(options)? {
-            Some(transport) => Analysis::with_transport(pattern, size, options, transport),
-            None => Analysis::new(pattern, size, options),
-        }
+        let precond = precond.map(BlockCsr::pattern);
+        Analysis::on(self.target(options)?, pattern, precond, size, options)
     }
 
     pub fn planned(
@@ -129,10 +124,7 @@ impl<'a> Link<'a> {
         options: &Options,
     ) -> Result<(Analysis, Schedule)> {
         let (pattern, size) = (matrix.pattern(), matrix.block_size());
-        match self.transport(options)? {
-            Some(way) => plan.analysis_with_transport(pattern, size, options, way),
-            None => plan.analysis(pattern, size, options),
-        }
+        plan.analysis_on(self.target(options)?, pattern, size, options)
     }
 
     pub fn triangular(
@@ -142,17 +134,10 @@ impl<'a> Link<'a> {
         options: &Options,
     ) -> Result<TriangularAnalysis> {
         let (pattern, size) = (matrix.pattern(), matrix.block_size());
-        match self.transport(options)? {
-            Some(way) => TriangularAnalysis::with_transport(pattern, size, form, options, way),
-            None => TriangularAnalysis::new(pattern, size, form, options),
-        }
+        TriangularAnalysis::on(self.target(options)?, pattern, size, form, options)
     }
 
     pub fn backend(&self, order: &Arrangement, options: &Options) -> Result<Box<dyn Backend>> {
-        let (pattern, size) = (order.pattern().clone(), order.block_size());
-        match self.transport(options)? {
-            Some(way) => Ok(Box::new(Accelerator::new(pattern, size, options, way)?)),
-            None => backend::new(pattern, size, options),
-        }
+        (self.target(options)?).backend(order.pattern().clone(), order.block_size(), options)
     }
 }

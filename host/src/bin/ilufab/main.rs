@@ -34,7 +34,7 @@ Examples:
 
 Exit status: 0 done, 1 numerical failure, 2 bad input or usage, 3 device missing or failed.";
 
-/// Solves block-sparse systems with ILU-preconditioned BiCGStab on an FPGA pipeline, a GPU or the CPU.
+/// Solves block-sparse systems with ILU-preconditioned BiCGStab or GMRES on an FPGA pipeline, a GPU or the CPU.
 #[derive(Parser)]
 #[command(name = "ilufab", version, after_help = EXAMPLES)]
 struct Cli {

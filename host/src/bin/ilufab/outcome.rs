@@ -93,6 +93,18 @@ impl Outcome {
         self.fields(json!({ "backend": options.backend, "device": device }));
     }
 
+    /// Names the Krylov method.
+    pub fn method(&mut self, options: &Options) {
+        self.field("method", options.method);
+        if options.method == ilufab::Method::Gmres {
+            self.line(
+                "method",
+                format!("gmres, restarted after {} iterations", options.restart),
+            );
+            self.field("restart", options.restart);
+        }
+    }
+
     /// Says which preconditioner was used.
     pub fn preconditioner(&mut self, options: &Options) {
         let Options {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, norm, relative_difference};
 use ilufab::rdf::RdfFile;
-use ilufab::{Error, ErrorKind, Options, Report, Result, Solver, mtx};
+use ilufab::{Analysis, Error, ErrorKind, Options, Report, Result, Solver, mtx};
 use serde_json::json;
 
 use crate::args::{Blocking, Device, Goal, Preconditioner, right_hand_side};
@@ -25,10 +25,11 @@ Examples:
   ilufab solve                                   the built-in model, verified
   ilufab solve A.mtx.gz b.mtx.gz --tol 1e-2      a Jacobian dumped by OPM Flow
   ilufab solve A.mtx --block-size 3 --backend cpu --precond dilu -o x.mtx
+  ilufab solve A.mtx b.mtx --method gmres --precond-matrix earlier.mtx
   ilufab solve A.mtx b.mtx --report solve.html   a page with pictures
   mpirun -n 4 ilufab solve A.mtx --backend cpu   in a build with the feature mpi";
 
-/// Solve A x = b with preconditioned BiCGStab
+/// Solve A x = b with preconditioned BiCGStab or GMRES
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -46,6 +47,9 @@ pub struct Args {
     goal: Goal,
     #[command(flatten)]
     blocking: Blocking,
+    /// The matrix that the preconditioner is built from, such as a sparser or an earlier one [default: A]
+    #[arg(long, value_name = "FILE", conflicts_with = "plan")]
+    precond_matrix: Option<PathBuf>,
     /// The initial guess [default: zero]
     #[arg(long, value_name = "FILE")]
     x0: Option<PathBuf>,
@@ -83,6 +87,17 @@ impl Args {
         Ok(Some(file))
     }
 
+    /// Reads `--precond-matrix`, in the blocks of the system's own.
+    fn read_precond_matrix(&self, matrix: &BlockCsr) -> Result<Option<BlockCsr>> {
+        let blocking = Blocking {
+            block_size: Some(matrix.block_size()),
+        };
+        self.precond_matrix
+            .as_ref()
+            .map(|path| blocking.read(path))
+            .transpose()
+    }
+
     fn name(&self) -> String {
         let name = self.a.as_ref().map(|path| path.display().to_string());
         name.unwrap_or("built-in reservoir model".into())
@@ -92,7 +107,9 @@ impl Args {
     fn options(&self) -> Result<Options> {
         let outputs = [&self.out, &self.report, &self.recording.vcd].map(Option::as_ref);
         check_distinct(
-            [&self.a, &self.b, &self.plan].into_iter().flatten(),
+            [&self.a, &self.b, &self.plan, &self.precond_matrix]
+                .into_iter()
+                .flatten(),
             &outputs,
         )?;
         let options = self
@@ -146,21 +163,27 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
     let plan = args.read_plan(&mut options)?;
     let system = args.system(0, 1)?;
     let matrix = &system.matrix;
+    let precond = args.read_precond_matrix(matrix)?;
     progress.stage("analysing");
     let (mut analysis, schedule) = match plan {
         Some(file) => link
             .planned(&file, matrix, &options)
             .map(|(it, origin)| (it, Some(origin)))?,
         None => (
-            link.analysis(matrix.pattern(), matrix.block_size(), &options)?,
+            link.analysis(
+                matrix.pattern(),
+                precond.as_ref(),
+                matrix.block_size(),
+                &options,
+            )?,
             None,
         ),
     };
     let reference = (args.verify || args.a.is_none())
-        .then(|| verify::reference_analysis(matrix, &analysis, options))
+        .then(|| analysis.on_reference())
         .transpose()?;
     progress.stage("factorising");
-    let mut solver = analysis.factorise(matrix.values())?;
+    let mut solver = factorise(&mut analysis, matrix, precond.as_ref())?;
     progress.stage("solving");
     let mut x = system.x0.clone();
     let report = solver.solve_with(&system.b, &mut x, |step| {
@@ -170,13 +193,17 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
 
     let mut outcome = Outcome::default();
     outcome.matrix(args.name(), matrix);
+    if let Some(path) = &args.precond_matrix {
+        outcome.line("factors of", path.display());
+        outcome.field("precond_matrix", path.display().to_string());
+    }
     if let Some(schedule) = schedule {
         describe_schedule(&mut outcome, schedule);
     }
     describe(&mut outcome, &options, &report);
     if let Some(mut reference) = reference {
         progress.stage("verifying");
-        let mut reference = reference.factorise(matrix.values())?;
+        let mut reference = factorise(&mut reference, matrix, precond.as_ref())?;
         compare(
             &mut outcome,
             &options,
@@ -197,6 +224,17 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
     }
     outcome.write_vectors(args.out.as_deref(), x.len(), &x)?;
     Ok(outcome)
+}
+
+fn factorise<'a>(
+    analysis: &'a mut Analysis,
+    matrix: &'a BlockCsr,
+    precond: Option<&BlockCsr>,
+) -> Result<Solver<'a>> {
+    match precond {
+        Some(precond) => analysis.factorise_with(matrix.values(), precond.values()),
+        None => analysis.factorise(matrix.values()),
+    }
 }
 
 /// Whether `mpirun` or another launcher started this process.
@@ -228,6 +266,7 @@ fn describe(outcome: &mut Outcome, options: &Options, report: &Report) {
         ..
     } = report;
     outcome.device(options, &report.device);
+    outcome.method(options);
     outcome.preconditioner(options);
     outcome.fields(report);
     outcome.field("tol", options.tol);

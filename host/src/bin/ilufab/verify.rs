@@ -1,7 +1,7 @@
 //! `--verify`: the same work again on the `reference` back end.
 
-use ilufab::matrix::{BlockCsr, relative_difference};
-use ilufab::{Analysis, BackendKind, ErrorKind, Options, Precision, Result};
+use ilufab::matrix::relative_difference;
+use ilufab::{BackendKind, ErrorKind, Options, Precision};
 use serde_json::json;
 
 use crate::outcome::Outcome;
@@ -10,18 +10,6 @@ use crate::outcome::Outcome;
 pub fn on_reference(mut options: Options) -> Options {
     options.backend = BackendKind::Reference;
     options
-}
-
-/// The `reference` back end's analysis, in the order that `analysis` uses.
-pub fn reference_analysis(
-    matrix: &BlockCsr,
-    analysis: &Analysis,
-    options: Options,
-) -> Result<Analysis> {
-    let (options, arrangement) = (on_reference(options), analysis.arrangement().clone());
-    let backend =
-        ilufab::backend::new(arrangement.pattern().clone(), matrix.block_size(), &options)?;
-    Analysis::from_parts(arrangement, backend, &options)
 }
 
 /// Reports how far each `(name, found, expected)` differs, and fails the command if any is too far.

@@ -6,13 +6,11 @@ use std::slice;
 
 use memmap2::{MmapMut, MmapRaw};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::sparse::memory;
 
-/// Readable bytes after the end, because a SIMD load of a block's last column overshoots it.
-const SLACK: usize = 64;
-
-/// A number for which zero bytes mean zero.
-pub trait Real: Copy + Send + Sync + 'static {}
+/// A type of value.
+pub trait Real: bytemuck::Pod + Send + Sync {}
 impl Real for f32 {}
 impl Real for f64 {}
 
@@ -26,9 +24,8 @@ pub struct Buffer<T> {
 impl<T: Real> Buffer<T> {
     /// Takes no memory until it is written.
     pub fn new(len: usize) -> Result<Self> {
-        let bytes = len * size_of::<T>() + SLACK;
-        let pages = MmapMut::map_anon(bytes)
-            .map_err(|cause| Error::Device(format!("cannot allocate {bytes} bytes: {cause}")))?;
+        let bytes = (len * size_of::<T>()).max(1);
+        let pages = MmapMut::map_anon(bytes).map_err(|_| memory::refused::<T>(len))?;
         // Only a hint: without it the sweeps are slower, and as right.
         #[cfg(target_os = "linux")]
         let _ = pages.advise(memmap2::Advice::HugePage);
@@ -46,6 +43,12 @@ impl<T: Real> Buffer<T> {
     pub unsafe fn whole(&self) -> &[T] {
         // SAFETY: the pages hold `len` values, and the caller promises the rest.
         unsafe { slice::from_raw_parts(self.pages.as_ptr().cast(), self.len) }
+    }
+
+    /// All the values, to be changed.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        // SAFETY: every view borrows `self`, so there is none.
+        unsafe { self.view().slice(0..self.len) }
     }
 
     /// The whole array.
@@ -98,7 +101,18 @@ impl<'a, T: Real> View<'a, T> {
         self.start.wrapping_add(index * width)
     }
 
-    /// The values in `range`.
+    /// The values in `range`, which other tasks may read too.
+    ///
+    /// # Safety
+    /// Nothing writes them while the result lives.
+    #[inline(always)]
+    pub unsafe fn shared(self, range: Range<usize>) -> &'a [T] {
+        let part = self.part(range);
+        // SAFETY: `part` checked the bounds, and the caller promises the rest.
+        unsafe { slice::from_raw_parts(part.start, part.len) }
+    }
+
+    /// The values in `range`, to be changed.
     ///
     /// # Safety
     /// Nothing else touches them while the result lives.

@@ -3,77 +3,23 @@
 //! Blocks are stored by columns, so a [`Block`] here holds the transpose.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use super::buffer::{Buffer, Real};
+use super::job::{Goal, LoadJob};
 use super::layout::Layout;
 use super::load::{fetch_values, load_rows, transposed};
-use super::plan::{Place, Plan, Update};
+use super::plan::{Place, Update};
 use super::simd::{Column, Quad};
 use super::sweep::{DOWN, fetch};
 use crate::method::factor::{FactorError, fits_f32, invert_pivot, pivot_fits_f32};
 use crate::options::Precision;
 use crate::sparse::matrix::block::Block;
+use crate::sparse::prefetch::prefetch;
 
 /// Rows that are loaded together: few enough to be in a near cache when they are eliminated.
 const BATCH: usize = 64;
 /// How many blocks ahead the earlier rows that elimination reads are fetched.
 const AHEAD: usize = 12;
-
-/// What becomes of the values.
-#[derive(Clone, Copy)]
-pub enum Goal<'a> {
-    /// They are the matrix, and there are no factors.
-    Matrix,
-    /// They are a triangle whose diagonal is already inverted.
-    Triangle,
-    /// They are the matrix, to be factorised.
-    Eliminate(&'a Plan),
-}
-
-/// One pass over new values.
-pub struct Factorisation<'a> {
-    pub layout: &'a Layout,
-    /// A block for each of the layout's.
-    pub values: &'a [f64],
-    pub goal: Goal<'a>,
-    /// The pass goes on after a failure, and keeps the one that a sequential pass would meet.
-    failure: Mutex<Option<FactorError>>,
-}
-
-impl<'a> Factorisation<'a> {
-    pub fn new(layout: &'a Layout, values: &'a [f64], goal: Goal<'a>) -> Self {
-        let blocks = layout.order.len() + layout.lower.sources.len() + layout.upper.sources.len();
-        assert_eq!(values.len(), blocks * layout.block_size.pow(2));
-        Self {
-            layout,
-            values,
-            goal,
-            failure: Mutex::new(None),
-        }
-    }
-
-    pub fn outcome(self) -> Result<(), FactorError> {
-        let failure = self.failure.into_inner();
-        failure
-            .unwrap_or_else(PoisonError::into_inner)
-            .map_or(Ok(()), Err)
-    }
-
-    /// Takes an error that names a row of the layout.
-    #[cold]
-    fn report(&self, mut error: FactorError) {
-        *error.row_mut() = self.layout.order[*error.row_mut()] as usize;
-        let precedence = |error: &FactorError| match *error {
-            FactorError::SingularPivot { row }
-            | FactorError::MissingPivot { row }
-            | FactorError::Overflow { row } => (false, row),
-            FactorError::OutOfF32Range { row } => (true, row),
-        };
-        let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
-        *first = first.iter().copied().chain([error]).min_by_key(precedence);
-    }
-}
 
 /// Does a task's rows.
 ///
@@ -81,7 +27,7 @@ impl<'a> Factorisation<'a> {
 /// The layout has this block size, and the processor the instructions of `Q`. Nothing else touches
 /// the blocks of `rows`, and the earlier rows to which they are linked are done.
 #[inline(always)]
-pub unsafe fn factorise<Q: Quad, const B: usize>(job: &Factorisation, rows: Range<usize>) {
+pub unsafe fn factorise<Q: Quad, const B: usize>(job: &LoadJob, rows: Range<usize>) {
     let mut spare = Vec::new();
     for start in rows.clone().step_by(BATCH) {
         let batch = start..rows.end.min(start + BATCH);
@@ -92,12 +38,12 @@ pub unsafe fn factorise<Q: Quad, const B: usize>(job: &Factorisation, rows: Rang
                 job.report(FactorError::Overflow { row: start });
             }
             let Goal::Eliminate(plan) = job.goal else {
-                batch.for_each(|row| fetch_values::<Q, B>(job, row + BATCH));
+                batch.for_each(|row| fetch_values::<B>(job, row + BATCH));
                 continue;
             };
             for row in batch {
                 // Elimination keeps the processor busy, and leaves the memory free for this.
-                fetch_values::<Q, B>(job, row + BATCH);
+                fetch_values::<B>(job, row + BATCH);
                 let updates = plan.updates(job.layout, row, &mut spare);
                 if let Err(error) = eliminate::<Q, B>(job.layout, &plan.mirrors, updates, row) {
                     job.report(error);
@@ -127,8 +73,8 @@ unsafe fn eliminate<Q: Quad, const B: usize>(
         // is final when its turn comes.
         for at in left.start..left.end {
             if let Some(&earlier) = columns.get(at + AHEAD) {
-                prefetch::<Q, B>(inverses.add(earlier as usize));
-                prefetch::<Q, B>(mirrors.get_unchecked(at + AHEAD).of(sources));
+                prefetch_block(inverses.add(earlier as usize));
+                prefetch_block(mirrors.get_unchecked(at + AHEAD).of(sources));
             }
             let (earlier, mirror) = (*columns.get_unchecked(at), *mirrors.get_unchecked(at));
             let own = match at.checked_sub(left.split) {
@@ -147,7 +93,7 @@ unsafe fn eliminate<Q: Quad, const B: usize>(
                 && update.lower as usize == at
             {
                 if let Some(later) = rest.get(AHEAD) {
-                    prefetch::<Q, B>(later.upper.of(sources));
+                    prefetch_block(later.upper.of(sources));
                 }
                 let target = update.target.of(targets);
                 let mut value = Column::block(target.cast::<f64>());
@@ -156,7 +102,7 @@ unsafe fn eliminate<Q: Quad, const B: usize>(
                 updates = rest;
             }
         }
-        let inverse = fetch::<Q, B, f64, DOWN>(layout.inverse.view(), row);
+        let inverse = fetch::<B, f64, DOWN>(layout.inverse.view(), row);
         let inverse = &mut *inverse.cast::<Block<B>>().cast_mut();
         *inverse = transposed(&invert_pivot(row, &transposed(&stored(&pivot)))?);
         if layout.precision == Precision::F32 && !narrow_row(layout, row, inverse) {
@@ -201,9 +147,9 @@ unsafe fn narrow<const B: usize>(buffer: &Buffer<f32>, at: usize, value: &Block<
 }
 
 #[inline(always)]
-fn prefetch<Q: Quad, const B: usize>(block: *const Block<B>) {
+fn prefetch_block<const B: usize>(block: *const Block<B>) {
     for line in 0..size_of::<Block<B>>().div_ceil(64) {
-        Q::prefetch(block.wrapping_byte_add(64 * line));
+        prefetch(block.wrapping_byte_add(64 * line));
     }
 }
 

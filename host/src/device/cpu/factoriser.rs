@@ -1,107 +1,93 @@
-//! This back end's factorisation alone, for the hardware, whose host factorises too.
+//! This device's factorisation alone, for one that only sweeps.
 
-use super::Engine;
-use super::buffer::Buffer;
-use super::factor::Goal;
+use std::sync::Arc;
+
+use super::engine::Engine;
+use super::job::Goal;
+use super::layout::Layout;
 use super::plan::Plan;
-use crate::error::Result;
-use crate::method::factor::FactorError;
-use crate::options::{Options, Precond};
+use crate::device::factoriser::{ARRAYS, BlockAddress, Factoriser};
+use crate::device::threads::Threads;
+use crate::error::{FactorError, Result};
+use crate::method::device::FactorKind;
+use crate::options::Options;
 use crate::sparse::matrix::Pattern;
-use crate::sparse::matrix::block::{Block, blocks};
+use crate::sparse::memory;
 
-const ARRAYS: usize = 6;
-
-/// A matrix, and the blocks of its preconditioner `(D + L) D^-1 (D + U)`.
-pub struct Factoriser {
+struct CpuFactoriser {
     engine: Engine,
+    layout: Layout,
     /// None if nothing is eliminated.
     plan: Option<Plan>,
 }
 
-/// Where a block is kept: eight times its index, plus the number of its array. That holds more
-/// blocks than any board.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Spot(u32);
-
-/// For each block of the pattern, where its values are kept.
-pub struct Spots {
-    pub matrix: Vec<Spot>,
-    /// `L`, `U`, and `D^-1` on the diagonal.
-    pub factors: Vec<Spot>,
-}
-
-/// The kept blocks.
-#[derive(Clone, Copy)]
-pub struct Kept<'a, const B: usize>([&'a [Block<B>]; ARRAYS]);
-
-impl<'a, const B: usize> Kept<'a, B> {
-    /// A block, by columns.
-    #[inline(always)]
-    pub fn columns(&self, Spot(spot): Spot) -> &'a Block<B> {
-        &self.0[spot as usize % 8][spot as usize / 8]
-    }
-}
-
-impl Factoriser {
-    /// For a pattern that stores its whole diagonal.
-    pub fn new(pattern: &Pattern, block_size: usize, options: &Options) -> Result<Self> {
+/// Makes factorisers for patterns that store their whole diagonal.
+pub fn factorisers(
+    block_size: usize,
+    options: &Options,
+    threads: &Threads,
+) -> impl Fn(&Arc<Pattern>, FactorKind) -> Result<Box<dyn Factoriser>> {
+    move |pattern, kind| {
         if let Some(row) = (0..pattern.rows()).find(|&row| pattern.find(row, row).is_none()) {
             return Err(FactorError::MissingPivot { row }.into());
         }
-        let engine = Engine::new(pattern, block_size, options)?;
-        let plan = (options.precond != Precond::None).then(|| Plan::new(&engine.layout));
-        Ok(Self { engine, plan })
+        let engine = Engine::new(pattern, block_size, options, threads)?;
+        let layout = engine.layout(pattern, kind)?;
+        Ok(Box::new(CpuFactoriser {
+            plan: Plan::of_kind(&layout, kind)?,
+            engine,
+            layout,
+        }))
     }
+}
 
-    /// Takes a matrix's values, and fails on any that is not finite.
-    pub fn factorise(&mut self, values: &[f64]) -> Result<()> {
+impl Factoriser for CpuFactoriser {
+    fn factorise(&mut self, values: &[f64]) -> Result<()> {
         let goal = self.plan.as_ref().map_or(Goal::Matrix, Goal::Eliminate);
-        self.engine.load(values, goal)
+        // SAFETY: the three belong together, and to `self` alone.
+        unsafe { self.engine.load(&self.layout, values, goal) }
     }
 
-    /// Takes a triangle with inverted pivots as the factors. The preconditioner must be none.
-    pub fn take_triangle(&mut self, values: &[f64]) -> Result<()> {
-        self.engine.load(values, Goal::Triangle)
+    fn take_triangle(&mut self, values: &[f64]) -> Result<()> {
+        // SAFETY: as in `factorise`.
+        unsafe { self.engine.load(&self.layout, values, Goal::Triangle) }
     }
 
-    pub fn spots(&self) -> Spots {
-        let layout = &self.engine.layout;
+    fn holds(&mut self, values: &[f64]) -> Result<bool> {
+        // SAFETY: as in `factorise`.
+        Ok(unsafe { self.engine.holds(&self.layout, values) })
+    }
+
+    fn addresses(&self) -> Result<Vec<BlockAddress>> {
+        let Layout { lower, upper, .. } = &self.layout;
+        // An updated block takes the place of the matrix's own.
         let sources = [
-            &layout.lower.sources,
-            &layout.upper.sources,
-            &layout.diagonal_sources,
-            &layout.lower.updated_sources,
-            &layout.upper.updated_sources,
-            &layout.diagonal_sources,
+            &self.layout.diagonal_sources,
+            &lower.sources,
+            &upper.sources,
+            &lower.updated_sources,
+            &upper.updated_sources,
         ];
-        let mut spots = vec![Spot::default(); sources[..3].iter().map(|it| it.len()).sum()];
-        let mut after = |arrays: std::ops::Range<u32>| {
-            for array in arrays {
-                for (index, &source) in (0..).zip(sources[array as usize]) {
-                    spots[source as usize] = Spot(8 * index + array);
-                }
+        let mut addresses = memory::zeros(self.layout.blocks())?;
+        for (array, sources) in sources.into_iter().enumerate() {
+            for (index, &source) in sources.iter().enumerate() {
+                addresses[source as usize] = BlockAddress::new(array, index);
             }
-            spots.clone()
-        };
-        Spots {
-            matrix: after(0..3),
-            factors: after(3..6),
         }
+        Ok(addresses)
     }
 
-    /// The arrays, in the order of [`Self::spots`].
-    pub fn kept<const B: usize>(&self) -> Kept<'_, B> {
-        let layout = &self.engine.layout;
-        let arrays: [&Buffer<f64>; ARRAYS] = [
-            &layout.lower.matrix,
-            &layout.upper.matrix,
-            &layout.diagonal,
-            &layout.lower.updated,
-            &layout.upper.updated,
-            &layout.inverse,
+    fn arrays(&self) -> [&[f64]; ARRAYS] {
+        let Layout { lower, upper, .. } = &self.layout;
+        let buffers = [
+            &self.layout.inverse,
+            &lower.matrix,
+            &upper.matrix,
+            &lower.updated,
+            &upper.updated,
         ];
         // SAFETY: only a load writes them, and that needs `self` exclusively.
-        Kept(arrays.map(|array| blocks(unsafe { array.whole() })))
+        let arrays = buffers.map(|buffer| unsafe { buffer.whole() });
+        std::array::from_fn(|array| arrays.get(array).copied().unwrap_or_default())
     }
 }

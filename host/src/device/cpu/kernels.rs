@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::factor::{Factorisation, factorise};
+use super::factor::factorise;
+use super::job::LoadJob;
 use super::layout::Layout;
+use super::schedule::Flow;
 #[cfg(target_arch = "x86_64")]
 use super::simd::Avx2;
 use super::simd::Portable;
-use super::sweep::{CORRECT, DIVIDE, DOWN, Factors, Operands, SKIP, UP, sweep};
+use super::sweep::{CORRECT, DIVIDE, DOWN, FactorValue, Operands, SKIP, UP, sweep};
 use crate::options::Precision;
 use crate::sparse::matrix::block::with_block_size;
 
@@ -16,44 +18,44 @@ use crate::sparse::matrix::block::with_block_size;
 /// # Safety
 /// The layout has the block size and precision that the kernel was chosen for. The caller owns the
 /// rows in the vectors that are written, and the rows that they read are final.
-pub type Kernel = unsafe fn(&Layout, Range<usize>, Operands);
+pub type SweepFn = unsafe fn(&Layout, Range<usize>, Operands);
 
 /// The kernels for one block size, precision and processor.
 pub struct Kernels {
     pub instruction_set: &'static str,
     /// Loads and factorises; its safety is that of [`factorise`].
-    pub factorise: unsafe fn(&Factorisation, Range<usize>),
+    pub factorise: unsafe fn(&LoadJob, Range<usize>),
     /// The first half of `M^-1`.
-    pub solve_lower: Kernel,
+    pub solve_lower: SweepFn,
     /// The second half of `M^-1`.
-    pub solve_upper: Kernel,
+    pub solve_upper: SweepFn,
     /// `solved = (D + U)^-1 solved` with `f64` blocks, as `solve_lower` is `(D + L)^-1` with them.
-    pub substitute_upper: Kernel,
+    pub substitute_upper: SweepFn,
     /// `product = (diagonal + upper) input`.
-    pub multiply_upper: Kernel,
+    pub multiply_upper: SweepFn,
     /// `product += lower input`.
-    pub multiply_lower: Kernel,
+    pub multiply_lower: SweepFn,
     /// `solve_upper`, and `multiply_upper` of its result.
-    pub solve_multiply_upper: Kernel,
+    pub solve_multiply_upper: SweepFn,
     /// `multiply_lower`, and `solve_lower` from its result into `solved`.
-    pub multiply_solve_lower: Kernel,
+    pub multiply_solve_lower: SweepFn,
 }
 
 /// Defines `$table`, whose kernels are compiled with the given attributes.
 macro_rules! instruction_set {
     ($table:ident, $name:literal, $quad:ty $(, #[$enable:meta])?) => {
-        fn $table<const B: usize, F: Factors>() -> Kernels {
+        fn $table<const B: usize, F: FactorValue>() -> Kernels {
             $(#[$enable])?
-            unsafe fn kernel<const B: usize, F: Factors, const WAY: bool, const SOLVE: u8, const MULTIPLY: bool>(
+            unsafe fn kernel<const B: usize, F: FactorValue, const WAY: bool, const SOLVE: u8, const MULTIPLY: bool>(
                 layout: &Layout,
                 rows: Range<usize>,
                 vectors: Operands,
             ) {
-                // SAFETY: this is a `Kernel`, from a table for this processor.
+                // SAFETY: this is a `SweepFn`, from a table for this processor.
                 unsafe { sweep::<$quad, B, F, WAY, SOLVE, MULTIPLY>(layout, rows, vectors) }
             }
             $(#[$enable])?
-            unsafe fn factor_kernel<const B: usize>(job: &Factorisation, rows: Range<usize>) {
+            unsafe fn factor_kernel<const B: usize>(job: &LoadJob, rows: Range<usize>) {
                 // SAFETY: the caller promises the same, and the table is for this processor.
                 unsafe { factorise::<$quad, B>(job, rows) }
             }
@@ -93,6 +95,11 @@ impl Kernels {
             return choose!(avx2, block_size, precision);
         }
         Self::portable(block_size, precision)
+    }
+
+    /// The two sweeps of `M^-1`, with their flows.
+    pub fn preconditioner(&self) -> [(SweepFn, Flow); 2] {
+        [(self.solve_lower, Flow::Down), (self.solve_upper, Flow::Up)]
     }
 
     /// Those that run on any processor.

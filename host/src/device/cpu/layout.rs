@@ -8,13 +8,15 @@
 
 use std::ops::Range;
 
-use super::buffer::{Buffer, View};
-use super::plan::updated_blocks;
+use super::buffer::Buffer;
+use super::fill::updated_blocks;
+use super::rows::Rows;
 use crate::device::backend::Triangle;
 use crate::error::Result;
-use crate::options::{Precision, Precond};
+use crate::method::device::FactorKind;
+use crate::options::Precision;
 use crate::sparse::matrix::Pattern;
-use crate::sparse::matrix::block::with_block_size;
+use crate::sparse::memory;
 use crate::sparse::order::Permutation;
 
 /// A matrix and its factors, in the schedule's row order.
@@ -89,24 +91,24 @@ impl Row {
 }
 
 impl Layout {
-    /// For a pattern that stores its whole diagonal, and an order from its schedule.
+    /// For a pattern that stores its whole diagonal, and whose links the order keeps.
     pub fn new(
         pattern: &Pattern,
-        order: Vec<u32>,
-        block_size: usize,
-        precond: Precond,
+        rows: &Rows,
+        kind: FactorKind,
         precision: Precision,
     ) -> Result<Self> {
-        let diagonal = pattern.diagonal().expect("the solver stores it");
-        let permutation = Permutation::new(order)?;
+        let (permutation, block_size) = (&rows.permutation, rows.block_size);
+        let pivot = |row| pattern.find(row, row).expect("the solver stores it") as u32;
+        let diagonal = memory::collect((0..pattern.rows()).map(pivot))?;
         let builder = Builder {
             pattern,
-            is_updated: match precond {
-                Precond::Ilu0 => updated_blocks(pattern, &diagonal),
-                Precond::Dilu | Precond::None => vec![false; pattern.blocks()],
+            is_updated: match kind {
+                FactorKind::Ilu0 => updated_blocks(pattern, &diagonal)?,
+                FactorKind::Dilu | FactorKind::Identity => memory::zeros(pattern.blocks())?,
             },
             diagonal: &diagonal,
-            permutation: &permutation,
+            permutation,
             area: block_size.pow(2),
             narrow: precision == Precision::F32,
         };
@@ -117,23 +119,17 @@ impl Layout {
             precision,
             lower: builder.stream(Triangle::Lower)?,
             upper: builder.stream(Triangle::Upper)?,
-            diagonal_sources: order.iter().map(|&row| diagonal[row as usize]).collect(),
+            diagonal_sources: memory::collect(order.iter().map(|&row| diagonal[row as usize]))?,
             diagonal: Buffer::new(values)?,
             inverse: Buffer::new(values)?,
             narrow_inverse: Buffer::new(if builder.narrow { values } else { 0 })?,
-            order: order.to_vec(),
+            order: memory::collect(order.iter().copied())?,
         })
     }
 
-    /// The length of a vector.
-    pub fn scalars(&self) -> usize {
-        self.order.len() * self.block_size
-    }
-
-    /// The values of `rows` in a vector.
-    #[inline(always)]
-    pub fn span(&self, rows: &Range<usize>) -> Range<usize> {
-        rows.start * self.block_size..rows.end * self.block_size
+    /// The blocks of its pattern.
+    pub fn blocks(&self) -> usize {
+        self.order.len() + self.lower.sources.len() + self.upper.sources.len()
     }
 
     #[inline(always)]
@@ -151,30 +147,6 @@ impl Layout {
     #[inline(always)]
     pub fn upper_steps(&self, rows: &Range<usize>) -> Range<usize> {
         self.order.len() - rows.end..self.order.len() - rows.start
-    }
-
-    /// Copies `rows` of a vector in the caller's order into `part`.
-    pub fn gather(&self, rows: &Range<usize>, vector: &[f64], part: &mut [f64]) {
-        with_block_size!(self.block_size, B => {
-            let (vector, part) = (vector.as_chunks::<B>().0, part.as_chunks_mut::<B>().0);
-            for (to, &row) in part.iter_mut().zip(&self.order[rows.clone()]) {
-                *to = vector[row as usize];
-            }
-        });
-    }
-
-    /// The reverse of [`Self::gather`].
-    ///
-    /// # Safety
-    /// Nothing else touches those rows of `vector`.
-    pub unsafe fn scatter(&self, rows: &Range<usize>, part: &[f64], vector: View) {
-        with_block_size!(self.block_size, B => {
-            for (from, &row) in part.as_chunks::<B>().0.iter().zip(&self.order[rows.clone()]) {
-                let start = row as usize * B;
-                // SAFETY: the caller owns the row.
-                unsafe { vector.slice(start..start + B) }.copy_from_slice(from);
-            }
-        });
     }
 }
 
@@ -199,8 +171,8 @@ impl Builder<'_> {
         };
         let is_updated = |&source: &u32| self.is_updated[source as usize];
 
-        let mut sources = Vec::with_capacity((0..rows).map(|row| side(row).len()).sum());
-        let mut starts = Vec::with_capacity(rows + 1);
+        let mut sources = memory::with_capacity((0..rows).map(|row| side(row).len()).sum())?;
+        let mut starts = memory::with_capacity(rows + 1)?;
         let mut updated = 0;
         starts.push([0, 0]);
         for step in 0..rows {
@@ -215,11 +187,13 @@ impl Builder<'_> {
             updated += own.iter().filter(|source| is_updated(source)).count();
             starts.push([sources.len() as u32, updated as u32]);
         }
+        let mut updated_sources = memory::with_capacity(updated)?;
+        updated_sources.extend(sources.iter().copied().filter(is_updated));
         let (values, updated) = (sources.len() * self.area, updated * self.area);
         Ok(Stream {
             starts,
-            columns: sources.iter().map(column_of).collect(),
-            updated_sources: sources.iter().copied().filter(is_updated).collect(),
+            columns: memory::collect(sources.iter().map(column_of))?,
+            updated_sources,
             sources,
             matrix: Buffer::new(values)?,
             updated: Buffer::new(updated)?,

@@ -3,21 +3,22 @@
 use std::ops::Range;
 
 use super::buffer::Buffer;
-use super::factor::{Factorisation, Goal};
+use super::job::{Goal, LoadJob};
 use super::layout::Layout;
 use super::simd::Quad;
 use super::sweep::{DOWN, UP, fetch, fetch_indices};
 use crate::sparse::matrix::all_finite;
-use crate::sparse::matrix::block::{Block, blocks};
+use crate::sparse::matrix::block::{Block, blocks, with_block_size};
+use crate::sparse::prefetch::prefetch;
 
 /// Asks for the caller's blocks around the diagonal of `row`: all that a 7-point stencil has.
 #[inline(always)]
-pub fn fetch_values<Q: Quad, const B: usize>(job: &Factorisation, row: usize) {
+pub fn fetch_values<const B: usize>(job: &LoadJob, row: usize) {
     if let Some(&diagonal) = job.layout.diagonal_sources.get(row) {
         let blocks = job.values.as_ptr().cast::<Block<B>>();
         let first = blocks.wrapping_add(diagonal as usize).wrapping_sub(3);
         for line in 0..=(7 * size_of::<Block<B>>()).div_ceil(64) {
-            Q::prefetch(first.wrapping_byte_add(64 * line));
+            prefetch(first.wrapping_byte_add(64 * line));
         }
     }
 }
@@ -27,7 +28,7 @@ pub fn fetch_values<Q: Quad, const B: usize>(job: &Factorisation, row: usize) {
 /// # Safety
 /// As for [`factorise`](super::factor::factorise).
 #[inline(always)]
-pub unsafe fn load_rows<Q: Quad, const B: usize>(job: &Factorisation, rows: &Range<usize>) -> bool {
+pub unsafe fn load_rows<Q: Quad, const B: usize>(job: &LoadJob, rows: &Range<usize>) -> bool {
     let Layout { lower, upper, .. } = job.layout;
     let values = blocks::<B>(job.values);
     let diagonal = match job.goal {
@@ -35,8 +36,8 @@ pub unsafe fn load_rows<Q: Quad, const B: usize>(job: &Factorisation, rows: &Ran
         _ => &job.layout.diagonal,
     };
     let steps = job.layout.upper_steps(rows);
-    fetch_indices::<Q, _, DOWN>(&lower.starts, rows);
-    fetch_indices::<Q, _, UP>(&upper.starts, &steps);
+    fetch_indices::<_, DOWN>(&lower.starts, rows);
+    fetch_indices::<_, UP>(&upper.starts, &steps);
     let [left, left_updated] = lower.positions(rows);
     let [right, right_updated] = upper.positions(&steps);
     // SAFETY: these blocks are those of the rows, which the caller owns.
@@ -62,9 +63,10 @@ unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
     target: &Buffer<f64>,
     positions: Range<usize>,
 ) -> bool {
-    fetch_indices::<Q, _, WAY>(sources, &positions);
+    fetch_indices::<_, WAY>(sources, &positions);
     // Zero times a value is zero, unless that is not finite.
-    let mut zeros = Q::new([0.0; 4]);
+    // SAFETY: the processor has the instructions of `Q`.
+    let mut zeros = unsafe { Q::new([0.0; 4]) };
     let (first, target, sources) = (positions.start, target.view(), &sources[positions]);
     for step in 0..sources.len() {
         let at = if WAY == DOWN {
@@ -74,8 +76,9 @@ unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
         };
         // SAFETY: sources are positions in the pattern, and there is a block of values for each.
         let value = unsafe { values.get_unchecked(sources[at] as usize) };
-        zeros = zeros.add(times_zero(value.as_flattened()));
-        let block = fetch::<Q, B, f64, WAY>(target, first + at);
+        // SAFETY: as for `zeros`.
+        zeros = zeros.add(unsafe { times_zero(value.as_flattened()) });
+        let block = fetch::<B, f64, WAY>(target, first + at);
         // SAFETY: the caller owns the block.
         unsafe { *block.cast::<Block<B>>().cast_mut() = transposed(value) };
     }
@@ -83,13 +86,42 @@ unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
 }
 
 #[inline(always)]
-fn times_zero<Q: Quad>(values: &[f64]) -> Q {
+unsafe fn times_zero<Q: Quad>(values: &[f64]) -> Q {
     let last = values.last_chunk().copied().unwrap_or([values[0]; 4]);
-    let mut zeros = Q::new(last).mul(0.0);
-    for &quad in values[..values.len() - 1].as_chunks().0 {
-        zeros = Q::new(quad).mul_add(0.0, zeros);
+    // SAFETY: the processor has the instructions of `Q`.
+    unsafe {
+        let mut zeros = Q::new(last).mul(0.0);
+        for &quad in values[..values.len() - 1].as_chunks().0 {
+            zeros = Q::new(quad).mul_add(0.0, zeros);
+        }
+        zeros
     }
-    zeros
+}
+
+/// Whether the matrix's blocks of `rows` have the bits of the caller's.
+///
+/// # Safety
+/// Nothing writes the layout meanwhile.
+pub unsafe fn holds(layout: &Layout, values: &[f64], rows: Range<usize>) -> bool {
+    let Layout { lower, upper, .. } = layout;
+    let ([left, _], [right, _]) = (
+        lower.positions(&rows),
+        upper.positions(&layout.upper_steps(&rows)),
+    );
+    let parts = [
+        (&lower.sources, &lower.matrix, left),
+        (&layout.diagonal_sources, &layout.diagonal, rows),
+        (&upper.sources, &upper.matrix, right),
+    ];
+    with_block_size!(layout.block_size, B => parts.into_iter().all(|(sources, buffer, part)| {
+        // SAFETY: the caller's promise.
+        let held = &blocks::<B>(unsafe { buffer.whole() })[part.clone()];
+        let pairs = held.iter().zip(&sources[part]).flat_map(|(held, &source)| {
+            let given = transposed(&blocks::<B>(values)[source as usize]);
+            held.as_flattened().iter().zip(given.into_iter().flatten())
+        });
+        pairs.fold(0, |changed, (held, given)| changed | (held.to_bits() ^ given.to_bits())) == 0
+    }))
 }
 
 #[inline(always)]

@@ -3,8 +3,12 @@
 
 use std::ops::Range;
 
+use super::fill::for_each_common;
 use super::layout::{Layout, Row, Stream};
-use crate::sparse::matrix::{MAX_INDEX, Pattern};
+use crate::error::Result;
+use crate::method::device::FactorKind;
+use crate::sparse::matrix::MAX_INDEX;
+use crate::sparse::memory;
 
 /// A block in one of two arrays: twice its index, plus 1 for the second array.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,14 +49,23 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(layout: &Layout) -> Self {
+    /// None if factors of that kind, which is the layout's, need no elimination.
+    pub fn of_kind(layout: &Layout, kind: FactorKind) -> Result<Option<Self>> {
+        match kind {
+            FactorKind::Ilu0 | FactorKind::Dilu => Self::new(layout).map(Some),
+            FactorKind::Identity => Ok(None),
+        }
+    }
+
+    fn new(layout: &Layout) -> Result<Self> {
         // Updates grow with the square of a row's length, and must not outgrow the matrix.
         let room = (layout.lower.columns.len() * layout.block_size.pow(2) / 2).min(MAX_INDEX);
         let mut plan = Self {
-            mirrors: Vec::with_capacity(layout.lower.columns.len()),
-            starts: vec![],
+            mirrors: memory::with_capacity(layout.lower.columns.len())?,
+            starts: memory::with_capacity(layout.order.len())?,
             updates: vec![],
         };
+        let mut found = Vec::new();
         for row in 0..layout.order.len() {
             let own = layout.lower_row(row);
             for &earlier in &layout.lower.columns[own.start..own.end] {
@@ -63,10 +76,13 @@ impl Plan {
             }
             if plan.updates.len() <= room {
                 plan.starts.push(plan.updates.len() as u32);
-                search(layout, row, &mut plan.updates);
+                search(layout, row, &mut found);
+                (plan.updates.try_reserve(found.len()))
+                    .map_err(|_| memory::refused::<Update>(2 * plan.updates.len()))?;
+                plan.updates.append(&mut found);
             }
         }
-        plan
+        Ok(plan)
     }
 
     /// Updates by rising [`Update::lower`], from the first of `row` to at least its last. Those
@@ -136,37 +152,5 @@ impl Stream {
             let offset = self.columns[group.clone()].binary_search(&column).ok()?;
             Some(group.start + offset)
         })
-    }
-}
-
-/// For each block, whether ILU0's elimination changes it.
-pub fn updated_blocks(pattern: &Pattern, diagonal: &[u32]) -> Vec<bool> {
-    let columns = pattern.columns();
-    let mut updated = vec![false; columns.len()];
-    for (row, &pivot) in diagonal.iter().enumerate() {
-        let own = pattern.row(row);
-        for at in own.start..pivot as usize {
-            let earlier = columns[at] as usize;
-            let upper = &columns[diagonal[earlier] as usize + 1..pattern.row(earlier).end];
-            for_each_common(upper, &columns[at + 1..own.end], |_, target| {
-                updated[at + 1 + target] = true;
-            });
-        }
-    }
-    updated
-}
-
-/// Calls `found` with the two positions of each value that is in both rising lists.
-///
-/// It walks the shorter one, so that one long row does not make the work quadratic.
-#[inline(always)]
-fn for_each_common(a: &[u32], b: &[u32], mut found: impl FnMut(usize, usize)) {
-    let swapped = a.len() > b.len();
-    let (short, long) = if swapped { (b, a) } else { (a, b) };
-    for (i, value) in short.iter().enumerate() {
-        if let Ok(j) = long.binary_search(value) {
-            let (in_a, in_b) = if swapped { (j, i) } else { (i, j) };
-            found(in_a, in_b);
-        }
     }
 }

@@ -4,7 +4,9 @@
 
 use std::ops::Range;
 
+use crate::error::Result;
 use crate::sparse::matrix::Pattern;
+use crate::sparse::memory;
 use crate::sparse::order::levels;
 
 /// Tasks of consecutive rows, in a new row order that keeps every two linked rows in theirs.
@@ -30,18 +32,18 @@ pub enum Flow {
 
 impl Schedule {
     /// The schedule, and for each of its rows the pattern's.
-    pub fn new(pattern: &Pattern) -> (Self, Vec<u32>) {
+    pub fn new(pattern: &Pattern) -> Result<(Self, Vec<u32>)> {
         // Small tasks let more threads work at once; large ones stream better.
         let limit = (pattern.rows() / 256).clamp(32, 512);
-        let pieces = pieces(pattern, limit);
-        let mut piece_of_row = vec![0; pattern.rows()];
+        let pieces = pieces(pattern, limit)?;
+        let mut piece_of_row = memory::zeros::<u32>(pattern.rows())?;
         for (index, piece) in (0..).zip(&pieces) {
             piece_of_row[piece.clone()].fill(index);
         }
-        let piece_levels = levels(&links(pattern, &piece_of_row, pieces.len()));
+        let piece_levels = levels(&links(pattern, &piece_of_row, pieces.len())?);
         let by_level = piece_levels.permutation();
 
-        let mut order: Vec<u32> = Vec::with_capacity(pattern.rows());
+        let mut order: Vec<u32> = memory::with_capacity(pattern.rows())?;
         let (mut starts, mut task_level) = (vec![], None);
         for &piece in by_level.old_of_new() {
             let rows = pieces[piece as usize].clone();
@@ -70,14 +72,14 @@ impl Schedule {
                 task_of_row[row as usize] = task;
             }
         }
-        let earlier = links(pattern, &task_of_row, starts.len() - 1);
+        let earlier = links(pattern, &task_of_row, starts.len() - 1)?;
         let later = earlier.transposed();
         let schedule = Self {
             starts,
             earlier,
             later,
         };
-        (schedule, order)
+        Ok((schedule, order))
     }
 
     pub fn tasks(&self) -> usize {
@@ -115,9 +117,9 @@ impl Schedule {
 ///
 /// It first cuts wherever no short link crosses, as between the layers of a grid. A run across
 /// such a place would make the whole of one layer wait for the whole of the last.
-fn pieces(pattern: &Pattern, limit: usize) -> Vec<Range<usize>> {
+fn pieces(pattern: &Pattern, limit: usize) -> Result<Vec<Range<usize>>> {
     // For each row, the last row that a short link joins to it.
-    let mut reach = vec![0; pattern.rows()];
+    let mut reach = memory::zeros::<u32>(pattern.rows())?;
     pattern.entries().for_each(|(row, column)| {
         if row.abs_diff(column) as usize <= limit {
             let reach = &mut reach[row.min(column) as usize];
@@ -135,11 +137,11 @@ fn pieces(pattern: &Pattern, limit: usize) -> Vec<Range<usize>> {
             start = row + 1;
         }
     }
-    pieces
+    Ok(pieces)
 }
 
 /// For each group of rows, the earlier groups to which it is linked in `A + A^T`.
-fn links(pattern: &Pattern, group_of_row: &[u32], groups: usize) -> Pattern {
+fn links(pattern: &Pattern, group_of_row: &[u32], groups: usize) -> Result<Pattern> {
     // For each group, the last one that was seen to point at it: this drops nearly all repeats.
     let mut seen_from = vec![u32::MAX; groups];
     let mut pairs = vec![];
@@ -151,5 +153,5 @@ fn links(pattern: &Pattern, group_of_row: &[u32], groups: usize) -> Pattern {
             }
         }
     }
-    Pattern::from_entries(groups, pairs.iter().copied()).expect("no larger than the pattern")
+    Ok(Pattern::from_entries(groups, pairs.iter().copied())?)
 }

@@ -6,17 +6,20 @@ use super::buffer::Real;
 
 /// Four `f64` in the registers of one instruction set.
 ///
-/// A function that is generic over it must be inlined into one that enables that set.
+/// Only `unsafe` makes one, so having one proves that the processor has the set. A function that
+/// is generic over it is fast only if it is inlined into one that enables the set.
 pub trait Quad: Copy {
-    fn new(lanes: [f64; 4]) -> Self;
-    fn widen(lanes: [f32; 4]) -> Self;
+    /// # Safety
+    /// The processor has this type's instructions.
+    unsafe fn new(lanes: [f64; 4]) -> Self;
+    /// # Safety
+    /// As for [`Self::new`].
+    unsafe fn widen(lanes: [f32; 4]) -> Self;
     fn lanes(self) -> [f64; 4];
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, factor: f64) -> Self;
     fn mul_add(self, factor: f64, addend: Self) -> Self;
-    /// Asks for the cache line of `address`, which need not be valid.
-    fn prefetch<T>(_address: *const T) {}
 }
 
 /// For any processor. The compiler vectorises it with the target's baseline, such as NEON.
@@ -25,11 +28,11 @@ pub struct Portable([f64; 4]);
 
 impl Quad for Portable {
     #[inline(always)]
-    fn new(lanes: [f64; 4]) -> Self {
+    unsafe fn new(lanes: [f64; 4]) -> Self {
         Self(lanes)
     }
     #[inline(always)]
-    fn widen(lanes: [f32; 4]) -> Self {
+    unsafe fn widen(lanes: [f32; 4]) -> Self {
         Self(from_fn(|i| lanes[i].into()))
     }
     #[inline(always)]
@@ -60,9 +63,8 @@ pub use x86::Avx2;
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
-    use std::mem::transmute;
 
-    /// AVX2 with fused multiply-add. Code that names this type checks [`Avx2::detected`] first.
+    /// AVX2 with fused multiply-add.
     #[derive(Clone, Copy)]
     pub struct Avx2(__m256d);
 
@@ -76,66 +78,59 @@ mod x86 {
         ($(fn $name:ident($($parameters:tt)*) -> $result:ty = $body:expr;)+) => {$(
             #[inline(always)]
             fn $name($($parameters)*) -> $result {
-                // SAFETY: the processor has these instructions (see the type), and a register is
-                // transmuted only to or from an array of its lanes.
+                // SAFETY: `self` proves that the processor has these instructions.
                 unsafe { $body }
             }
         )+};
     }
 
     impl super::Quad for Avx2 {
+        #[inline(always)]
+        unsafe fn new(lanes: [f64; 4]) -> Self {
+            Self(bytemuck::cast(lanes))
+        }
+
+        #[inline(always)]
+        unsafe fn widen(lanes: [f32; 4]) -> Self {
+            // SAFETY: the caller's promise.
+            Self(unsafe { _mm256_cvtps_pd(bytemuck::cast(lanes)) })
+        }
+
+        #[inline(always)]
+        fn lanes(self) -> [f64; 4] {
+            bytemuck::cast(self.0)
+        }
+
         intrinsics! {
-            fn new(lanes: [f64; 4]) -> Self = Self(transmute::<[f64; 4], __m256d>(lanes));
-            fn widen(lanes: [f32; 4]) -> Self = Self(_mm256_cvtps_pd(transmute::<[f32; 4], __m128>(lanes)));
-            fn lanes(self) -> [f64; 4] = transmute::<__m256d, [f64; 4]>(self.0);
             fn add(self, other: Self) -> Self = Self(_mm256_add_pd(self.0, other.0));
             fn sub(self, other: Self) -> Self = Self(_mm256_sub_pd(self.0, other.0));
             fn mul(self, factor: f64) -> Self = Self(_mm256_mul_pd(self.0, _mm256_set1_pd(factor)));
             fn mul_add(self, factor: f64, addend: Self) -> Self =
                 Self(_mm256_fmadd_pd(self.0, _mm256_set1_pd(factor), addend.0));
         }
-
-        #[inline(always)]
-        fn prefetch<T>(address: *const T) {
-            // SAFETY: a prefetch never faults.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-        }
     }
-}
-
-/// Runs plain loops with the widest registers in use here. The bits do not depend on which.
-///
-/// `work` and all that it calls must be `#[inline(always)]`.
-#[inline(always)]
-pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    if Avx2::detected() {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        // SAFETY: the processor has AVX2.
-        return unsafe { with_avx2(work) };
-    }
-    work()
 }
 
 /// A type in which blocks are stored.
 pub trait Stored: Real {
-    fn quad<Q: Quad>(lanes: [Self; 4]) -> Q;
+    /// # Safety
+    /// As for [`Quad::new`].
+    unsafe fn quad<Q: Quad>(lanes: [Self; 4]) -> Q;
 }
 
 impl Stored for f64 {
     #[inline(always)]
-    fn quad<Q: Quad>(lanes: [f64; 4]) -> Q {
-        Q::new(lanes)
+    unsafe fn quad<Q: Quad>(lanes: [f64; 4]) -> Q {
+        // SAFETY: the caller's promise.
+        unsafe { Q::new(lanes) }
     }
 }
 
 impl Stored for f32 {
     #[inline(always)]
-    fn quad<Q: Quad>(lanes: [f32; 4]) -> Q {
-        Q::widen(lanes)
+    unsafe fn quad<Q: Quad>(lanes: [f32; 4]) -> Q {
+        // SAFETY: the caller's promise.
+        unsafe { Q::widen(lanes) }
     }
 }
 
@@ -144,11 +139,14 @@ impl Stored for f32 {
 pub struct Column<Q, const B: usize>(Q, Q);
 
 impl<Q: Quad, const B: usize> Column<Q, B> {
+    /// # Safety
+    /// As for [`Quad::new`].
     #[inline(always)]
-    pub fn new(values: [f64; B]) -> Self {
+    pub unsafe fn new(values: [f64; B]) -> Self {
         let mut lanes = [[0.0; 4]; 2];
         lanes.as_flattened_mut()[..B].copy_from_slice(&values);
-        Self(Q::new(lanes[0]), Q::new(lanes[1]))
+        // SAFETY: the caller's promise.
+        unsafe { Self(Q::new(lanes[0]), Q::new(lanes[1])) }
     }
 
     #[inline(always)]
@@ -178,19 +176,27 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
         sum
     }
 
-    /// The columns of a block.
+    /// The columns of a block. It reads nothing outside the block, whose neighbours other threads
+    /// may be writing.
     ///
     /// # Safety
-    /// The block and the three values after it are readable.
+    /// As for [`Quad::new`]; and the block is readable.
     #[inline(always)]
     pub unsafe fn block<T: Stored>(block: *const T) -> [Self; B] {
-        let mut columns = [Self::new([0.0; B]); B];
-        for (j, column) in columns.iter_mut().enumerate() {
-            let quads = block.wrapping_add(j * B).cast::<[T; 4]>();
-            // SAFETY: this reads at most three values beyond the column.
-            *column = unsafe { Self(T::quad(*quads), T::quad(*quads.add(usize::from(B > 4)))) };
+        // SAFETY: the caller's promise.
+        unsafe {
+            let values = (*block.cast::<[[T; B]; B]>()).as_flattened();
+            let mut columns = [Self::new([0.0; B]); B];
+            for (j, column) in columns.iter_mut().enumerate() {
+                let first = T::quad(four(&values[j * B..]));
+                let second = match B {
+                    ..=4 => first,
+                    _ => T::quad(four(&values[j * B + 4..])),
+                };
+                *column = Self(first, second);
+            }
+            columns
         }
-        columns
     }
 
     /// `block x`, for a block that is stored by columns.
@@ -202,4 +208,13 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
         // SAFETY: the caller promises it.
         Self::combine(&unsafe { Self::block(block) }, x)
     }
+}
+
+/// The first four values, or as many as there are and then zeros.
+#[inline(always)]
+fn four<T: Stored>(values: &[T]) -> [T; 4] {
+    let mut lanes = [T::zeroed(); 4];
+    let count = values.len().min(4);
+    lanes[..count].copy_from_slice(&values[..count]);
+    lanes
 }

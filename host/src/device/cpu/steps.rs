@@ -12,16 +12,17 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::Engine;
 use super::buffer::{Buffer, View};
-use super::kernels::Kernel;
+use super::engine::Engine;
+use super::kernels::SweepFn;
 use super::layout::Layout;
+use super::rows::Rows;
 use super::schedule::Flow;
 use super::sweep::Operands;
 use super::team::{NO_SUMS, Sums};
 use super::vector::{add_scaled, dot, halve, turn};
 use crate::error::Result;
-use crate::method::krylov::Steps;
+use crate::method::bicgstab::Steps;
 use crate::sparse::wells::Wells;
 
 /// Rounding makes `r'` drift from `lower r` by a part of the largest residual so far. So it is
@@ -50,8 +51,6 @@ pub struct Workspace {
     values: Buffer<f64>,
     length: usize,
     stride: usize,
-    /// In the layout's row order.
-    pub wells: Wells,
 }
 
 impl Workspace {
@@ -62,13 +61,14 @@ impl Workspace {
             values: Buffer::new(stride * (TSwept as usize + 1))?,
             length,
             stride,
-            wells: Wells::default(),
         })
     }
 
-    /// The input and the result of a product, which are free between runs.
-    pub fn scratch(&self) -> [View<'_>; 2] {
-        [self.view(Z), self.view(V)]
+    /// The input and the result of a half step's product, which are free between runs.
+    pub fn scratch(&mut self) -> [&mut [f64]; 2] {
+        let parts = [Z, V].map(|vector| vector as usize * self.stride);
+        let parts = parts.map(|start| start..start + self.length);
+        (self.values.values_mut().get_disjoint_mut(parts)).expect("the vectors lie apart")
     }
 
     #[inline(always)]
@@ -81,6 +81,7 @@ impl Workspace {
 /// One task of a pass, which owns its rows of every vector.
 struct Task<'a> {
     layout: &'a Layout,
+    order: &'a Rows,
     workspace: &'a Workspace,
     rows: Range<usize>,
 }
@@ -92,7 +93,7 @@ impl Task<'_> {
             .iter()
             .fold(0, |set, &name| set | 1_u32 << name as u32);
         assert_eq!(named.count_ones() as usize, N);
-        let span = self.layout.span(&self.rows);
+        let span = self.order.span(&self.rows);
         // SAFETY: the vectors differ, and the task owns these rows. Other tasks read them only
         // in a sweep: of its solution after this task, and of its input, which no task changes.
         from_fn(|i| unsafe { self.workspace.view(vectors[i]).slice(span.clone()) })
@@ -101,7 +102,7 @@ impl Task<'_> {
     /// # Safety
     /// The pass flows the kernel's way.
     #[inline(always)]
-    unsafe fn sweep(&mut self, kernel: Kernel, solved: Vector) {
+    unsafe fn sweep(&mut self, kernel: SweepFn, solved: Vector) {
         let operands = Operands {
             solved: self.workspace.view(solved),
             input: self.workspace.view(Z),
@@ -115,7 +116,9 @@ impl Task<'_> {
 /// One run.
 pub struct FusedSteps<'a> {
     engine: &'a mut Engine,
-    workspace: &'a Workspace,
+    layout: &'a Layout,
+    wells: &'a Wells,
+    workspace: &'a mut Workspace,
     /// The length of the last step, by which `x` has yet to move along `z`, and `r'` along `v'`
     /// or `t'`.
     step: f64,
@@ -128,9 +131,18 @@ pub struct FusedSteps<'a> {
 }
 
 impl<'a> FusedSteps<'a> {
-    pub fn new(engine: &'a mut Engine, workspace: &'a Workspace) -> Self {
+    /// # Safety
+    /// The layout and the workspace were made for the engine, and nothing writes the layout.
+    pub unsafe fn new(
+        engine: &'a mut Engine,
+        layout: &'a Layout,
+        wells: &'a Wells,
+        workspace: &'a mut Workspace,
+    ) -> Self {
         Self {
             engine,
+            layout,
+            wells,
             workspace,
             step: 0.0,
             beta: None,
@@ -140,10 +152,11 @@ impl<'a> FusedSteps<'a> {
     }
 
     fn pass(&mut self, flow: Flow, work: impl Fn(Task) -> Sums + Sync) -> Sums {
-        let (layout, workspace) = (&self.engine.layout, self.workspace);
+        let (layout, order, workspace) = (self.layout, &self.engine.rows, &*self.workspace);
         self.engine.team.run(flow, &|rows| {
             work(Task {
                 layout,
+                order,
                 workspace,
                 rows,
             })
@@ -180,8 +193,8 @@ impl<'a> FusedSteps<'a> {
             NO_SUMS
         });
         self.step = 0.0;
-        // SAFETY: the pass has ended.
-        unsafe { super::wells::subtract(self.workspace, &self.engine.layout) };
+        let [z, v] = self.workspace.scratch();
+        self.wells.subtract_product(z, v);
         self.pass(Flow::Down, |mut task| {
             // SAFETY: both go down.
             unsafe { task.sweep(lower, swept) };
@@ -205,9 +218,9 @@ impl<'a> FusedSteps<'a> {
 impl Steps for FusedSteps<'_> {
     fn start(&mut self, b: &[f64]) -> Result<f64> {
         [self.squared_norm, _] = self.pass(Flow::Free, |mut task| {
-            let (layout, rows) = (task.layout, task.rows.clone());
+            let (order, rows) = (task.order, task.rows.clone());
             let [r, r0, x] = task.parts([R, R0, X]);
-            layout.gather(&rows, b, r);
+            order.gather(&rows, b, r);
             r0.copy_from_slice(r);
             x.fill(0.0);
             [dot(r, r), 0.0]
@@ -266,14 +279,14 @@ impl Steps for FusedSteps<'_> {
     fn finish(&mut self, _alpha: Option<f64>, result: &mut [f64]) -> Result<()> {
         let (step, result) = (self.step, View::of(result));
         self.pass(Flow::Free, |mut task| {
-            let (layout, rows) = (task.layout, task.rows.clone());
+            let (order, rows) = (task.order, task.rows.clone());
             let [x, z] = task.parts([X, Z]);
             // After a breakdown `z` may hold a NaN, which a step of zero must not bring in.
             if step != 0.0 {
                 add_scaled(x, step, z);
             }
             // SAFETY: each row belongs to one task.
-            unsafe { layout.scatter(&rows, x, result) };
+            unsafe { order.scatter(&rows, x, result) };
             NO_SUMS
         });
         Ok(())

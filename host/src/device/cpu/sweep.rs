@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::buffer::{Buffer, View};
 use super::layout::{Layout, Row, Stream};
 use super::simd::{Column, Quad, Stored};
+use crate::sparse::prefetch::prefetch;
 
 /// How far ahead of the blocks in use their stream is fetched, in bytes.
 const PREFETCH: usize = 2048;
 
-/// The vectors of a sweep, each of [`Layout::scalars`] values.
+/// The vectors of a sweep, each with a part for every row.
 #[derive(Clone, Copy)]
 pub struct Operands<'a> {
     /// Holds a substitution's right-hand side, and then its solution.
@@ -29,6 +30,14 @@ impl<'a> Operands<'a> {
             product: vector,
         }
     }
+
+    /// For a product alone.
+    pub fn product(input: &'a mut [f64], product: &'a mut [f64]) -> Self {
+        Self {
+            input: View::of(input),
+            ..Self::in_place(View::of(product))
+        }
+    }
 }
 
 // How a substitution forms a row from its right-hand side `y` and the sum `s` over solved rows.
@@ -42,14 +51,14 @@ pub const CORRECT: u8 = 2;
 pub const DOWN: bool = false;
 pub const UP: bool = true;
 
-/// Where the factors of a precision are.
-pub trait Factors: Stored {
+/// A type in which factors are stored, and where those of that type are.
+pub trait FactorValue: Stored {
     /// The blocks that are not the matrix's.
     fn blocks(stream: &Stream) -> &Buffer<Self>;
     fn inverse(layout: &Layout) -> &Buffer<Self>;
 }
 
-impl Factors for f64 {
+impl FactorValue for f64 {
     fn blocks(stream: &Stream) -> &Buffer<f64> {
         &stream.updated
     }
@@ -58,7 +67,7 @@ impl Factors for f64 {
     }
 }
 
-impl Factors for f32 {
+impl FactorValue for f32 {
     fn blocks(stream: &Stream) -> &Buffer<f32> {
         &stream.narrow_updated
     }
@@ -68,12 +77,12 @@ impl Factors for f32 {
 }
 
 /// # Safety
-/// As for a [`Kernel`](super::kernels::Kernel), and the processor has the instructions of `Q`.
+/// As for a [`SweepFn`](super::kernels::SweepFn), and the processor has the instructions of `Q`.
 #[inline(always)]
 pub unsafe fn sweep<
     Q: Quad,
     const B: usize,
-    F: Factors,
+    F: FactorValue,
     const WAY: bool,
     const SOLVE: u8,
     const MULTIPLY: bool,
@@ -103,20 +112,20 @@ pub unsafe fn sweep<
         let row = if WAY == UP { count - 1 - step } else { step };
         let own = Row::between(ends[0], ends[1]);
         let split = if SOLVE == SKIP { own.end } else { own.split };
-        Q::prefetch(
+        prefetch(
             columns
                 .wrapping_add(own.start)
                 .wrapping_byte_add(PREFETCH / 2),
         );
-        Q::prefetch(ends.as_ptr().wrapping_byte_add(PREFETCH / 2));
-        let mut known = Column::<Q, B>::new([0.0; B]);
-        let mut sum = known;
-        // SAFETY: the layout's positions lie in its buffers, which end in slack, and its columns
-        // lie in the vectors. The caller rules out races.
+        prefetch(ends.as_ptr().wrapping_byte_add(PREFETCH / 2));
+        // SAFETY: the layout's positions lie in its buffers, and its columns in the vectors. The
+        // caller rules out races, and vouches for the instructions.
         unsafe {
+            let mut known = Column::<Q, B>::new([0.0; B]);
+            let mut sum = known;
             for position in own.start..split {
                 let column = *columns.add(position) as usize;
-                let block = fetch::<Q, B, _, DOWN>(matrix, position);
+                let block = fetch::<B, _, DOWN>(matrix, position);
                 if SOLVE != SKIP {
                     known = known.add(Column::product(block, &*at(solved, column)));
                 }
@@ -129,10 +138,10 @@ pub unsafe fn sweep<
             }
             for (position, factor) in (split..own.end).zip(own.updated..) {
                 let column = *columns.add(position) as usize;
-                let block = fetch::<Q, B, _, DOWN>(factors, factor);
+                let block = fetch::<B, _, DOWN>(factors, factor);
                 known = known.add(Column::product(block, &*at(solved, column)));
                 if MULTIPLY {
-                    let block = fetch::<Q, B, _, DOWN>(matrix, position);
+                    let block = fetch::<B, _, DOWN>(matrix, position);
                     sum = sum.add(Column::product(block, &*at(input, column)));
                 }
             }
@@ -147,11 +156,11 @@ pub unsafe fn sweep<
             let result = match SOLVE {
                 SKIP => *at(input, row),
                 DIVIDE => {
-                    let pivot = fetch::<Q, B, _, WAY>(inverse, row);
+                    let pivot = fetch::<B, _, WAY>(inverse, row);
                     Column::<Q, B>::product(pivot, &y.sub(known).values()).values()
                 }
                 _ => {
-                    let pivot = fetch::<Q, B, _, WAY>(inverse, row);
+                    let pivot = fetch::<B, _, WAY>(inverse, row);
                     y.sub(Column::product(pivot, &known.values())).values()
                 }
             };
@@ -159,7 +168,7 @@ pub unsafe fn sweep<
                 *at(solved, row) = result;
             }
             if MULTIPLY && WAY == UP {
-                let block = fetch::<Q, B, _, UP>(diagonal, row);
+                let block = fetch::<B, _, UP>(diagonal, row);
                 *at(product, row) = sum.add(Column::product(block, &result)).values();
             }
         }
@@ -168,7 +177,7 @@ pub unsafe fn sweep<
 
 /// The address of a block in an array that is read the given way, whose later blocks it asks for.
 #[inline(always)]
-pub fn fetch<Q: Quad, const B: usize, T: Stored, const WAY: bool>(
+pub fn fetch<const B: usize, T: Stored, const WAY: bool>(
     blocks: View<T>,
     index: usize,
 ) -> *const T {
@@ -179,7 +188,7 @@ pub fn fetch<Q: Quad, const B: usize, T: Stored, const WAY: bool>(
     };
     // The processor's own prefetcher fills in a line that is skipped now and then.
     for line in 0..(size_of::<[[T; B]; B]>() / 64).max(1) {
-        Q::prefetch(ahead.wrapping_byte_add(64 * line));
+        prefetch(ahead.wrapping_byte_add(64 * line));
     }
     block
 }
@@ -187,13 +196,13 @@ pub fn fetch<Q: Quad, const B: usize, T: Stored, const WAY: bool>(
 /// Asks for as many indices as `range` has, some way beyond it. There are more arrays in flight
 /// than the processor's own prefetcher follows.
 #[inline(always)]
-pub fn fetch_indices<Q: Quad, T, const WAY: bool>(indices: &[T], range: &Range<usize>) {
+pub fn fetch_indices<T, const WAY: bool>(indices: &[T], range: &Range<usize>) {
     let first = indices.as_ptr().wrapping_add(range.start);
     let ahead = match WAY {
         DOWN => first.wrapping_byte_add(PREFETCH / 2),
         UP => first.wrapping_byte_sub(PREFETCH / 2),
     };
     for line in 0..(range.len() * size_of::<T>()).div_ceil(64) {
-        Q::prefetch(ahead.wrapping_byte_add(64 * line));
+        prefetch(ahead.wrapping_byte_add(64 * line));
     }
 }

@@ -3,16 +3,22 @@
 //! Each thread walks its own share of the tasks. If one is not ready, the thread runs what it
 //! needs, whoever's share that is. A task is claimed only once it can run, so a thread that waits
 //! or has no core holds nobody up, and the caller can finish a pass alone.
+//!
+//! The helpers are lent by the pool. They stay while passes follow each other closely.
 
+use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
-use std::thread::{self, Thread};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
+use std::{process, thread};
 
+use super::buffer::View;
 use super::schedule::{Flow, Schedule};
-use crate::error::{Error, Result};
+use crate::device::threads::Threads;
+use crate::error::Result;
 use crate::options::Options;
 
 /// What a task adds to the two sums of its pass.
@@ -20,7 +26,11 @@ pub type Sums = [f64; 2];
 /// For a task that sums nothing.
 pub const NO_SUMS: Sums = [0.0; 2];
 
-type Work<'a> = &'a (dyn Fn(Range<usize>) -> Sums + Sync);
+/// Does the task with this number.
+type Work<'a> = &'a (dyn Fn(usize) -> Sums + Sync);
+
+/// No process has this number.
+const ABSENT: u32 = 0;
 
 /// With fewer of the matrix's values than this for each, more threads cost more than they save.
 const VALUES_PER_THREAD: usize = 1 << 19;
@@ -28,20 +38,22 @@ const VALUES_PER_THREAD: usize = 1 << 19;
 /// The calling thread and its helpers.
 pub struct Team {
     board: Arc<Board>,
-    helpers: Vec<Thread>,
-    _pool: Option<rayon::ThreadPool>,
+    threads: Threads,
 }
 
 /// What the threads share.
 struct Board {
     schedule: Schedule,
-    threads: usize,
     /// The latest [`Pass`].
     pass: AtomicU64,
     /// Points at that pass's [`Work`], and dangles once all its tasks are done.
     work: AtomicPtr<()>,
     slots: Vec<Slot>,
-    dismissed: AtomicBool,
+    /// For each helper, the process in which it is at work, or [`ABSENT`]. So the child of a `fork`
+    /// finds none.
+    helpers: Vec<AtomicU32>,
+    /// The first panic of a task, which the caller takes over once the pass has ended.
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 /// A task's progress and result, on a cache line of its own.
@@ -76,102 +88,146 @@ impl Pass {
 }
 
 impl Team {
-    /// Starts the threads that `options` asks for, or by default as many as the schedule and
-    /// a matrix of so many `values` can use.
-    pub fn new(schedule: Schedule, values: usize, options: &Options) -> Result<Self> {
+    /// As many threads as `options` asks for, or by default as the schedule and a matrix of so many
+    /// `values` can use.
+    pub fn new(
+        schedule: Schedule,
+        values: usize,
+        options: &Options,
+        threads: &Threads,
+    ) -> Result<Self> {
         let useful = match options.threads {
             0 => (2 * schedule.width()).min(values / VALUES_PER_THREAD),
             _ => schedule.tasks(),
         };
-        let threads = options.thread_count().min(useful).max(1);
+        let size = threads.count().min(useful).max(1);
+        if size > 1 {
+            // Threads that cannot start are an error of the analysis.
+            threads.install(|| ())?;
+        }
         let board = Arc::new(Board {
             slots: (0..schedule.tasks()).map(|_| Slot::default()).collect(),
             schedule,
-            threads,
             pass: AtomicU64::new(0),
             work: AtomicPtr::default(),
-            dismissed: AtomicBool::new(false),
+            helpers: (1..size).map(|_| AtomicU32::new(ABSENT)).collect(),
+            panic: Mutex::new(None),
         });
-        let pool = (threads > 1)
-            .then(|| {
-                rayon::ThreadPoolBuilder::new()
-                    .num_threads(threads - 1)
-                    .build()
-            })
-            .transpose()
-            .map_err(|cause| Error::Device(format!("cannot start {threads} threads: {cause}")))?;
-        let mut helpers = vec![];
-        if let Some(pool) = &pool {
-            helpers = pool.broadcast(|_| thread::current());
-            let board = board.clone();
-            pool.spawn_broadcast(move |helper| board.help(helper.index() + 1));
-        }
-        Ok(Self {
-            board,
-            helpers,
-            _pool: pool,
-        })
+        let threads = threads.clone();
+        Ok(Self { board, threads })
     }
 
-    pub fn threads(&self) -> usize {
-        self.board.threads
+    /// The caller and its helpers.
+    pub fn size(&self) -> usize {
+        self.board.helpers.len() + 1
     }
 
     /// Calls `work` once on the rows of each task, and adds up the results in a fixed order.
     ///
     /// A call sees all that was written by the tasks that it needs under `flow`.
-    pub fn run(&mut self, flow: Flow, work: Work) -> Sums {
+    pub fn run(&mut self, flow: Flow, work: &(dyn Fn(Range<usize>) -> Sums + Sync)) -> Sums {
+        let schedule = &self.board.schedule;
+        self.pass(flow, &|task| work(schedule.rows(task)))
+    }
+
+    /// [`Self::run`] in any order, for work that sets `count` sums.
+    pub fn sums(
+        &mut self,
+        count: usize,
+        work: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
+    ) -> Vec<f64> {
+        let schedule = &self.board.schedule;
+        let mut parts = vec![0.0; schedule.tasks() * count];
+        let view = View::of(&mut parts);
+        self.pass(Flow::Free, &|task| {
+            // SAFETY: each task has a part of its own.
+            work(schedule.rows(task), unsafe {
+                view.slice(task * count..(task + 1) * count)
+            });
+            NO_SUMS
+        });
+        let sum = |index| parts[index..].iter().step_by(count).sum();
+        (0..count).map(sum).collect()
+    }
+
+    /// Its callers hold `self` exclusively, so passes never overlap.
+    fn pass(&self, flow: Flow, work: Work) -> Sums {
         let board = &*self.board;
         let schedule = &board.schedule;
         let tasks = (0..schedule.tasks()).map(|position| schedule.task_at(position, flow));
         let add = |a: Sums, b: Sums| [a[0] + b[0], a[1] + b[1]];
-        if self.helpers.is_empty() {
-            return tasks
-                .map(|task| work(schedule.rows(task)))
-                .fold(NO_SUMS, add);
+        if board.helpers.is_empty() {
+            return tasks.map(work).fold(NO_SUMS, add);
         }
 
-        let _guard = AbortOnPanic(thread::panicking());
         let pass = Pass(board.pass.load(Relaxed)).next(flow);
         let pointer = (&raw const work).cast_mut().cast();
         board.work.store(pointer, Relaxed);
-        board.pass.store(pass.0, Release);
-        self.helpers.iter().for_each(Thread::unpark);
+        board.pass.store(pass.0, SeqCst);
+        board.catching(|| self.call_helpers());
         board.do_share(0, pass);
         let sums = tasks.map(|task| {
             board.complete(task, pass);
             let sums = board.slots[task].sums.each_ref();
             sums.map(|bits| f64::from_bits(bits.load(Relaxed)))
         });
-        sums.fold(NO_SUMS, add)
+        let sums = sums.fold(NO_SUMS, add);
+        let panic = board
+            .panic
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
+        panic.map_or(sums, |panic| resume_unwind(panic))
     }
-}
 
-impl Drop for Team {
-    fn drop(&mut self) {
-        self.board.dismissed.store(true, Release);
-        self.helpers.iter().for_each(Thread::unpark);
+    /// Sends for the helpers that have left. If none can come, the caller does their shares.
+    fn call_helpers(&self) {
+        let (helpers, process) = (&self.board.helpers, process::id());
+        if helpers.iter().all(|helper| helper.load(SeqCst) == process) {
+            return;
+        }
+        let call = |helper: &AtomicU32| helper.swap(process, SeqCst) != process;
+        let (called, board): (Vec<_>, _) = (helpers.iter().map(call).collect(), self.board.clone());
+        let _ = self.threads.lend(move |helper, is_wanted| {
+            if called.get(helper) == Some(&true) {
+                board.help(helper, process, is_wanted);
+            }
+        });
     }
 }
 
 impl Board {
-    /// A helper's life.
-    fn help(&self, thread: usize) {
-        let (mut last, mut patience) = (Pass(0), Patience::default());
-        while !self.dismissed.load(Acquire) {
+    /// A helper's stay, until no pass comes or the pool wants it back.
+    fn help(&self, helper: usize, process: u32, is_wanted: &dyn Fn() -> bool) {
+        let (mut last, mut backoff) = (Pass(0), Backoff::default());
+        loop {
             let pass = Pass(self.pass.load(Acquire));
-            if pass == last {
-                patience.wait(thread::park);
-            } else {
-                self.do_share(thread, pass);
-                (last, patience) = (pass, Patience::default());
+            if pass != last {
+                self.do_share(helper + 1, pass);
+                (last, backoff) = (pass, Backoff::default());
+            } else if is_wanted() || !backoff.spin() {
+                let presence = &self.helpers[helper];
+                presence.store(ABSENT, SeqCst);
+                // A pass that began just now has counted on this helper.
+                if self.pass.load(SeqCst) == last.0 || presence.swap(process, SeqCst) == process {
+                    return;
+                }
             }
         }
     }
 
+    /// No thread may unwind while the others work on what the caller has lent them.
+    fn catching<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let keep = |panic| {
+            let mut first = self.panic.lock().unwrap_or_else(PoisonError::into_inner);
+            first.get_or_insert(panic);
+        };
+        catch_unwind(AssertUnwindSafe(work)).map_err(keep).ok()
+    }
+
     /// A task keeps its thread in every flow, so that its data stay in that core's cache.
     fn do_share(&self, thread: usize, pass: Pass) {
-        let share = (thread..self.slots.len()).step_by(self.threads);
+        let share = (thread..self.slots.len()).step_by(self.helpers.len() + 1);
         match pass.flow() {
             Flow::Down | Flow::Free => share.for_each(|task| self.start(task, pass)),
             Flow::Up => share.rev().for_each(|task| self.start(task, pass)),
@@ -180,14 +236,14 @@ impl Board {
 
     /// Returns once some thread has claimed `task`.
     fn start(&self, task: usize, pass: Pass) {
-        let mut patience = Patience::default();
+        let mut backoff = Backoff::default();
         while self.state(task) == pass.unclaimed() {
             match self.runnable(task, pass) {
                 Some(ready) => {
                     self.try_run(ready, pass);
-                    patience = Patience::default();
+                    backoff = Backoff::default();
                 }
-                None => patience.wait(nap),
+                None => backoff.wait(),
             }
         }
     }
@@ -195,9 +251,9 @@ impl Board {
     /// Returns once `task` is done.
     fn complete(&self, task: usize, pass: Pass) {
         self.start(task, pass);
-        let mut patience = Patience::default();
+        let mut backoff = Backoff::default();
         while self.state(task) < pass.done() {
-            patience.wait(nap);
+            backoff.wait();
         }
     }
 
@@ -221,10 +277,11 @@ impl Board {
         let Slot { state, sums } = &self.slots[task];
         let claim = state.compare_exchange(pass.unclaimed(), pass.running(), Acquire, Relaxed);
         if claim.is_ok() {
-            // SAFETY: `Team::run` set the pointer before it announced the pass, and it neither
+            // SAFETY: `Team::pass` set the pointer before it announced the pass, and it neither
             // returns nor unwinds until this task is done.
             let work = unsafe { *self.work.load(Relaxed).cast::<Work>() };
-            for (slot, sum) in sums.iter().zip(work(self.schedule.rows(task))) {
+            let found = self.catching(|| work(task)).unwrap_or(NO_SUMS);
+            for (slot, sum) in sums.iter().zip(found) {
                 slot.store(sum.to_bits(), Relaxed);
             }
             state.store(pass.done(), Release);
@@ -238,36 +295,26 @@ impl Board {
 
 /// Spins for about as long as a task takes, then offers the core to others, then leaves it.
 #[derive(Default)]
-struct Patience(u32);
+struct Backoff(u32);
 
-impl Patience {
+impl Backoff {
     const SPINS: u32 = 512;
     const YIELDS: u32 = 512;
 
-    fn wait(&mut self, rest: fn()) {
+    /// Waits a moment on the core; false once that has gone on for too long.
+    fn spin(&mut self) -> bool {
         self.0 = self.0.saturating_add(1);
         if self.0 <= Self::SPINS {
             std::hint::spin_loop();
         } else if self.0 <= Self::SPINS + Self::YIELDS {
             thread::yield_now();
-        } else {
-            rest();
         }
+        self.0 <= Self::SPINS + Self::YIELDS
     }
-}
 
-fn nap() {
-    thread::sleep(Duration::from_micros(50));
-}
-
-/// Unwinding would free what the helpers still work on. It holds whether the thread was
-/// unwinding already.
-struct AbortOnPanic(bool);
-
-impl Drop for AbortOnPanic {
-    fn drop(&mut self) {
-        if thread::panicking() && !self.0 {
-            std::process::abort();
+    fn wait(&mut self) {
+        if !self.spin() {
+            thread::sleep(Duration::from_micros(50));
         }
     }
 }

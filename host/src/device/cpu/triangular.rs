@@ -1,18 +1,20 @@
 //! Triangular solves, by the sweeps of the preconditioner.
 
-use super::Engine;
-use super::buffer::{Buffer, View};
-use super::factor::Goal;
+use super::buffer::Buffer;
+use super::engine::{Engine, Input};
+use super::job::Goal;
+use super::layout::Layout;
 use super::schedule::Flow;
-use super::sweep::Operands;
-use super::team::NO_SUMS;
 use crate::device::backend::{Triangle, TriangularBackend};
+use crate::device::threads::Threads;
 use crate::error::Result;
-use crate::options::{Options, Precision, Precond};
+use crate::method::device::FactorKind;
+use crate::options::{Options, Precision};
 use crate::sparse::matrix::Pattern;
 
 pub struct CpuTriangular {
     engine: Engine,
+    layout: Layout,
     triangle: Triangle,
     solved: Buffer<f64>,
 }
@@ -25,13 +27,13 @@ impl CpuTriangular {
         options: &Options,
     ) -> Result<Self> {
         let options = Options {
-            precond: Precond::None,
             factors: Precision::F64,
             ..*options
         };
-        let engine = Engine::new(pattern, block_size, &options)?;
+        let engine = Engine::new(pattern, block_size, &options, &Threads::new(&options))?;
         Ok(Self {
-            solved: Buffer::new(engine.layout.scalars())?,
+            layout: engine.layout(pattern, FactorKind::Identity)?,
+            solved: Buffer::new(engine.rows.scalars())?,
             engine,
             triangle,
         })
@@ -40,33 +42,22 @@ impl CpuTriangular {
 
 impl TriangularBackend for CpuTriangular {
     fn update(&mut self, values: &[f64]) -> Result<()> {
-        self.engine.load(values, Goal::Triangle)
+        // SAFETY: engine and layout belong together, and to `self` alone.
+        unsafe { self.engine.load(&self.layout, values, Goal::Triangle) }
     }
 
     fn solve(&mut self, b: &[f64], x: &mut [f64]) -> Result<()> {
-        let Engine {
-            layout,
-            kernels,
-            team,
-        } = &mut self.engine;
-        let (flow, kernel) = match self.triangle {
-            Triangle::Lower => (Flow::Down, kernels.solve_lower),
-            Triangle::Upper => (Flow::Up, kernels.substitute_upper),
+        let sweep = match self.triangle {
+            Triangle::Lower => (self.engine.kernels.solve_lower, Flow::Down),
+            Triangle::Upper => (self.engine.kernels.substitute_upper, Flow::Up),
         };
-        let (solved, x) = (self.solved.view(), View::of(x));
-        team.run(flow, &|rows| {
-            // SAFETY: each row belongs to one task, and the pass flows the kernel's way.
-            unsafe {
-                layout.gather(&rows, b, solved.slice(layout.span(&rows)));
-                kernel(layout, rows.clone(), Operands::in_place(solved));
-                layout.scatter(&rows, solved.slice(layout.span(&rows)), x);
-            }
-            NO_SUMS
-        });
+        let (b, solved) = (Input::Caller(b), self.solved.values_mut());
+        // SAFETY: as in `update`, and the sweep has its own flow.
+        unsafe { (self.engine).substitute(&self.layout, &[sweep], b, solved, Some(x)) };
         Ok(())
     }
 
     fn device(&self) -> String {
-        self.engine.device()
+        self.engine.describe()
     }
 }

@@ -1,6 +1,6 @@
 //! Arithmetic on one task's part of the vectors.
 
-use super::simd::vectorised;
+use crate::device::vectorised::vectorised;
 
 /// How many partial sums a dot product keeps, on every processor.
 const LANES: usize = 16;
@@ -29,6 +29,16 @@ pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
         #[inline(always)]
         move || y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x),
     );
+}
+
+/// `y = keep y + sum of factor x`. If `keep` is 0, `y` is not read.
+pub fn combine<'a>(y: &mut [f64], keep: f64, terms: impl Iterator<Item = (f64, &'a [f64])>) {
+    match keep {
+        0.0 => y.fill(0.0),
+        1.0 => {}
+        _ => y.iter_mut().for_each(|y| *y *= keep),
+    }
+    terms.for_each(|(factor, x)| add_scaled(y, factor, x));
 }
 
 /// `x += alpha z`, `s -= alpha v` and `z = s`. One loop keeps more loads in flight than three.

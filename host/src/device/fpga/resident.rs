@@ -2,44 +2,50 @@
 
 use std::ops::ControlFlow;
 
-use ilufab_rdf::native::{Placement, Plan, Sweep};
+use ilufab_rdf::memory::GATHER_PORT;
+use ilufab_rdf::native::{Direction, Placement, Plan, Sweep};
 use ilufab_rdf::report::Account;
 
-use super::kernel::{Kernel, LOG_WORDS};
+use super::driver::{Driver, LOG_WORDS};
 use super::program::bicgstab::{ENDS, Map, Vectors};
-use super::space::Space;
+use super::program::recording::Recording;
+use super::space::{Space, Vector};
 use super::tally::Tally;
-use super::transport::Transport;
 use super::wells::{Couplings, WellSweeps};
-use crate::device::backend::Cycles;
+use crate::device::cycles::Cycles;
 use crate::error::{Error, Result};
-use crate::method::krylov::{End, Progress, Run, Stop};
-use crate::options::{Options, Precision};
+use crate::method::device::Job;
+use crate::method::run::{End, Run, Stop};
+use crate::options::Precision;
 use crate::sparse::wells::Wells;
 
 pub struct Resident {
-    pub kernel: Kernel,
+    pub driver: Driver,
     pub map: Map,
-    pub tally: Tally,
+    pub block_size: usize,
+    tally: Tally,
     placement: Placement,
-    block_size: usize,
-    /// What the matrix takes. Wells come after it.
+    /// What the matrix and the vectors take. Wells come after it.
     space: Space,
+    /// Vectors that nobody has asked for yet.
+    spare: Vec<Vector>,
+    couplings: Option<Couplings>,
     wells: Option<WellSweeps>,
+    /// The operations that have yet to run.
+    pending: Recording,
 }
 
 impl Resident {
     /// Lays out and writes a validated plan, all but its blocks.
     pub fn new(
-        options: &Options,
-        transport: Box<dyn Transport>,
+        mut driver: Driver,
         plan: &Plan,
+        factors: Precision,
         block_size: usize,
     ) -> Result<Self> {
-        let (config, factors) = (&options.config, options.factors);
         let placement = plan.placement.clone();
         let (combine, dot) = (Sweep::combine(&placement), Sweep::dot(&placement));
-        let mut space = Space::new(config);
+        let mut space = Space::new(&driver.config);
         let map = Map {
             lower: space.pass(&plan.lower, factors),
             upper: space.pass(&plan.upper, factors),
@@ -49,101 +55,153 @@ impl Resident {
             vectors: Vectors::new(&mut space, &placement),
             wells: None,
         };
-        let mut kernel = Kernel::open(options, transport, &space)?;
-        kernel.write_schedule(&map.lower, &plan.lower);
-        kernel.write_schedule(&map.upper, &plan.upper);
-        kernel.write_schedule(&map.product, &plan.product);
-        kernel.write_schedule(&map.combine, &combine);
-        kernel.write_schedule(&map.dot, &dot);
+        driver.open(&space)?;
+        driver.write_schedule(&map.lower, &plan.lower)?;
+        driver.write_schedule(&map.upper, &plan.upper)?;
+        driver.write_schedule(&map.product, &plan.product)?;
+        driver.write_schedule(&map.combine, &combine)?;
+        driver.write_schedule(&map.dot, &dot)?;
         Ok(Self {
-            kernel,
-            map,
+            spare: map.vectors.on_the_gather_port(),
             tally: Tally::default(),
-            placement,
-            block_size,
-            space,
+            couplings: None,
             wells: None,
+            pending: Recording::default(),
+            driver,
+            map,
+            block_size,
+            placement,
+            space,
         })
+    }
+
+    /// Comes before new blocks are written, and counts cycles from zero.
+    pub fn begin_step(&mut self) -> Result<()> {
+        self.launch()?;
+        self.tally = Tally::default();
+        Ok(())
+    }
+
+    /// Vectors on the gather port. The first are BiCGStab's own, which its runs overwrite.
+    pub fn vectors(&mut self, direction: Direction, count: usize) -> Result<Vec<Vector>> {
+        let fits = |vector: &Vector| vector.direction == direction;
+        let missing = count.saturating_sub(self.spare.iter().filter(|it| fits(it)).count());
+        if missing > 0 {
+            self.launch()?;
+            let mut space = self.space.clone();
+            let added = (0..missing).map(|_| space.vector(&self.placement, GATHER_PORT, direction));
+            let added: Vec<_> = added.collect();
+            self.driver.reserve(&space)?;
+            self.spare.extend(added);
+            (self.space, self.wells) = (space, None);
+        }
+        if self.wells.is_none() {
+            self.write_wells()?;
+        }
+        Ok(self
+            .spare
+            .extract_if(.., |it| fits(it))
+            .take(count)
+            .collect())
     }
 
     /// Adds wells to the operator, in place of any earlier ones.
     pub fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.launch()?;
+        self.couplings = (!wells.is_empty()).then(|| Couplings::new(&self.driver.config, wells));
+        self.write_wells()
+    }
+
+    fn write_wells(&mut self) -> Result<()> {
         self.map.wells = None;
-        if wells.is_empty() {
+        let (driver, Some(couplings)) = (&mut self.driver, &self.couplings) else {
             return Ok(());
-        }
-        let (kernel, space) = (&mut self.kernel, self.space.clone());
-        let couplings = Couplings::new(&kernel.config, wells);
-        let sweeps = match self.wells.take().filter(|sweeps| sweeps.fits(&couplings)) {
-            Some(sweeps) => sweeps,
-            None => WellSweeps::new(kernel, space, &self.placement, &couplings)?,
         };
-        sweeps.write(kernel, &couplings);
+        let sweeps = match self.wells.take().filter(|sweeps| sweeps.fits(couplings)) {
+            Some(sweeps) => sweeps,
+            None => WellSweeps::new(driver, self.space.clone(), &self.placement, couplings)?,
+        };
+        sweeps.write(driver, couplings)?;
         self.map.wells = Some(self.wells.insert(sweeps).passes.clone());
         Ok(())
     }
 
-    /// `z = M^-1 r`
-    pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
-        let (kernel, vectors) = (&mut self.kernel, self.map.vectors);
-        kernel.write_vector(vectors.p, &self.placement, r);
-        let report = kernel.run(self.map.apply().words())?;
-        self.tally.add(&report, &self.map.workloads());
-        self.tally.mark_apply(&report);
-        kernel.read_vector(vectors.z, &self.placement, z)
+    /// Sets a vector, after the pending operations.
+    pub fn write(&mut self, from: &[f64], to: Vector) -> Result<()> {
+        self.launch()?;
+        self.driver.write_vector(to, &self.placement, from)
     }
 
-    /// `y = A x`
-    pub fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
-        let (kernel, vectors) = (&mut self.kernel, self.map.vectors);
-        kernel.write_vector(vectors.z, &self.placement, x);
-        let report = kernel.run(self.map.multiply().words())?;
-        self.tally.add(&report, &self.map.workloads());
-        kernel.read_vector(vectors.v, &self.placement, y)
+    /// Fetches a vector, after the pending operations.
+    pub fn read(&mut self, from: Vector, to: &mut [f64]) -> Result<()> {
+        self.launch()?;
+        self.driver.read_vector(from, &self.placement, to)
+    }
+
+    /// Adds an operation to the pending ones. If those have to run first, it gives their log.
+    pub fn record(&mut self, operation: impl FnOnce(&mut Recording, &Map)) -> Result<Vec<f64>> {
+        let log = match self.pending.has_room() {
+            true => Vec::new(),
+            false => self.launch()?,
+        };
+        operation(&mut self.pending, &self.map);
+        Ok(log)
+    }
+
+    /// Runs the pending operations, and gives their log.
+    pub fn launch(&mut self) -> Result<Vec<f64>> {
+        let pending = std::mem::take(&mut self.pending);
+        if pending.program.words().is_empty() {
+            return Ok(Vec::new());
+        }
+        let outcome = self.driver.run(pending.program.words())?;
+        self.tally.add(&outcome.report, &self.map.workloads());
+        if pending.is_one_apply {
+            self.tally.mark_apply(&outcome.report);
+        }
+        Ok(outcome.log)
     }
 
     /// One BiCGStab run from `x`, in one launch. A cancelled run leaves `x` as it was.
-    pub fn iterate(
-        &mut self,
-        b: &[f64],
-        x: &mut [f64],
-        mut stop: Stop,
-        progress: &mut Progress,
-    ) -> Result<Run> {
-        let (kernel, vectors) = (&mut self.kernel, self.map.vectors);
-        stop.half_steps = stop.half_steps.min(LOG_WORDS);
-        kernel.write_vector(vectors.r, &self.placement, b);
+    pub fn bicgstab(&mut self, job: &mut Job) -> Result<Run> {
+        let (
+            Job {
+                b,
+                x,
+                progress,
+                stop,
+            },
+            vectors,
+        ) = (job, self.map.vectors);
+        let stop = Stop {
+            half_steps: stop.half_steps.min(LOG_WORDS),
+            ..*stop
+        };
+        self.write(b, vectors.r)?;
         let guess = x.iter().any(|&value| value != 0.0);
         if guess {
-            kernel.write_vector(vectors.z, &self.placement, x);
+            self.write(x, vectors.z)?;
         }
         let mut told = 0;
         let program = self.map.solve(stop, guess);
-        let outcome = kernel.run_watched(program.words(), &mut |logged, word| {
-            told = logged;
-            progress(logged, f64::from_bits(word).sqrt())
-        })?;
+        let outcome = self
+            .driver
+            .run_watched(program.words(), &mut |logged, word| {
+                told = logged;
+                progress(logged, f64::from_bits(word).sqrt())
+            })?;
         let Some(outcome) = outcome else {
-            return Ok(Run {
-                end: End::Cancelled,
-                half_steps: 0,
-                history: Vec::new(),
-            });
+            return Ok(Run::new(End::Cancelled, Vec::new()));
         };
         let history: Vec<_> = outcome.log.iter().map(|square| square.sqrt()).collect();
         let _: ControlFlow<()> = ((1..).zip(&history).skip(told))
             .try_for_each(|(half_steps, &norm)| progress(half_steps, norm));
         self.tally.add(&outcome.report, &self.map.workloads());
         self.tally.mark_loop(&outcome.report, history.len());
-        kernel.read_vector(vectors.x, &self.placement, x)?;
+        self.read(vectors.x, x)?;
         let code = outcome.report.code;
-        Ok(Run {
-            end: *ENDS.get(code).ok_or_else(|| {
-                Error::Device(format!("the kernel halted with the unknown code {code}"))
-            })?,
-            half_steps: history.len(),
-            history,
-        })
+        let unknown = || Error::Device(format!("the kernel halted with the unknown code {code}"));
+        Ok(Run::new(*ENDS.get(code).ok_or_else(unknown)?, history))
     }
 
     pub fn cycles(&self) -> Cycles {
@@ -159,6 +217,6 @@ impl Resident {
             (Account::Product, product),
         ];
         self.tally
-            .cycles(&self.kernel.config, self.block_size, &passes)
+            .cycles(&self.driver.config, self.block_size, &passes)
     }
 }

@@ -28,7 +28,7 @@ pub struct Pass {
     pub columns: Vec<Extent>,
     pub precision: Precision,
     pub workload: Workload,
-    /// See [`LaneUse::busy`](crate::backend::LaneUse::busy).
+    /// See [`LaneUse::busy`](crate::device::cycles::LaneUse::busy).
     pub busy: Vec<f64>,
 }
 

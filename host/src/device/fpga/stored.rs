@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use ilufab_rdf::native::{Plan, Term, Values};
 
-use super::blocks::Recipe;
-use super::check_block_fits;
+use super::driver::{Driver, check_block_fits};
+use super::packing::{FactorMap, MatrixMap};
 use super::resident::Resident;
 use super::schedule::{self, Job};
 use super::transport::Transport;
-use crate::device::backend::Cycles;
-use crate::device::cpu::factoriser::Factoriser;
-use crate::error::{Error, Result};
-use crate::method::factor::FactorError;
+use crate::device::cycles::Cycles;
+use crate::device::factoriser::MakeFactoriser;
+use crate::device::threads::Threads;
+use crate::error::{Error, FactorError, Result};
 use crate::options::Options;
 use crate::sparse::matrix::block::{Block, blocks, with_block_size};
 use crate::sparse::matrix::{Pattern, all_finite, check_length, check_values, check_vector};
+use crate::sparse::memory;
 
 /// Schedules and factorises a matrix whose pattern stores its whole diagonal.
 pub fn encode(
@@ -23,24 +24,34 @@ pub fn encode(
     block_size: usize,
     matrix: &[f64],
     options: &Options,
+    threads: &Threads,
+    make_factoriser: MakeFactoriser,
 ) -> Result<(Plan, Values)> {
     check_block_fits(&options.config, block_size)?;
-    let mut factors = Factoriser::new(pattern, block_size, options)?;
+    let kind = options.precond.try_into()?;
+    let mut factoriser = make_factoriser(pattern, kind)?;
     check_values(pattern, block_size, matrix)?;
-    factors.factorise(matrix)?;
-    let (plan, terms) = schedule::validated_plan(pattern, options)?;
+    factoriser.factorise(matrix)?;
+    let sweeps = Job::of_plan(kind).map(|job| (job, &**pattern));
+    let (plan, terms) = schedule::validated_plan(&options.config, pattern, sweeps, threads)?;
     let mut values = Values {
         block: block_size as u32,
-        nnz_values: Vec::new(),
-        block_diag: Vec::new(),
+        nnz_values: memory::with_capacity(2 * matrix.len())?,
+        block_diag: memory::with_capacity(pattern.rows() * block_size.pow(2))?,
     };
-    let spots = factors.spots();
-    for (sweep, job) in Job::of_plan(options.precond).into_iter().enumerate() {
-        let recipe = Recipe::new(job, pattern, &spots, &terms[sweep]);
-        for (lane, terms) in terms[sweep].iter().enumerate() {
-            with_block_size!(block_size, B => append(&mut values, sweep, terms, recipe.stream::<B>(&factors, lane)))?;
+    let (addresses, arrays) = (factoriser.addresses()?, factoriser.arrays());
+    with_block_size!(block_size, B => {
+        for sweep in 0..2 {
+            let map = FactorMap::new(sweeps[sweep].0, pattern, &addresses, &terms[sweep])?;
+            for (lane, terms) in terms[sweep].iter().enumerate() {
+                append(&mut values, sweep, terms, map.stream::<B>(arrays, lane))?;
+            }
         }
-    }
+        let map = MatrixMap::new(pattern, &terms[2])?;
+        for (lane, terms) in terms[2].iter().enumerate() {
+            append(&mut values, 2, terms, map.stream::<B>(matrix, lane))?;
+        }
+    });
     Ok((plan, values))
 }
 
@@ -79,9 +90,13 @@ pub fn apply_stored(
     values.validate(config, &terms)?;
     check_vector("the vector", plan.placement.rows() * block_size, r)?;
     check_length("the result", r.len(), z.len())?;
-    let mut resident = Resident::new(options, transport, plan, block_size)?;
+    let driver = Driver::new(*config, transport, &Threads::new(options));
+    let mut resident = Resident::new(driver, plan, options.factors, block_size)?;
     with_block_size!(block_size, B => write_factors::<B>(&mut resident, values, &terms[..2]))?;
-    resident.apply(r, z)?;
+    let vectors = resident.map.vectors;
+    resident.write(r, vectors.p)?;
+    resident.record(|program, map| program.apply(map, vectors.p, vectors.z))?;
+    resident.read(vectors.z, z)?;
     match z.iter().position(|value| !value.is_finite()) {
         Some(at) => Err(Error::Factor(FactorError::Overflow {
             row: at / block_size,
@@ -94,7 +109,7 @@ fn write_factors<const B: usize>(
     resident: &mut Resident,
     values: &Values,
     terms: &[Vec<Vec<Term>>],
-) -> Result<(), FactorError> {
+) -> Result<()> {
     let mut arrays =
         [&values.nnz_values, &values.block_diag].map(|array| blocks::<B>(array).iter());
     for (sweep, pass) in [&resident.map.lower, &resident.map.upper]
@@ -114,9 +129,9 @@ fn write_factors<const B: usize>(
         };
         let lanes: Vec<_> = terms[sweep].iter().map(&mut lane).collect();
         let stream = |lane: usize| lanes[lane].iter().map(|&(_, &block)| block);
-        if let Some((lane, index)) = resident.kernel.write_blocks(pass, stream) {
+        if let Some((lane, index)) = resident.driver.write_blocks(pass, stream)? {
             let row = lanes[lane][index].0 as usize;
-            return Err(FactorError::OutOfF32Range { row });
+            return Err(FactorError::OutOfF32Range { row }.into());
         }
     }
     Ok(())

@@ -2,35 +2,38 @@
 
 use std::sync::Arc;
 
+use ilufab_rdf::Config;
 use ilufab_rdf::memory::GATHER_PORT;
 use ilufab_rdf::native::Direction::{Backward, Forward};
 use ilufab_rdf::native::Placement;
 use ilufab_rdf::report::Account;
 
-use super::blocks::Recipe;
-use super::check_block_fits;
-use super::kernel::Kernel;
-use super::program::Program;
+use super::driver::{Driver, check_block_fits};
+use super::packing::FactorMap;
+use super::program::writer::Program;
 use super::schedule::{self, Job};
 use super::space::{Pass, Space, Vector};
 use super::tally::Tally;
 use super::transport::Transport;
-use crate::device::backend::{Cycles, Triangle, TriangularBackend};
-use crate::device::cpu::factoriser::Factoriser;
+use crate::device::backend::{Triangle, TriangularBackend};
+use crate::device::cycles::Cycles;
+use crate::device::factoriser::{Factoriser, MakeFactoriser};
+use crate::device::threads::Threads;
 use crate::error::Result;
-use crate::options::{Options, Precision, Precond};
+use crate::method::device::FactorKind;
+use crate::options::Precision;
 use crate::sparse::matrix::Pattern;
 use crate::sparse::matrix::block::with_block_size;
 
 /// Forward or backward substitution on the hardware.
 pub struct Substitution {
-    kernel: Kernel,
+    driver: Driver,
     placement: Placement,
     pass: Pass,
     b: Vector,
     x: Vector,
-    triangle: Factoriser,
-    recipe: Recipe,
+    triangle: Box<dyn Factoriser>,
+    blocks: FactorMap,
     account: Account,
     block_size: usize,
     tally: Tally,
@@ -39,38 +42,34 @@ pub struct Substitution {
 impl Substitution {
     /// Schedules a pattern that lies within `triangle` and stores its whole diagonal.
     pub fn new(
-        pattern: Arc<Pattern>,
+        pattern: &Arc<Pattern>,
         block_size: usize,
         triangle: Triangle,
-        options: &Options,
-        transport: Box<dyn Transport>,
+        config: &Config,
+        (transport, threads): (Box<dyn Transport>, &Threads),
+        make_factoriser: MakeFactoriser,
     ) -> Result<Self> {
-        let config = &options.config;
         check_block_fits(config, block_size)?;
         let (job, direction, account) = match triangle {
             Triangle::Lower => (Job::Lower, Forward, Account::Lower),
             Triangle::Upper => (Job::Upper, Backward, Account::Upper),
         };
-        let as_it_is = Options {
-            precond: Precond::None,
-            factors: Precision::F64,
-            ..*options
-        };
-        let triangle = Factoriser::new(&pattern, block_size, &as_it_is)?;
-        let placement = schedule::place(config, &pattern);
+        let triangle = make_factoriser(pattern, FactorKind::Identity)?;
+        let placement = schedule::place(config, pattern);
         let layout = placement.layout(direction);
-        let sweep = schedule::sweep(config, layout, layout, |row| job.terms(&pattern, row));
+        let sweep = schedule::sweep(config, layout, layout, |row| job.terms(pattern, row));
         let terms = sweep.validate(config, &placement)?;
         let mut space = Space::new(config);
         let pass = space.pass(&sweep, Precision::F64);
         let [b, x] = [(); 2].map(|()| space.vector(&placement, GATHER_PORT, direction));
-        let mut kernel = Kernel::open(options, transport, &space)?;
-        kernel.write_schedule(&pass, &sweep);
+        let mut driver = Driver::new(*config, transport, threads);
+        driver.open(&space)?;
+        driver.write_schedule(&pass, &sweep)?;
         Ok(Self {
-            recipe: Recipe::new(job, &pattern, &triangle.spots(), &terms),
+            blocks: FactorMap::new(job, pattern, &triangle.addresses()?, &terms)?,
             triangle,
             tally: Tally::default(),
-            kernel,
+            driver,
             placement,
             pass,
             b,
@@ -84,9 +83,9 @@ impl Substitution {
 impl TriangularBackend for Substitution {
     fn update(&mut self, values: &[f64]) -> Result<()> {
         self.triangle.take_triangle(values)?;
-        let (recipe, values) = (&self.recipe, &self.triangle);
+        let (blocks, arrays) = (&self.blocks, self.triangle.arrays());
         with_block_size!(self.block_size, B => {
-            self.kernel.write_blocks(&self.pass, |lane| recipe.stream::<B>(values, lane));
+            self.driver.write_blocks(&self.pass, |lane| blocks.stream::<B>(arrays, lane))?;
         });
         self.tally = Tally::default();
         Ok(())
@@ -96,21 +95,21 @@ impl TriangularBackend for Substitution {
         let mut program = Program::default();
         program.account(self.account);
         program.sweep(&self.pass, self.b, &[self.x]);
-        self.kernel.write_vector(self.b, &self.placement, b);
-        let report = self.kernel.run(program.words())?;
+        self.driver.write_vector(self.b, &self.placement, b)?;
+        let report = self.driver.run(program.words())?.report;
         self.tally
             .add(&report, &[(self.account, self.pass.workload)]);
         self.tally.mark_apply(&report);
-        self.kernel.read_vector(self.x, &self.placement, x)
+        self.driver.read_vector(self.x, &self.placement, x)
     }
 
     fn device(&self) -> String {
-        self.kernel.transport.describe()
+        self.driver.transport.describe()
     }
 
     fn cycles(&self) -> Option<Cycles> {
         Some(self.tally.cycles(
-            &self.kernel.config,
+            &self.driver.config,
             self.block_size,
             &[(self.account, &self.pass)],
         ))

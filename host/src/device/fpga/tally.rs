@@ -4,7 +4,7 @@ use ilufab_rdf::Config;
 use ilufab_rdf::report::{ACCOUNTS, Account, Report};
 
 use super::space::{Pass, Workload};
-use crate::device::backend::{Cycles, LaneUse};
+use crate::device::cycles::{Cycles, LaneUse};
 
 const SWEEPS: [(&str, Account); 3] = [
     ("lower", Account::Lower),

@@ -11,7 +11,7 @@ use ilufab_rdf::native::Direction::{Backward, Forward};
 use ilufab_rdf::native::{Placement, Term};
 use ilufab_rdf::program::Extent;
 
-use super::kernel::Kernel;
+use super::driver::Driver;
 use super::program::bicgstab::WellPasses;
 use super::schedule;
 use super::space::{Space, Vector};
@@ -61,12 +61,12 @@ pub struct WellSweeps {
 impl WellSweeps {
     /// Schedules at least one well into the `space` that the matrix leaves.
     pub fn new(
-        kernel: &mut Kernel,
+        driver: &mut Driver,
         mut space: Space,
         cells: &Placement,
         couplings: &Couplings,
     ) -> Result<Self> {
-        let config = &kernel.config.clone();
+        let config = &driver.config.clone();
         let links: Vec<_> = couplings.0.keys().copied().collect();
         let rows = deal(config, links.last().map_or(0, |&(row, _)| row + 1));
         let (head_rows, extended) = extend(cells, &rows);
@@ -108,9 +108,9 @@ impl WellSweeps {
             },
             extended: whole,
         };
-        kernel.reserve(&space)?;
-        kernel.write_schedule(&passes.inward, &inward);
-        kernel.write_schedule(&passes.outward, &outward);
+        driver.reserve(&space)?;
+        driver.write_schedule(&passes.inward, &inward)?;
+        driver.write_schedule(&passes.outward, &outward)?;
         Ok(Self {
             passes,
             links,
@@ -123,7 +123,7 @@ impl WellSweeps {
     }
 
     /// Writes the blocks of couplings that [fit](Self::fits).
-    pub fn write(&self, kernel: &mut Kernel, couplings: &Couplings) {
+    pub fn write(&self, driver: &mut Driver, couplings: &Couplings) -> Result<()> {
         for (side, pass) in [&self.passes.inward, &self.passes.outward]
             .into_iter()
             .enumerate()
@@ -133,11 +133,12 @@ impl WellSweeps {
                     .iter()
                     .map(move |link| couplings.0[link][side])
             };
-            match kernel.config.block {
-                SIDE => kernel.write_blocks(pass, stream),
-                _ => kernel.write_blocks(pass, |lane| stream(lane).map(corner::<3>)),
-            };
+            match driver.config.block {
+                SIDE => driver.write_blocks(pass, stream),
+                _ => driver.write_blocks(pass, |lane| stream(lane).map(corner::<3>)),
+            }?;
         }
+        Ok(())
     }
 }
 

@@ -4,26 +4,23 @@ use std::cmp::Reverse;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::order::{Band, RowOrder};
 use super::slices::{Cut, NONE, Sliced, cut_whole};
-use crate::device::opencl::Plain;
 use crate::error::Result;
-use crate::options::Precond;
+use crate::method::device::FactorKind;
 use crate::sparse::matrix::Pattern;
 
 /// One term `T_im T_mm^-1 T_mj`. The pivot is a slot, and the others are sources.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Update {
     left: u32,
     pivot: u32,
     right: u32,
 }
-
-// SAFETY: it is `repr(C)`, and all fields are `u32`.
-unsafe impl Plain for Update {}
 
 /// The blocks to compute. Each has a *slot*: first the pivots, in the new order, and then the other
 /// blocks that elimination changes. On a 7-point grid, and in DILU, there are no others.
@@ -48,14 +45,14 @@ struct Changed {
 }
 
 impl Elimination {
-    /// With [`Precond::None`] the pivots are only copied. `check_room` refuses a number of bytes.
+    /// With [`FactorKind::Identity`] the pivots are only copied. `check_room` refuses a number of bytes.
     pub fn new(
+        pattern: &Pattern,
         row_order: &RowOrder,
-        precond: Precond,
+        kind: FactorKind,
         check_room: impl Fn(u64) -> Result<()> + Sync,
     ) -> Result<Self> {
         let RowOrder {
-            pattern,
             permutation: order,
             level_of,
             bands,
@@ -83,13 +80,13 @@ impl Elimination {
             })
         };
         let blocks_of = |row| pattern.row(row).map(move |at| (row as u32, at as u32));
-        let mut changed: Vec<Changed> = match precond {
-            Precond::Ilu0 => (0..rows)
+        let mut changed: Vec<Changed> = match kind {
+            FactorKind::Ilu0 => (0..rows)
                 .into_par_iter()
                 .flat_map_iter(blocks_of)
                 .filter_map(changes)
                 .collect::<Result<_>>()?,
-            _ => Vec::new(),
+            FactorKind::Dilu | FactorKind::Identity => Vec::new(),
         };
         changed.par_sort_by_key(|block| (block.level, Reverse(block.terms)));
 
@@ -119,7 +116,7 @@ impl Elimination {
         }
         let list = |slot: usize, updates: &mut Vec<_>| {
             let row = match slot.checked_sub(rows) {
-                _ if precond == Precond::None => return,
+                _ if kind == FactorKind::Identity => return,
                 Some(other) => changed[other].row,
                 None => order.old_of_new()[slot],
             };

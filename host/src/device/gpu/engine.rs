@@ -2,21 +2,38 @@
 
 use std::sync::Arc;
 
-use rayon::ThreadPool;
+use opencl3::error_codes::ClError;
 
 use super::order::RowOrder;
 use super::program::{Kernels, is_modern_nvidia, tile_warps};
 use super::schedule::{Schedule, Tiling};
-use super::slices::LANES;
+use super::slices::{GROUP, LANES};
 use super::state::State;
-use crate::device::opencl::{Argument, Buffer, Device, Kernel, Pinned, Queue, Staging};
+use crate::device::opencl::{self, Argument, Buffer, Kernel, Pinned, Queue, Staging, failed};
+use crate::device::threads::Threads;
 use crate::error::{Error, Result};
-use crate::options::{Options, Sweeps};
+use crate::options::{Options, Precision, Sweeps};
+use crate::sparse::matrix::Pattern;
 
-/// The work-items of a group, in the kernels that do not wait.
-pub const GROUP: usize = 256;
 /// The reserved NaN of a result that is not there yet.
 pub const PENDING: f64 = f64::from_bits(u64::MAX);
+
+/// A buffer with a value for each unknown, in the engine's order.
+pub struct Vector(Buffer<f64>);
+
+impl Argument for Vector {
+    unsafe fn bind(&self, kernel: &Kernel, index: u32) -> Result<(), ClError> {
+        // SAFETY: the caller vouches for the type.
+        unsafe { self.0.bind(kernel, index) }
+    }
+}
+
+impl Argument for Option<&Vector> {
+    unsafe fn bind(&self, kernel: &Kernel, index: u32) -> Result<(), ClError> {
+        // SAFETY: the caller vouches for the type.
+        unsafe { self.map(|vector| &vector.0).bind(kernel, index) }
+    }
+}
 
 /// How slices that depend on each other are launched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +51,8 @@ pub struct Engine {
     pub old_of_new: Buffer<u32>,
     pub rows: u32,
     pub block_size: usize,
+    pub precision: Precision,
+    pub threads: Threads,
     pub staging: Staging,
     /// A vector in the caller's order.
     transit: Buffer<f64>,
@@ -43,22 +62,25 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(
-        device: &Device,
-        order: &RowOrder,
+    /// Opens the device that `options` names, and orders a pattern's rows for it.
+    pub fn open(
+        pattern: &Pattern,
         block_size: usize,
         options: &Options,
-        pool: Arc<ThreadPool>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, RowOrder)> {
+        let (threads, devices) = (Threads::new(options), opencl::devices()?);
+        let device = opencl::choose(&devices, options.device)?;
+        let groups = (device.raw.max_compute_units()).map_err(failed("querying a device"))?;
+        let order = threads.install(|| RowOrder::new(pattern, groups as usize))?;
         let queue = Arc::new(Queue::new(device)?);
-        let pattern = order.pattern;
-        Ok(Self {
+        let engine = Self {
             kernels: Kernels::new(&queue, block_size, options.factors)?,
             state: queue.buffer(1)?,
             old_of_new: queue.buffer_of(order.permutation.old_of_new())?,
             rows: pattern.rows() as u32,
             block_size,
-            staging: Staging::new(&queue, pattern.blocks() * block_size.pow(2), pool)?,
+            staging: Staging::new(&queue, pattern.blocks() * block_size.pow(2), &threads)?,
+            precision: options.factors,
             transit: queue.buffer(pattern.rows() * block_size)?,
             reports: [Pinned::new(&queue, 1)?, Pinned::new(&queue, 1)?],
             path: match options.sweeps {
@@ -67,7 +89,17 @@ impl Engine {
                 Sweeps::Auto | Sweeps::Levels => Path::Levels,
             },
             queue,
-        })
+            threads,
+        };
+        Ok((engine, order))
+    }
+
+    /// Runs work of the analysis on the engine's threads.
+    pub fn in_parallel<T: Send>(
+        &mut self,
+        work: impl FnOnce(&Self) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.threads.clone().install(move || work(self))?
     }
 
     /// The device and the path, for people to read.
@@ -94,51 +126,75 @@ impl Engine {
         self.length().div_ceil(GROUP).min(1024)
     }
 
-    pub fn vector(&self) -> Result<Buffer<f64>> {
-        self.queue.buffer(self.length())
+    pub fn vector(&self) -> Result<Vector> {
+        self.queue.buffer(self.length()).map(Vector)
+    }
+
+    /// Queues setting every value.
+    pub fn fill(&self, vector: &mut Vector, value: f64) -> Result<()> {
+        self.queue.fill(&mut vector.0, value)
     }
 
     /// Queues a kernel that does not wait.
-    pub fn run(&self, kernel: &Kernel, groups: usize, arguments: &[&dyn Argument]) -> Result<()> {
-        // SAFETY: all callers are in this module. They pass the arguments in the order of the `.cl`
-        // files, with buffers sized from the same slices whose indices the kernel follows.
+    ///
+    /// # Safety
+    /// As for [`Queue::launch`].
+    pub unsafe fn run(
+        &self,
+        kernel: &Kernel,
+        groups: usize,
+        arguments: &[&dyn Argument],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
         unsafe { self.queue.launch(kernel, groups, GROUP, arguments) }
     }
 
     /// Queues the factorisation. Launched level by level it finds all operands ready, so one kernel
     /// serves both paths.
-    pub fn run_factorise(&self, schedule: &Schedule, arguments: &[&dyn Argument]) -> Result<()> {
+    ///
+    /// # Safety
+    /// As for [`Self::run_steps`].
+    pub unsafe fn run_factorise(
+        &self,
+        schedule: &Schedule,
+        arguments: &[&dyn Argument],
+    ) -> Result<()> {
         let starts = match self.path {
             Path::SyncFree => &[0, schedule.count][..],
-            _ => &schedule.step_starts,
+            Path::Levels | Path::LevelsAfterTimeout => &schedule.step_starts,
         };
-        self.run_steps(&self.kernels.factorise, schedule, starts, arguments)
+        // SAFETY: the caller's promise.
+        unsafe { self.run_steps(&self.kernels.factorise, schedule, starts, arguments) }
     }
 
     /// Queues a sweep. Both paths compute the same slices, and so give the same bits.
-    pub fn run_sweep(
+    ///
+    /// # Safety
+    /// As for [`Self::run_steps`], and the tiling has the schedule's slices.
+    pub unsafe fn run_sweep(
         &self,
         schedule: &Schedule,
         tiling: &Tiling,
         arguments: &[&dyn Argument],
     ) -> Result<()> {
         if !self.is_sync_free() {
-            return self.run_steps(
-                &self.kernels.sweep_level,
-                schedule,
-                &schedule.step_starts,
-                arguments,
-            );
+            let (kernel, starts) = (&self.kernels.sweep_level, &schedule.step_starts);
+            // SAFETY: the caller's promise.
+            return unsafe { self.run_steps(kernel, schedule, starts, arguments) };
         }
         let lead: [&dyn Argument; 3] = [&self.state, &tiling.tiles, &tiling.slices];
         let (queue, arguments) = (&self.queue, [&lead, arguments].concat());
         let items = tile_warps(queue.device()) * LANES;
-        // SAFETY: as in `run`.
+        // SAFETY: `lead` has the kernel's first parameters, and the caller promises the rest.
         unsafe { queue.launch(&self.kernels.sweep_tiles, tiling.count, items, &arguments) }
     }
 
     /// Launches the slices from each of `starts` to the next, with a work-group for each.
-    fn run_steps(
+    ///
+    /// # Safety
+    /// The kernel's first parameters are the state, the slices and the first slice. `arguments`
+    /// match the others, and with them and these slices it stays inside its buffers.
+    unsafe fn run_steps(
         &self,
         kernel: &Kernel,
         schedule: &Schedule,
@@ -151,7 +207,7 @@ impl Engine {
                 (bounds[1] - bounds[0]) as usize,
                 [&lead, arguments].concat(),
             );
-            // SAFETY: as in `run`.
+            // SAFETY: `lead` has the kernel's first parameters, and the caller promises the rest.
             unsafe { self.queue.launch(kernel, groups, LANES, &arguments) }?;
         }
         Ok(())
@@ -180,6 +236,12 @@ impl Engine {
         }
     }
 
+    /// [`Self::attempt`] of a factorisation, whose first bad row is an error.
+    pub fn checked(&mut self, job: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let ((), state) = self.attempt(State::new(), job)?;
+        state.fault().map_or(Ok(()), |fault| Err(fault.into()))
+    }
+
     /// Queues a read-back of the state. Odd and even `turn`s can be under way together.
     pub fn request_report(&mut self, turn: usize) -> Result<()> {
         self.reports[turn % 2].fetch(&self.state, 0, 1)
@@ -191,23 +253,26 @@ impl Engine {
     }
 
     /// Queues bringing a vector onto the device and into its order.
-    pub fn import(&mut self, from: &[f64], to: &Buffer<f64>) -> Result<()> {
+    pub fn import(&mut self, from: &[f64], to: &Vector) -> Result<()> {
         self.staging.upload(from, &mut self.transit)?;
-        self.reorder(&self.transit, to, false)
+        self.reorder(&self.transit, &to.0, false)
     }
 
     /// Fetches a vector, in the caller's order.
-    pub fn export(&mut self, from: &Buffer<f64>, to: &mut [f64]) -> Result<()> {
-        self.reorder(from, &self.transit, true)?;
+    pub fn export(&mut self, from: &Vector, to: &mut [f64]) -> Result<()> {
+        self.reorder(&from.0, &self.transit, true)?;
         self.staging.download(&self.transit, to)
     }
 
     fn reorder(&self, from: &Buffer<f64>, to: &Buffer<f64>, back: bool) -> Result<()> {
         let (size, back) = (self.block_size as u32, u32::from(back));
-        self.run(
-            &self.kernels.reorder,
-            self.vector_groups(),
-            &[&self.old_of_new, from, to, &self.rows, &size, &back],
-        )
+        // SAFETY: these are `reorder`'s parameters, and both buffers have a vector's length.
+        unsafe {
+            self.run(
+                &self.kernels.reorder,
+                self.vector_groups(),
+                &[&self.old_of_new, from, to, &self.rows, &size, &back],
+            )
+        }
     }
 }

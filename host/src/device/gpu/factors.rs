@@ -1,109 +1,75 @@
-//! The factorisation on the device, and the sweeps over the factors.
+//! A preconditioner's factors on the device.
 
-use super::elimination::{Elimination, Update};
-use super::engine::{Engine, PENDING};
+use super::engine::{Engine, PENDING, Vector};
 use super::order::RowOrder;
-use super::packed::{Packed, Values};
-use super::schedule::{Schedule, Tiling};
+use super::packed::Values;
+use super::triangles::Triangles;
 use crate::device::backend::Triangle;
-use crate::device::opencl::Buffer;
 use crate::error::Result;
-use crate::options::{Precision, Precond};
+use crate::method::device::FactorKind;
+use crate::sparse::matrix::Pattern;
 
-/// Inverse pivots `P`, and `N` triangles that are premultiplied by them.
-///
-/// With `T` for the eliminated blocks, `M^-1 r` is `y_i = P_i r_i - sum (P_i T_ij) y_j` downwards
-/// and then `z_i = y_i - sum (P_i T_ij) z_j` upwards. So no pivot lies between a row's operands
-/// and its result, and both sweeps are one kernel.
-pub struct Factors<const N: usize> {
-    schedule: Schedule,
-    gates: Buffer<u32>,
-    updates: Buffer<Update>,
-    origins: Buffer<u32>,
-    results: Buffer<f64>,
-    slots: u32,
-    /// How many pivots to invert: all, or none if they come inverted.
-    inversions: u32,
-    pub triangles: [(Packed, Tiling); N],
+pub struct GpuFactors {
+    /// With the vector between the two sweeps, which is pending at all other times. The identity
+    /// has neither.
+    pub triangles: Option<(Triangles<2>, Vector)>,
+    /// Made when they first take values that no matrix shares.
+    pub values: Option<Values>,
+    blocks: usize,
 }
 
-impl<const N: usize> Factors<N> {
-    /// With [`Precond::None`] nothing is eliminated, and the pivots are taken as already inverted.
+impl GpuFactors {
     pub fn new(
         engine: &Engine,
+        pattern: &Pattern,
         order: &RowOrder,
-        triangles: [Triangle; N],
-        precond: Precond,
-        precision: Precision,
+        kind: FactorKind,
     ) -> Result<Self> {
-        let queue = &*engine.queue;
-        let work = Elimination::new(order, precond, |bytes| queue.check_room(bytes))?;
-        let packed =
-            triangles.map(|side| Packed::triangle(engine, order, side, precision, &work.sources));
-        let packed: Vec<_> = packed.into_iter().collect::<Result<_>>()?;
+        let triangles = match kind {
+            FactorKind::Identity => None,
+            FactorKind::Ilu0 | FactorKind::Dilu => {
+                let (sides, mut between) = ([Triangle::Lower, Triangle::Upper], engine.vector()?);
+                engine.fill(&mut between, PENDING)?;
+                Some((
+                    Triangles::new(engine, pattern, order, sides, kind)?,
+                    between,
+                ))
+            }
+        };
         Ok(Self {
-            schedule: Schedule::new(queue, &work.cuts, &work.updates.slices)?,
-            gates: queue.buffer_of(&work.gates)?,
-            updates: queue.buffer_of(&work.updates.entries)?,
-            origins: queue.buffer_of(&work.origins)?,
-            results: queue.buffer(work.origins.len() * engine.block_size.pow(2))?,
-            slots: work.origins.len() as u32,
-            inversions: if precond == Precond::None {
-                0
-            } else {
-                engine.rows
-            },
-            triangles: packed.try_into().ok().expect("one for each triangle"),
+            triangles,
+            values: None,
+            blocks: pattern.blocks(),
         })
     }
 
-    /// Queues the factorisation, and the packing of its results.
-    pub fn factorise(&mut self, engine: &Engine, values: &Values) -> Result<()> {
-        engine.queue.fill(&mut self.results, PENDING)?;
-        engine.run_factorise(
-            &self.schedule,
-            &[
-                &self.gates,
-                &self.updates,
-                &self.origins,
-                &values.buffer,
-                &values.blocks,
-                &self.results,
-                &self.slots,
-                &self.inversions,
-                &engine.old_of_new,
-            ],
-        )?;
-        let results = Some((&self.results, self.slots));
-        (self.triangles.iter()).try_for_each(|(it, _)| it.pack(engine, values, results))
+    pub fn is_identity(&self) -> bool {
+        self.triangles.is_none()
     }
 
-    /// Queues the sweep over triangle `index`; the first also applies the pivots. `to` must be
-    /// pending, and `spent` is left so.
-    pub fn sweep(
-        &self,
-        engine: &Engine,
-        index: usize,
-        [from, to]: [&Buffer<f64>; 2],
-        spent: Option<&Buffer<f64>>,
-    ) -> Result<()> {
-        let ((triangle, tiling), pivots) = (
-            &self.triangles[index],
-            (index == 0).then_some(&self.results),
-        );
-        engine.run_sweep(
-            &triangle.schedule,
-            tiling,
-            &[
-                &triangle.columns,
-                &triangle.blocks,
-                &pivots,
-                &self.slots,
-                from,
-                to,
-                &spent,
-                &engine.rows,
-            ],
-        )
+    /// Sends values of their own.
+    pub fn upload(&mut self, engine: &mut Engine, values: &[f64]) -> Result<()> {
+        let own = match &mut self.values {
+            Some(own) => own,
+            none => none.insert(Values::new(engine, self.blocks)?),
+        };
+        own.upload(engine, values)
+    }
+
+    /// Queues the factorisation of a matrix's values, or else of their own.
+    pub fn factorise(&mut self, engine: &Engine, twin: Option<&Values>) -> Result<()> {
+        let values = twin.or(self.values.as_ref()).expect("values were sent");
+        assert_eq!(values.blocks as usize, self.blocks);
+        (self.triangles.iter_mut()).try_for_each(|(it, _)| it.factorise(engine, values))
+    }
+
+    /// Queues `M^-1 r`, and tells where it will be: in `z`, or for the identity in `r`.
+    pub fn apply<'a>(&self, engine: &Engine, r: &'a Vector, z: &'a Vector) -> Result<&'a Vector> {
+        let Some((triangles, y)) = &self.triangles else {
+            return Ok(r);
+        };
+        triangles.sweep(engine, 0, [r, y], Some(z))?;
+        triangles.sweep(engine, 1, [y, z], Some(y))?;
+        Ok(z)
     }
 }

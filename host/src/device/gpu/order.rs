@@ -25,8 +25,7 @@ pub struct Band {
     pub rows: Range<usize>,
 }
 
-pub struct RowOrder<'a> {
-    pub pattern: &'a Pattern,
+pub struct RowOrder {
     pub permutation: Permutation,
     /// The level of each original row.
     pub level_of: Vec<u32>,
@@ -34,9 +33,9 @@ pub struct RowOrder<'a> {
     pub bands: Vec<Band>,
 }
 
-impl<'a> RowOrder<'a> {
+impl RowOrder {
     /// For a device that runs `groups` work-groups side by side.
-    pub fn new(pattern: &'a Pattern, groups: usize) -> Self {
+    pub fn new(pattern: &Pattern, groups: usize) -> Self {
         let coloring = levels(pattern);
         let (level_of, levels) = (coloring.color_of_row().to_vec(), coloring.count());
         let tiles = (pattern.rows() / levels / FEWEST_BAND_ROWS).clamp(1, groups.max(1));
@@ -63,7 +62,6 @@ impl<'a> RowOrder<'a> {
                 .map(band)
                 .collect(),
             permutation: Permutation::new(rows).expect("sorting permutes"),
-            pattern,
             level_of,
             levels,
         }

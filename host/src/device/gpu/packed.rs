@@ -8,22 +8,32 @@ use super::program::{PRODUCT_DEPTH, sweep_depth};
 use super::schedule::{Schedule, Tiling};
 use super::slices::{Cut, NONE, Slice, Sliced, cut_spread};
 use crate::device::backend::Triangle;
-use crate::device::opencl::{Buffer, Queue};
+use crate::device::fingerprint::Fingerprint;
+use crate::device::opencl::Buffer;
 use crate::error::Result;
 use crate::options::Precision;
+use crate::sparse::matrix::Pattern;
 
 /// The values of a matrix, in the caller's layout.
 pub struct Values {
     pub buffer: Buffer<f64>,
     pub blocks: u32,
+    pub fingerprint: Fingerprint,
 }
 
 impl Values {
-    pub fn new(queue: &Queue, blocks: usize, block_size: usize) -> Result<Self> {
+    pub fn new(engine: &Engine, blocks: usize) -> Result<Self> {
         Ok(Self {
-            buffer: queue.buffer(blocks * block_size.pow(2))?,
+            buffer: engine.queue.buffer(blocks * engine.block_size.pow(2))?,
             blocks: blocks as u32,
+            fingerprint: Fingerprint::EMPTY,
         })
+    }
+
+    /// Queues new values, and fails on any that is not finite.
+    pub fn upload(&mut self, engine: &mut Engine, values: &[f64]) -> Result<()> {
+        self.fingerprint = engine.staging.upload_checked(values, &mut self.buffer)?;
+        Ok(())
     }
 }
 
@@ -40,36 +50,39 @@ pub struct Packed {
 
 impl Packed {
     /// The whole matrix, which is always kept in `f64`.
-    pub fn matrix(engine: &Engine, order: &RowOrder) -> Result<Self> {
+    pub fn matrix(engine: &Engine, pattern: &Pattern, order: &RowOrder) -> Result<Self> {
         let length = |new: usize| {
-            order
-                .pattern
+            pattern
                 .row(order.permutation.old_of_new()[new] as usize)
                 .len()
         };
-        let cuts = cut_spread(0..order.pattern.rows(), 0, PRODUCT_DEPTH, length);
+        let cuts = cut_spread(0..pattern.rows(), 0, PRODUCT_DEPTH, length);
         let all = |_, _| true;
-        Ok(
-            Self::new(engine, order, &cuts, Precision::F64, all, |position| {
-                position as u32
-            })?
-            .0,
-        )
+        Ok(Self::new(
+            engine,
+            pattern,
+            order,
+            &cuts,
+            Precision::F64,
+            all,
+            |position| position as u32,
+        )?
+        .0)
     }
 
     /// The blocks strictly inside a triangle. `sources` has one for each position in the pattern.
     pub fn triangle(
         engine: &Engine,
+        pattern: &Pattern,
         order: &RowOrder,
         triangle: Triangle,
-        precision: Precision,
         sources: &[u32],
     ) -> Result<(Self, Tiling)> {
         let upwards = triangle == Triangle::Upper;
         let inside = |row: u32, column: u32| if upwards { column > row } else { column < row };
         let length = |new: usize| {
             let row = order.permutation.old_of_new()[new];
-            let columns = order.pattern.row_columns(row as usize).iter();
+            let columns = pattern.row_columns(row as usize).iter();
             columns.filter(|&&column| inside(row, column)).count()
         };
         let depth = sweep_depth(engine.block_size);
@@ -85,21 +98,28 @@ impl Packed {
         if upwards {
             cuts.reverse();
         }
-        let (packed, slices) = Self::new(engine, order, &cuts, precision, inside, |position| {
-            sources[position]
-        })?;
+        let (packed, slices) = Self::new(
+            engine,
+            pattern,
+            order,
+            &cuts,
+            engine.precision,
+            inside,
+            |position| sources[position],
+        )?;
         Ok((packed, Tiling::new(&engine.queue, order, &cuts, slices)?))
     }
 
     fn new(
         engine: &Engine,
+        pattern: &Pattern,
         order: &RowOrder,
         cuts: &[Cut],
         precision: Precision,
         keeps: impl Fn(u32, u32) -> bool + Sync,
         source: impl Fn(usize) -> u32 + Sync,
     ) -> Result<(Self, Vec<Slice>)> {
-        let (queue, pattern, permutation) = (&engine.queue, order.pattern, &order.permutation);
+        let (queue, permutation) = (&engine.queue, &order.permutation);
         let list = |new: usize, entries: &mut Vec<_>| {
             let row = permutation.old_of_new()[new];
             for position in pattern.row(row as usize) {
@@ -140,22 +160,27 @@ impl Packed {
     ) -> Result<()> {
         let (results, slots) = results.unzip();
         let into = |wanted: bool| wanted.then_some(&self.blocks);
-        engine.run(
-            &engine.kernels.pack,
-            self.schedule.groups(),
-            &[
-                &engine.state,
-                &self.schedule.slices,
-                &self.schedule.count,
-                &self.sources,
-                &values.buffer,
-                &values.blocks,
-                &results,
-                &slots.unwrap_or(0),
-                &engine.old_of_new,
-                &into(results.is_none()),
-                &into(results.is_some()),
-            ],
-        )
+        // SAFETY: these are `pack`'s parameters. The sources are positions in the pattern that
+        // `values` has, or slots of the elimination that `results` has, and `blocks` is of the
+        // precision that the kernel writes for each.
+        unsafe {
+            engine.run(
+                &engine.kernels.pack,
+                self.schedule.groups(),
+                &[
+                    &engine.state,
+                    &self.schedule.slices,
+                    &self.schedule.count,
+                    &self.sources,
+                    &values.buffer,
+                    &values.blocks,
+                    &results,
+                    &slots.unwrap_or(0),
+                    &engine.old_of_new,
+                    &into(results.is_none()),
+                    &into(results.is_some()),
+                ],
+            )
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! Builds the kernels for one device, block size and precision.
 
-use super::engine::GROUP;
 use super::order::BAND_ROWS;
-use super::slices::LANES;
+use super::slices::{GROUP, LANES};
 use super::state::State;
 use crate::device::opencl::{Device, DeviceKind, Kernel, Queue};
 use crate::error::Result;
@@ -17,6 +16,9 @@ macro_rules! source {
 
 pub struct Kernels {
     pub reorder: Kernel,
+    pub combine: Kernel,
+    pub dots: Kernel,
+    pub totals: Kernel,
     pub start: Kernel,
     pub redirect: Kernel,
     pub advance: Kernel,
@@ -35,7 +37,7 @@ impl Kernels {
             .chain([("GROUP", GROUP)])
             .map(define)
             .collect();
-        let vector = |name| queue.kernel(source!("common", "krylov"), &common, name);
+        let vector = |name| queue.kernel(source!("common", "vector", "bicgstab"), &common, name);
 
         let device = queue.device();
         let constants = [
@@ -60,6 +62,9 @@ impl Kernels {
         let block = |name| queue.kernel(source, &options, name);
         Ok(Self {
             reorder: vector("reorder")?,
+            combine: vector("combine")?,
+            dots: vector("dots")?,
+            totals: vector("totals")?,
             start: vector("start")?,
             redirect: vector("redirect")?,
             advance: vector("advance")?,

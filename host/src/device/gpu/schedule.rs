@@ -1,9 +1,10 @@
 //! Slices on the device, in the two orders in which they can run.
 
-use super::engine::GROUP;
+use bytemuck::{Pod, Zeroable};
+
 use super::order::RowOrder;
-use super::slices::{Cut, LANES, Slice};
-use crate::device::opencl::{Buffer, Plain, Queue};
+use super::slices::{Cut, GROUP, LANES, Slice};
+use crate::device::opencl::{Buffer, Queue};
 use crate::error::Result;
 
 /// Slices by step.
@@ -37,7 +38,7 @@ impl Schedule {
 }
 
 /// `Tile` in `sweep.cl`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Tile {
     first_slice: u32,
@@ -45,9 +46,6 @@ pub struct Tile {
     first_row: u32,
     rows: u32,
 }
-
-// SAFETY: it is `repr(C)`, and all fields are `u32`.
-unsafe impl Plain for Tile {}
 
 /// Slices by tile, and within a tile by step.
 pub struct Tiling {

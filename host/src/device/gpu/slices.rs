@@ -2,19 +2,21 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use crate::device::opencl::Plain;
 use crate::error::{Error, Result};
 
 /// The lanes of a warp.
 pub const LANES: usize = 32;
+/// The work-items of a group, in the kernels that do not wait.
+pub const GROUP: usize = 256;
 /// Marks padding, or the absence of a gate.
 pub const NONE: u32 = u32::MAX;
 
 /// Consecutive items (rows, or blocks to compute), each with a list of entries. Lane `l` works on
 /// item `l % items`. Lists are padded at the front, and entry `k` of all lanes is contiguous.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Slice {
     pub first: u32,
@@ -28,9 +30,6 @@ pub struct Slice {
     /// In the factorisation, where its gates begin. In a tile, how many slices must end first.
     pub wait: u32,
 }
-
-// SAFETY: it is `repr(C)`, and all fields are `u32`.
-unsafe impl Plain for Slice {}
 
 /// A slice to be.
 #[derive(Clone, Debug, PartialEq)]

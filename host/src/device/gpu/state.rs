@@ -1,12 +1,13 @@
 //! The scalars that live on the device, and the constants by which the kernels know them.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::slices::NONE;
-use crate::device::opencl::Plain;
-use crate::method::factor::FactorError;
-use crate::method::krylov::End;
+use crate::error::FactorError;
+use crate::method::run::End;
 
 /// `State` in `common.cl`, which says what the fields hold.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct State {
     rho: f64,
@@ -23,9 +24,6 @@ pub struct State {
     timed_out: u32,
     bad_rows: [u32; 3],
 }
-
-// SAFETY: it is `repr(C)`, with eight `f64` and then eight `u32`.
-unsafe impl Plain for State {}
 
 /// The values of `State::end`, by their names in the kernels.
 const ENDS: [(&str, Option<End>); 5] = [

@@ -1,25 +1,34 @@
 //! Checks that reach into the device's buffers.
 
+use std::ops::ControlFlow;
+
+use super::device::Gpu;
+use super::fused::FusedLoop;
+use super::planner::GpuPlanner;
 use super::schedule::Tile;
-use super::*;
-use crate::device::opencl::DeviceKind;
-use crate::method::krylov::End;
-use crate::options::{BackendKind, Sweeps};
+use crate::device::backend::Backend;
+use crate::device::composed::Composed;
+use crate::device::opencl::{self, DeviceKind};
+use crate::device::shape::Shape;
+use crate::method::run::{End, Stop};
+use crate::options::{BackendKind, Options, Sweeps};
 use crate::sparse::generate::Reservoir;
 use crate::sparse::matrix::{BlockCsr, norm, relative_difference};
 
-fn factorised(a: &BlockCsr, sweeps: Sweeps) -> Gpu {
+fn factorised(a: &BlockCsr, sweeps: Sweeps) -> Composed<Gpu> {
     let options = Options {
         sweeps,
         ..Options::new(BackendKind::Gpu)
     };
-    let mut gpu = Gpu::new(a.pattern(), a.block_size(), &options).unwrap();
+    let planner = GpuPlanner::new(a.pattern(), a.block_size(), &options).unwrap();
+    let shape = Shape::new(a.pattern().clone(), a.block_size());
+    let mut gpu = Composed::plan(planner, shape, &options).unwrap();
     gpu.update(a.values()).unwrap();
     gpu
 }
 
 /// Solves to 1e-6, and checks the true residual.
-fn solved(gpu: &mut Gpu, a: &BlockCsr, b: &[f64]) -> Vec<u64> {
+fn solved(gpu: &mut Composed<Gpu>, a: &BlockCsr, b: &[f64]) -> Vec<u64> {
     let stop = Stop {
         residual: 1e-6 * norm(b),
         half_steps: 400,
@@ -39,9 +48,14 @@ fn a_wait_that_never_ends_falls_back_to_levels() {
     let a =
         BlockCsr::from_triplets(600, 1, (0..600).map(|row| (row, row, 2.0)).chain(links)).unwrap();
     let mut gpu = factorised(&a, Sweeps::SyncFree);
-    let (_, lower) = &mut gpu.krylov.factors.as_mut().unwrap().triangles[0];
+    let factors = gpu.preconditioner.factors().unwrap();
+    let (_, lower) = &mut factors.triangles.as_mut().unwrap().0.triangles[0];
     // As if the first work-group never ran.
-    (gpu.engine.queue.write(&mut lower.tiles, &[Tile::default()])).unwrap();
+    (gpu.device
+        .engine
+        .queue
+        .write(&mut lower.tiles, &[Tile::default()]))
+    .unwrap();
     solved(&mut gpu, &a, &[1.0; 600]);
     assert!(gpu.device().ends_with("after a sync-free wait timed out"));
 }
@@ -63,21 +77,16 @@ fn repeated_solves_into_poisoned_buffers_give_the_same_bits() {
     for solve in 0..solves {
         // Finite, so that no poll takes it for a missing result.
         let poison = 1e30 * f64::from(solve + 1);
-        let Krylov {
-            x,
-            r,
-            p,
-            v,
-            t,
-            z,
-            factors,
-            ..
-        } = &mut gpu.krylov;
-        let blocks = (factors.iter_mut())
-            .flat_map(|it| &mut it.triangles)
-            .map(|(it, _)| &mut it.blocks);
-        for buffer in [x, r, p, v, t, z].into_iter().chain(blocks) {
-            gpu.engine.queue.fill(buffer, poison).unwrap();
+        let Gpu { engine, fused, .. } = &mut gpu.device;
+        let FusedLoop {
+            x, r, p, v, t, z, ..
+        } = fused;
+        for vector in [x, r, p, v, t, z] {
+            engine.fill(vector, poison).unwrap();
+        }
+        let factors = gpu.preconditioner.factors().unwrap();
+        for (triangle, _) in &mut factors.triangles.as_mut().unwrap().0.triangles {
+            engine.queue.fill(&mut triangle.blocks, poison).unwrap();
         }
         gpu.update(a.values()).unwrap();
         assert!(

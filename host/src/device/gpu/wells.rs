@@ -1,8 +1,9 @@
 //! Standard wells on the device: two more kernels after each product.
 
-use super::engine::{Engine, GROUP};
+use super::engine::{Engine, Vector};
+use super::slices::GROUP;
 use super::state::State;
-use crate::device::opencl::{Buffer, Kernel, Plain, Queue};
+use crate::device::opencl::{Buffer, Kernel, Queue};
 use crate::error::Result;
 use crate::sparse::wells::{Well, Wells};
 
@@ -99,10 +100,11 @@ impl DeviceWells {
     pub fn subtract(
         &self,
         engine: &Engine,
-        [z, w, u]: [&Buffer<f64>; 3],
+        [z, w, u]: [&Vector; 3],
         partials: &Buffer<f64>,
         groups: usize,
     ) -> Result<()> {
+        assert!(2 * groups <= partials.len());
         let Some(([solve, subtract], _)) = self.kernels.as_ref().filter(|_| self.count > 0) else {
             return Ok(());
         };
@@ -116,26 +118,30 @@ impl DeviceWells {
             &self.perforations,
         ]
         .map(Array::get);
-        engine.run(
-            solve,
-            self.count,
-            &[state, &starts, &cells, &b, &d_inverse, z, rows, &solved],
-        )?;
-        engine.run(
-            subtract,
-            groups,
-            &[
-                state,
-                &row_starts,
-                &perforations,
-                &c,
-                &solved,
-                w,
-                u,
-                rows,
-                partials,
-            ],
-        )
+        // SAFETY: these are the two kernels' parameters. `set` has filled the arrays for `count`
+        // wells of the shape that the kernels were built for, on the engine's rows.
+        unsafe {
+            engine.run(
+                solve,
+                self.count,
+                &[state, &starts, &cells, &b, &d_inverse, z, rows, &solved],
+            )?;
+            engine.run(
+                subtract,
+                groups,
+                &[
+                    state,
+                    &row_starts,
+                    &perforations,
+                    &c,
+                    &solved,
+                    w,
+                    u,
+                    rows,
+                    partials,
+                ],
+            )
+        }
     }
 }
 
@@ -143,7 +149,7 @@ impl DeviceWells {
 #[derive(Default)]
 struct Array<T>(Option<(Buffer<T>, usize)>);
 
-impl<T: Plain> Array<T> {
+impl<T: bytemuck::Pod> Array<T> {
     fn set(&mut self, queue: &Queue, data: &[T]) -> Result<()> {
         let (buffer, _) = match &mut self.0 {
             Some(old) if old.1 >= data.len() => old,

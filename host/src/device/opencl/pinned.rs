@@ -3,13 +3,13 @@
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use opencl3::event::Event;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, ClMem};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
-use rayon::ThreadPool;
-use rayon::prelude::*;
 
-use super::{Buffer, Plain, Queue, failed};
+use super::failure::failed;
+use super::queue::{Buffer, Queue};
 use crate::error::Result;
 
 /// A pinned array, with at most one transfer under way.
@@ -23,7 +23,7 @@ pub struct Pinned<T> {
 // SAFETY: the mapping belongs to this value alone, and to no thread.
 unsafe impl<T: Send> Send for Pinned<T> {}
 
-impl<T: Plain> Pinned<T> {
+impl<T: Pod> Pinned<T> {
     /// An array of `len` elements, which is at least 1.
     pub fn new(queue: &Arc<Queue>, len: usize) -> Result<Self> {
         let buffer = queue.allocate::<T>(len, CL_MEM_ALLOC_HOST_PTR)?;
@@ -101,64 +101,4 @@ impl<T> Drop for Pinned<T> {
         let _ = unsafe { self.queue.raw.enqueue_unmap_mem_object(handle, mapped, &[]) };
         let _ = self.queue.finish();
     }
-}
-
-/// Moves arrays of any length through two pinned pieces: the host copies one while the other travels.
-pub struct Staging {
-    pieces: [Pinned<f64>; 2],
-    piece_len: usize,
-    pool: Arc<ThreadPool>,
-}
-
-impl Staging {
-    /// For arrays of up to about `longest` values, which `pool` copies.
-    pub fn new(queue: &Arc<Queue>, longest: usize, pool: Arc<ThreadPool>) -> Result<Self> {
-        let piece_len = longest.div_ceil(4).clamp(1 << 10, 1 << 22);
-        Ok(Self {
-            pieces: [
-                Pinned::new(queue, piece_len)?,
-                Pinned::new(queue, piece_len)?,
-            ],
-            piece_len,
-            pool,
-        })
-    }
-
-    /// Queues overwriting the start of `to`.
-    pub fn upload(&mut self, from: &[f64], to: &mut Buffer<f64>) -> Result<()> {
-        for (index, part) in from.chunks(self.piece_len).enumerate() {
-            let piece = &mut self.pieces[index % 2];
-            copy(&self.pool, part, &mut piece.wait()?[..part.len()]);
-            piece.send(to, index * self.piece_len, part.len())?;
-        }
-        Ok(())
-    }
-
-    /// Reads the start of `from`, after all that is queued.
-    pub fn download(&mut self, from: &Buffer<f64>, to: &mut [f64]) -> Result<()> {
-        let (len, step) = (to.len(), self.piece_len);
-        self.pieces[0].fetch(from, 0, step.min(len))?;
-        for (index, part) in to.chunks_mut(step).enumerate() {
-            let next = (index + 1) * step;
-            if next < len {
-                self.pieces[(index + 1) % 2].fetch(from, next, step.min(len - next))?;
-            }
-            copy(
-                &self.pool,
-                &self.pieces[index % 2].wait()?[..part.len()],
-                part,
-            );
-        }
-        Ok(())
-    }
-}
-
-/// One core cannot keep up with the bus.
-fn copy(pool: &ThreadPool, from: &[f64], to: &mut [f64]) {
-    const SHARE: usize = 1 << 17;
-    if from.len() < 2 * SHARE {
-        return to.copy_from_slice(from);
-    }
-    let shares = to.par_chunks_mut(SHARE).zip(from.par_chunks(SHARE));
-    pool.install(|| shares.for_each(|(to, from)| to.copy_from_slice(from)));
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bytemuck::Pod;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::error_codes::{CL_SUCCESS, ClError, DLOPEN_FUNCTION_NOT_AVAILABLE};
@@ -13,29 +14,22 @@ use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, cl_mem};
 
-use super::{Device, failed};
+use super::devices::Device;
+use super::failure::failed;
 use crate::error::{Error, Result};
 
 pub use opencl3::kernel::Kernel;
-
-/// A type that can be copied to and from a device as bytes.
-///
-/// # Safety
-/// It has no padding, and any bits are a valid value.
-pub unsafe trait Plain: Copy + Send + Sync {}
-// SAFETY: a number has no padding and no invalid bits.
-unsafe impl Plain for u8 {}
-// SAFETY: as for `u8`.
-unsafe impl Plain for u32 {}
-// SAFETY: as for `u8`.
-unsafe impl Plain for u64 {}
-// SAFETY: as for `u8`.
-unsafe impl Plain for f64 {}
 
 /// An array in device memory.
 pub struct Buffer<T> {
     pub(super) raw: opencl3::memory::Buffer<T>,
     pub(super) len: usize,
+}
+
+impl<T> Buffer<T> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
 }
 
 /// What a kernel's parameter can be set to.
@@ -47,12 +41,17 @@ pub trait Argument {
     unsafe fn bind(&self, kernel: &Kernel, index: u32) -> Result<(), ClError>;
 }
 
-impl<T: Plain> Argument for T {
-    unsafe fn bind(&self, kernel: &Kernel, index: u32) -> Result<(), ClError> {
-        // SAFETY: the caller vouches for the type.
-        unsafe { kernel.set_arg(index, self) }
-    }
+macro_rules! numbers_are_arguments {
+    ($($number:ty),+) => {$(
+        impl Argument for $number {
+            unsafe fn bind(&self, kernel: &Kernel, index: u32) -> Result<(), ClError> {
+                // SAFETY: the caller vouches for the type.
+                unsafe { kernel.set_arg(index, self) }
+            }
+        }
+    )+};
 }
+numbers_are_arguments!(u32, u64, f64, [f64; 4]);
 
 impl<T> Argument for Buffer<T> {
     unsafe fn bind(&self, kernel: &Kernel, index: u32) -> Result<(), ClError> {
@@ -125,7 +124,7 @@ impl Queue {
 
     /// An array whose contents are not defined. It counts against the device's memory for as long
     /// as the queue lives: drivers allocate lazily, and would refuse late and vaguely.
-    pub fn buffer<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
         self.check_room(bytes)?;
         self.allocated.fetch_add(bytes, Relaxed);
@@ -150,7 +149,7 @@ impl Queue {
         )))
     }
 
-    pub(super) fn allocate<T: Plain>(&self, len: usize, flags: u64) -> Result<Buffer<T>> {
+    pub(super) fn allocate<T: Pod>(&self, len: usize, flags: u64) -> Result<Buffer<T>> {
         // SAFETY: no host pointer is passed. OpenCL has no empty buffers.
         let raw = unsafe {
             let context = &self.shared.context;
@@ -161,14 +160,14 @@ impl Queue {
     }
 
     /// A new buffer that holds `data`.
-    pub fn buffer_of<T: Plain>(&self, data: &[T]) -> Result<Buffer<T>> {
+    pub fn buffer_of<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.buffer(data.len())?;
         self.write(&mut buffer, data)?;
         Ok(buffer)
     }
 
     /// Overwrites the start of a buffer, and waits.
-    pub fn write<T: Plain>(&self, buffer: &mut Buffer<T>, data: &[T]) -> Result<()> {
+    pub fn write<T: Pod>(&self, buffer: &mut Buffer<T>, data: &[T]) -> Result<()> {
         if !data.is_empty() {
             // SAFETY: the call blocks, so `data` outlives it; the driver checks the range.
             unsafe { (self.raw).enqueue_write_buffer(&mut buffer.raw, CL_BLOCKING, 0, data, &[]) }
@@ -178,7 +177,7 @@ impl Queue {
     }
 
     /// Queues setting every element.
-    pub fn fill<T: Plain>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
+    pub fn fill<T: Pod>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
         let bytes = buffer.len * size_of::<T>();
         // SAFETY: the driver copies the pattern at once, and the range is the buffer's own.
         unsafe { (self.raw).enqueue_fill_buffer(&mut buffer.raw, &[value], 0, bytes, &[]) }
@@ -187,7 +186,7 @@ impl Queue {
     }
 
     /// Queues copying all of `from` to the start of `to`.
-    pub fn copy<T: Plain>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
+    pub fn copy<T: Pod>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
         let bytes = from.len * size_of::<T>();
         // SAFETY: no host memory is involved, and the driver checks the ranges.
         unsafe { (self.raw).enqueue_copy_buffer(&from.raw, &mut to.raw, 0, 0, bytes, &[]) }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::FactorError;
+use crate::error::FactorError;
 use crate::sparse::matrix::Pattern;
 use crate::sparse::matrix::block::Block;
 use crate::sparse::prefetch::prefetch_ends;

@@ -28,7 +28,6 @@
 mod halo;
 mod ranks;
 mod split;
-mod steps;
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -40,13 +39,18 @@ pub use mpi;
 use mpi::topology::SimpleCommunicator;
 pub use ranks::agree;
 use split::Split;
-use steps::Summed;
 
+use super::analysis::Analysis;
+use super::report::{Report, Step};
+use super::restart::{self, Problem};
+use super::solve::Solver;
 use crate::error::{Error, Result};
-use crate::method::krylov::{PlainSteps, Progress, Run, Stop, bicgstab};
+use crate::method::device::Job;
+use crate::method::host::Host;
+use crate::method::krylov::Krylov;
+use crate::method::run::{Progress, Run, Stop};
+use crate::method::system::System;
 use crate::options::Options;
-use crate::solver::restart::{self, System};
-use crate::solver::{Analysis, Report, Step};
 use crate::sparse::matrix::{Pattern, check_block_size, check_vector};
 
 /// A rank's part of a solver.
@@ -57,6 +61,7 @@ pub struct DistributedSolver<'a> {
     halo: Halo,
     /// Of the diagonal part. A rank without rows has none.
     analysis: Option<Analysis>,
+    krylov: Krylov<Vec<f64>>,
     work: [Vec<f64>; 2],
 }
 
@@ -84,13 +89,19 @@ impl<'a> DistributedSolver<'a> {
         analyse: impl FnOnce(&Arc<Pattern>) -> Result<Analysis>,
     ) -> Result<Self> {
         let first_rows = ranks::first_rows(world, row_starts.len().saturating_sub(1));
-        let settings = [block_size as f64, options.tol, options.max_iter as f64];
+        let settings = [
+            block_size as f64,
+            options.tol,
+            options.max_iter as f64,
+            options.method as u8 as f64,
+            options.restart as f64,
+        ];
         let is_shared = ranks::all_equal(world, settings);
         let prepare = || {
             options.check()?;
             check_block_size(block_size)?;
             if !is_shared {
-                let message = "the ranks differ in block size, tolerance or iteration limit";
+                let message = "the ranks differ in block size, tolerance or iteration limit, or in the method";
                 return Err(Error::Unsupported(message.into()));
             }
             let own = ranks::own_rows(world, &first_rows)?;
@@ -102,6 +113,7 @@ impl<'a> DistributedSolver<'a> {
         Ok(Self {
             halo: Halo::new(world, &first_rows, &split.ghosts, block_size),
             work: std::array::from_fn(|_| vec![0.0; split.own.rows() * block_size]),
+            krylov: Krylov::new(options, first_rows[first_rows.len() - 1] * block_size),
             options: *options,
             world,
             split,
@@ -137,12 +149,16 @@ impl<'a> DistributedSolver<'a> {
         let checked = check_vector("this rank's right-hand side", length, b)
             .and_then(|()| check_vector("this rank's initial guess", length, x));
         agree(world, checked.map_err(Error::from))?;
-        let resumed = (self.analysis.as_mut()).map(|it| it.resume(&self.split.own_values));
+        let resumed =
+            (self.analysis.as_mut()).map(|it| it.resume_unchanged(&self.split.own_values));
         let mut part = Part {
-            solver: agree(world, resumed.transpose())?,
+            local: Local {
+                solver: agree(world, resumed.transpose())?,
+                failure: None,
+            },
+            krylov: &mut self.krylov,
             split: &self.split,
             halo: &mut self.halo,
-            failure: None,
             world,
         };
         let mut progress = |step| match ranks::all(world, progress(step).is_continue()) {
@@ -157,7 +173,7 @@ impl<'a> DistributedSolver<'a> {
             x,
             &mut progress,
         )?;
-        if let Some(solver) = &part.solver {
+        if let Some(solver) = &part.local.solver {
             solver.describe(&mut report);
         }
         report.seconds.solve = start.elapsed().as_secs_f64();
@@ -168,20 +184,22 @@ impl<'a> DistributedSolver<'a> {
 /// A rank's part of a running solve.
 struct Part<'a> {
     world: &'a SimpleCommunicator,
-    solver: Option<crate::solver::Solver<'a>>,
     split: &'a Split,
     halo: &'a mut Halo,
+    krylov: &'a mut Krylov<Vec<f64>>,
+    local: Local<'a>,
+}
+
+/// The solver of a rank's diagonal part, and its first failure in a run.
+struct Local<'a> {
+    solver: Option<Solver<'a>>,
     failure: Option<Error>,
 }
 
-impl Part<'_> {
+impl Local<'_> {
     /// A rank that fails must not leave the others waiting. It goes on with NaN, which ends the
     /// run on all ranks at the next dot product.
-    fn locally(
-        &mut self,
-        to: &mut [f64],
-        run: impl FnOnce(&mut crate::solver::Solver, &mut [f64]) -> Result<()>,
-    ) {
+    fn run(&mut self, to: &mut [f64], run: impl FnOnce(&mut Solver, &mut [f64]) -> Result<()>) {
         if let (Some(solver), None) = (&mut self.solver, &self.failure) {
             self.failure = run(solver, to).err();
         }
@@ -191,7 +209,7 @@ impl Part<'_> {
     }
 }
 
-impl System for Part<'_> {
+impl Problem for Part<'_> {
     fn everywhere(&self, holds: bool) -> bool {
         ranks::all(self.world, holds)
     }
@@ -214,28 +232,34 @@ impl System for Part<'_> {
         stop: Stop,
         progress: &mut Progress,
     ) -> Result<Run> {
-        let (world, part) = (self.world, RefCell::new(&mut *self));
-        let own = PlainSteps::new(
-            residual.len(),
-            |x, y| {
-                let part = &mut **part.borrow_mut();
-                part.locally(y, |solver, y| solver.product(x, y));
-                part.split.add_coupling(part.halo.exchange(world, x), y);
+        let (world, space) = (self.world, &mut Host(residual.len()));
+        agree(world, self.krylov.reserve(space, stop).map(drop))?;
+        let local = RefCell::new(&mut self.local);
+        let mut system = System {
+            space,
+            operator: &mut |x: &[f64], y: &mut [f64]| {
+                local.borrow_mut().run(y, |solver, y| solver.product(x, y));
+                self.split.add_coupling(self.halo.exchange(world, x), y);
                 Ok(())
             },
-            |r, z| {
-                part.borrow_mut().locally(z, |solver, z| solver.apply(r, z));
+            preconditioner: &mut |r: &[f64], z: &mut [f64]| {
+                local.borrow_mut().run(z, |solver, z| solver.apply(r, z));
                 Ok(())
             },
-        );
-        let run = bicgstab(
-            &mut Summed { own, world },
-            residual,
-            correction,
+            communicator: world,
+        };
+        let job = &mut Job {
+            b: residual,
+            x: correction,
             stop,
             progress,
-        );
-        let failure = self.failure.take().map(|error| self.split.explain(error));
+        };
+        let run = self.krylov.run(&mut system, job);
+        let failure = self
+            .local
+            .failure
+            .take()
+            .map(|error| self.split.explain(error));
         agree(world, failure.map_or(run, Err))
     }
 }

@@ -6,6 +6,7 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::method::system;
 use crate::sparse::matrix::{MatrixError, check_count};
 
 /// Each rank's numbers, in rank order.
@@ -15,14 +16,20 @@ pub fn gather<const N: usize>(world: &SimpleCommunicator, own: [f64; N]) -> Vec<
     all
 }
 
-/// The sums over the ranks, added in rank order.
-pub fn sum<const N: usize>(world: &SimpleCommunicator, own: [f64; N]) -> [f64; N] {
-    let all = gather(world, own);
-    std::array::from_fn(|index| all.iter().map(|terms| terms[index]).sum())
+impl system::Communicator for SimpleCommunicator {
+    /// Adds in rank order.
+    fn sum(&self, numbers: &mut [f64]) {
+        let count = numbers.len();
+        let mut all = vec![0.0; count * self.size() as usize];
+        self.all_gather_into(&*numbers, &mut all[..]);
+        for (index, number) in numbers.iter_mut().enumerate() {
+            *number = all[index..].iter().step_by(count).sum();
+        }
+    }
 }
 
 pub fn all(world: &SimpleCommunicator, holds: bool) -> bool {
-    sum(world, [f64::from(!holds)]) == [0.0]
+    !gather(world, [f64::from(holds)]).contains(&[0.0])
 }
 
 pub fn all_equal<const N: usize>(world: &SimpleCommunicator, own: [f64; N]) -> bool {

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use ilufab::backend::{Backend, Work};
+use ilufab::backend::{Backend, Threads, Work};
 use ilufab::krylov::Stop;
 use ilufab::matrix::{BlockCsr, norm};
 use ilufab::{Analysis, Arrangement, ErrorKind, Options, Report, Result, Triangle};
@@ -144,15 +144,16 @@ impl Bench<'_> {
             return Ok(None);
         }
         b.iter_mut().for_each(|value| *value /= length);
+        let per_iteration = self.options.method.steps_per_iteration();
         let stop = Stop {
             residual: self.options.tol,
-            half_steps: self.options.max_iter.saturating_mul(2),
+            half_steps: self.options.max_iter.saturating_mul(per_iteration),
         };
         let (seconds, run) = self.best("timing the iteration", || {
             x.fill(0.0);
             backend.iterate(&b, x, stop, &mut |_, _| ControlFlow::Continue(()))
         })?;
-        Ok((run.half_steps > 0).then(|| 2.0 * seconds / run.half_steps as f64))
+        Ok((run.half_steps > 0).then(|| per_iteration as f64 * seconds / run.half_steps as f64))
     }
 
     /// A solve with the lower triangle of the matrix.
@@ -174,15 +175,14 @@ impl Bench<'_> {
 
     fn copy_bandwidth(&self) -> Result<f64> {
         let threads = self.options.thread_count();
-        let pool = self.options.pool()?;
+        let pool = Threads::new(&self.options);
         let from = self.matrix.values();
         let (mut to, share) = (from.to_vec(), from.len().div_ceil(threads).max(1));
         let (seconds, ()) = self.best("timing a copy", || {
             let shares = black_box(&mut to)
                 .par_chunks_mut(share)
                 .zip(from.par_chunks(share));
-            pool.install(|| shares.for_each(|(to, from)| to.copy_from_slice(from)));
-            Ok(())
+            pool.install(|| shares.for_each(|(to, from)| to.copy_from_slice(from)))
         })?;
         Ok(2.0 * size_of_val(from) as f64 / seconds)
     }

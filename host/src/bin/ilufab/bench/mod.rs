@@ -85,6 +85,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let report = &figures.report;
     outcome.matrix(name, &matrix);
     outcome.device(&options, &report.device);
+    outcome.method(&options);
     outcome.preconditioner(&options);
     outcome.fields(report);
     outcome.field("tol", options.tol);

@@ -27,14 +27,16 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
     let lower = pattern.entries().filter(|(row, column)| column <= row);
     let triangular = stored(lower.count(), size_of::<f64>()) + 2 * vector;
     let (apply, product) = (factors + 2 * vector, values + 2 * vector);
-    let iteration = 2 * (apply + product) + ITERATION_VECTORS * vector;
+    // What GMRES moves grows with its basis.
+    let iteration = (options.method == ilufab::Method::Bicgstab)
+        .then_some(2 * (apply + product) + ITERATION_VECTORS * vector);
     let steps = [
         ("analyse", Some(figures.analyse), None),
         ("factor", Some(figures.factor), Some(values + factors)),
         ("apply", Some(figures.apply), Some(apply)),
         ("product", Some(figures.product), Some(product)),
         ("triangular", figures.triangular, Some(triangular)),
-        ("iteration", figures.iteration, Some(iteration)),
+        ("iteration", figures.iteration, iteration),
         ("solve", Some(figures.solve), None),
         ("solution", Some(figures.factor + figures.solve), None),
     ];
@@ -54,7 +56,7 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
             ("factor", on_device(Work::Factor), Some(values + factors)),
             ("apply", on_device(Work::Apply), Some(apply)),
             ("product", on_device(Work::Product), Some(product)),
-            ("iteration", on_device(Work::Iteration), Some(iteration)),
+            ("iteration", on_device(Work::Iteration), iteration),
         ];
         outcome.text("\nWith the data already on the device:\n");
         let bandwidth = 2.0 * size_of_val(matrix.values()) as f64 / copy;

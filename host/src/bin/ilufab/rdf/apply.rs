@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use ilufab::backend::Target;
 use ilufab::matrix::norm;
 use ilufab::rdf::RdfFile;
 use ilufab::{BackendKind, Options, Precision, Result, mtx};
@@ -58,9 +59,9 @@ fn apply(args: &Args, link: &Link) -> Result<Outcome> {
     options.config = args.device.config.unwrap_or(file.options()?.config);
     options.factors = args.factors;
     progress.stage("applying");
-    let applied = match link.transport(&options)? {
-        Some(way) => file.apply_with_transport(&b, &options, way)?,
-        None => file.apply(&b, &options)?,
+    let applied = match link.target(&options)? {
+        Target::Hardware(way) => file.apply_with_transport(&b, &options, way)?,
+        Target::Reference | Target::Cpu | Target::Gpu => file.apply(&b, &options)?,
     };
     let z = &applied.z;
 

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::ops::Range;
 
+use ilufab::Options;
 use ilufab::backend::{Cycles, LaneUse};
 use ilufab::matrix::Pattern;
 use plotters::coord::types::RangedCoordf64;
@@ -60,19 +61,20 @@ fn whole(value: &f64) -> String {
     format!("{value:.0}")
 }
 
-pub fn residual(history: &[f64], tol: f64) -> String {
+pub fn residual(history: &[f64], options: &Options) -> String {
+    let (tol, per_iteration) = (options.tol, options.method.steps_per_iteration() as f64);
     // An exact zero has no logarithm.
     let digits = |reduction: f64| reduction.log10().clamp(-20.0, 300.0);
     let points: Vec<_> = (0..)
         .zip([1.0].iter().chain(history))
-        .map(|(half_steps, &reduction)| (f64::from(half_steps) / 2.0, digits(reduction)))
+        .map(|(steps, &reduction)| (f64::from(steps) / per_iteration, digits(reduction)))
         .collect();
     let heights = || points.iter().map(|point| point.1).chain([digits(tol)]);
     let (low, high) = (
         heights().fold(-1.0, f64::min),
         heights().fold(0.0, f64::max),
     );
-    let end = (history.len() as f64 / 2.0).max(1.0);
+    let end = (history.len() as f64 / per_iteration).max(1.0);
     let label = |digits: &f64| match digits.fract() == 0.0 {
         true => format!("1e{digits}"),
         false => String::new(),

@@ -66,7 +66,7 @@ fn page(subject: &Subject, summary: &str) -> Markup {
                     pre { (subject.comments.join("\n")) }
                 }
                 main {
-                    (figure("Residual", "After each half iteration, over the initial one. The grey line is the tolerance.", charts::residual(&report.history, options.tol)))
+                    (figure("Residual", "After each product with A, over the initial one. The grey line is the tolerance.", charts::residual(&report.history, options)))
                     (figure("Rows for each colour", "Rows of one colour have no link among them.", charts::color_sizes(&coloring.sizes())))
                     (figure("Pattern as given", "Darker squares hold more blocks.", charts::pattern(pattern, |row| row)))
                     (figure("Pattern after ordering", "Colour by colour.", reordered))

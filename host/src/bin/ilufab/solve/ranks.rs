@@ -37,6 +37,10 @@ fn solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
             "--plan, --verify, --report and --vcd need the whole matrix; run them without mpirun";
         return Err(Error::Unsupported(message.into()));
     }
+    if args.precond_matrix.is_some() {
+        let message = "--precond-matrix is for one process; run it without mpirun";
+        return Err(Error::Unsupported(message.into()));
+    }
     let options = agree(world, args.options())?;
     let progress = (rank == 0).then(|| Progress::start("solving"));
     let System { matrix, b, x0, .. } = agree(world, args.system(rank, ranks))?;
@@ -49,7 +53,7 @@ fn solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
     let link = Link::new(&args.device);
     let mut solver =
         DistributedSolver::new_with(world, &row_starts, columns, size, &options, |own| {
-            link.analysis(own, size, &options)
+            link.analysis(own, None, size, &options)
         })?;
     solver.factorise(&matrix.values()[scaled(&blocks, size * size)])?;
     let mut x = x0[scaled(&rows, size)].to_vec();

@@ -1,4 +1,4 @@
-//! Apply, product and the loop of [`crate::krylov::bicgstab`], as programs on one map of vectors.
+//! The loop of [`crate::method::bicgstab`] as one program, and the map of passes and vectors.
 //!
 //! An iteration runs six sweeps and eight vector passes. A vector pass reads one vector from each
 //! port, and a sweep gathers from port 2; that decides where each vector lies.
@@ -8,9 +8,9 @@ use ilufab_rdf::native::Placement;
 use ilufab_rdf::program::Opcode::{Divide, Multiply, Subtract};
 use ilufab_rdf::report::Account;
 
-use super::{Program, Register};
+use super::writer::{Program, Register};
 use crate::device::fpga::space::{Pass, Space, Vector, Workload};
-use crate::method::krylov::{End, Stop};
+use crate::method::run::{End, Stop};
 
 /// The ends of a run, by the code with which it halts.
 pub const ENDS: [End; 4] = [End::Breakdown, End::NotFinite, End::Limit, End::Reached];
@@ -67,24 +67,19 @@ impl Vectors {
             z: on(2, Backward),
         }
     }
+
+    /// Those that can serve other methods, since no single sweep uses them.
+    pub fn on_the_gather_port(&self) -> Vec<Vector> {
+        vec![self.p, self.r0, self.s, self.z]
+    }
+
+    /// One on each of the first two ports.
+    pub fn off_the_gather_port(&self) -> [Vector; 2] {
+        [self.r, self.v]
+    }
 }
 
 impl Map {
-    /// `z = M^-1 p`
-    pub fn apply(&self) -> Program {
-        let mut program = Program::default();
-        self.precondition(&mut program, self.vectors.p, &[self.vectors.z]);
-        program
-    }
-
-    /// `v = A z`
-    pub fn multiply(&self) -> Program {
-        let mut program = Program::default();
-        program.account(Account::Product);
-        self.operate(&mut program, self.vectors.v);
-        program
-    }
-
     /// Solves for `x`, given the right-hand side in `r` and, with `guess`, a first `x` in `z`. It
     /// logs `r.r` after each half step, and halts with a code of [`ENDS`].
     pub fn solve(&self, stop: Stop, guess: bool) -> Program {
@@ -112,7 +107,8 @@ impl Map {
         ]
     }
 
-    fn precondition(&self, program: &mut Program, input: Vector, outputs: &[Vector]) {
+    /// Each of `outputs` becomes `M^-1 input`.
+    pub fn precondition(&self, program: &mut Program, input: Vector, outputs: &[Vector]) {
         program.account(Account::Lower);
         program.sweep(&self.lower, input, &[self.vectors.w]);
         program.account(Account::Upper);
@@ -120,8 +116,7 @@ impl Map {
     }
 
     /// `output = A z`, with the wells.
-    fn operate(&self, program: &mut Program, output: Vector) {
-        let z = self.vectors.z;
+    pub fn operate(&self, program: &mut Program, z: Vector, output: Vector) {
         let Some(wells) = &self.wells else {
             return program.sweep(&self.product, z, &[output]);
         };
@@ -181,7 +176,7 @@ impl<'a> Solve<'a> {
             one,
         ) = (self.map.vectors, self.one);
         if guess {
-            self.map.operate(program, v);
+            self.map.operate(program, z, v);
             self.subtract(program, r, r, one, v);
             self.combine(program, x, &[(one, z)]);
         } else {
@@ -273,7 +268,7 @@ impl<'a> Solve<'a> {
     ) {
         self.map.precondition(program, input, applied);
         program.account(Account::Product);
-        self.map.operate(program, output);
+        self.map.operate(program, self.map.vectors.z, output);
         program.account(Account::Vector);
     }
 

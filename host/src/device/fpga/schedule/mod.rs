@@ -14,8 +14,10 @@ use ilufab_rdf::native::Direction::{Backward, Forward};
 use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
 pub use placement::place;
 
+use crate::device::threads::Threads;
 use crate::error::Result;
-use crate::options::{Options, Precond};
+use crate::method::device::FactorKind;
+use crate::options::Precond;
 use crate::sparse::matrix::Pattern;
 
 /// What a sweep computes from a pattern that stores its whole diagonal.
@@ -35,10 +37,10 @@ pub(crate) enum Job {
 
 impl Job {
     /// Those of a plan's lower, upper and product sweeps.
-    pub fn of_plan(precond: Precond) -> [Self; 3] {
-        match precond {
-            Precond::None => [Self::Copy, Self::Copy, Self::Product],
-            Precond::Ilu0 | Precond::Dilu => [Self::UnitLower, Self::Upper, Self::Product],
+    pub fn of_plan(kind: FactorKind) -> [Self; 3] {
+        match kind {
+            FactorKind::Identity => [Self::Copy, Self::Copy, Self::Product],
+            FactorKind::Ilu0 | FactorKind::Dilu => [Self::UnitLower, Self::Upper, Self::Product],
         }
     }
 
@@ -68,18 +70,28 @@ impl Job {
     }
 }
 
-/// Schedules a solve for a pattern that stores its whole diagonal.
+/// Schedules a solve for a pattern that stores its whole diagonal. Unless `precond` is none, the
+/// factors have that pattern too.
 pub fn plan(config: &Config, pattern: &Pattern, precond: Precond) -> Plan {
-    let jobs = Job::of_plan(precond);
+    let jobs = Job::of_plan(match precond == Precond::None {
+        true => FactorKind::Identity,
+        false => FactorKind::Ilu0,
+    });
     plan_terms(config, place(config, pattern), |sweep, row| {
         jobs[sweep].terms(pattern, row)
     })
 }
 
-/// [`plan`], on the threads that `options` allows, with the terms that the validator finds.
-pub(crate) fn validated_plan(pattern: &Pattern, options: &Options) -> Result<(Plan, PlanTerms)> {
-    let plan = (options.pool()?).install(|| plan(&options.config, pattern, options.precond));
-    let terms = plan.validate(&options.config)?;
+/// Schedules three sweeps whose patterns lie within `whole`, with the terms that the validator finds.
+pub(crate) fn validated_plan(
+    config: &Config,
+    whole: &Pattern,
+    sweeps: [(Job, &Pattern); 3],
+    threads: &Threads,
+) -> Result<(Plan, PlanTerms)> {
+    let terms = |sweep: usize, row| sweeps[sweep].0.terms(sweeps[sweep].1, row);
+    let plan = threads.install(|| plan_terms(config, place(config, whole), terms))?;
+    let terms = plan.validate(config)?;
     Ok((plan, terms))
 }
 

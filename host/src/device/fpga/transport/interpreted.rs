@@ -2,8 +2,9 @@ use std::ops::{ControlFlow, Range};
 
 use ilufab_rdf::{Config, interpreter};
 
-use super::{Transport, Watch};
+use super::interface::{Transport, Watch};
 use crate::error::Result;
+use crate::sparse::memory;
 
 /// The software interpreter in a kernel's place: the hardware's bits, but no cycles.
 pub struct Interpreted {
@@ -23,7 +24,10 @@ impl Interpreted {
 
 impl Transport for Interpreted {
     fn allocate(&mut self, words: &[usize]) -> Result<()> {
-        self.buffers = words.iter().map(|&words| vec![0; words]).collect();
+        self.buffers = words
+            .iter()
+            .map(|&words| memory::zeros(words))
+            .collect::<Result<_, _>>()?;
         Ok(())
     }
 

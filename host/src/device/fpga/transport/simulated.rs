@@ -5,7 +5,7 @@ use ilufab_rdf::report::Fault;
 use ilufab_rdf::{Config, registers};
 use ilufab_sim::{Board, MemoryModel, Simulator, Waveform};
 
-use super::{Transport, Watch};
+use super::interface::{Transport, Watch};
 use crate::error::{Error, Result};
 
 /// Cycles between two looks at the registers: fewer than any half step takes.
@@ -79,7 +79,8 @@ impl Transport for Simulated {
         }
         for (buffer, &words) in words.iter().enumerate() {
             let address = (self.board).allocate(self.config.channel_of(buffer), 8 * words)?;
-            self.buffers.push((address, vec![0; words]));
+            self.buffers
+                .push((address, crate::sparse::memory::zeros(words)?));
             self.write(registers::pointer(buffer), address as u32)?;
             self.write(registers::pointer(buffer) + 4, (address >> 32) as u32)?;
         }

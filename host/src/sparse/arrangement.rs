@@ -1,11 +1,12 @@
 //! The caller's matrix as a back end sees it: with a whole diagonal, and perhaps renumbered.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
-use crate::method::factor::FactorError;
+use crate::error::{Error, FactorError, Result};
 use crate::options::Ordering;
 use crate::sparse::matrix::{MatrixError, Pattern, check_block_size, check_count, check_length};
+use crate::sparse::memory;
 use crate::sparse::order::{self, Permutation};
 
 /// Turns the caller's pattern, values and vectors into those of a back end.
@@ -55,14 +56,10 @@ impl Arrangement {
                 .map(|(row, column)| (new(row), new(column)));
             let diagonal = (0..rows as u32).map(|row| (row, row));
             pattern = Arc::new(Pattern::from_entries(rows, moved.clone().chain(diagonal))?);
-            targets = moved
-                .map(|(row, column)| {
-                    pattern
-                        .find(row as usize, column as usize)
-                        .expect("just inserted") as u32
-                })
-                .collect();
-            values = vec![0.0; pattern.blocks() * block_size.pow(2)];
+            let find = |(row, column): (u32, u32)| pattern.find(row as usize, column as usize);
+            targets = memory::with_capacity(original.blocks())?;
+            targets.extend(moved.map(|place| find(place).expect("just inserted") as u32));
+            values = memory::zeros(pattern.blocks() * block_size.pow(2))?;
         }
         Ok(Self {
             original: original.clone(),
@@ -110,10 +107,18 @@ impl Arrangement {
         if self.values.is_empty() {
             return Ok(original);
         }
-        for (block, &target) in original.chunks_exact(area).zip(&self.targets) {
-            self.values[target as usize * area..][..area].copy_from_slice(block);
-        }
+        move_blocks(original, &self.targets, area, &mut self.values);
         Ok(&self.values)
+    }
+
+    /// [`Self::values`] of the right length, without its own room for them.
+    pub(crate) fn arranged<'a>(&self, original: &'a [f64]) -> Result<Cow<'a, [f64]>> {
+        if self.values.is_empty() {
+            return Ok(original.into());
+        }
+        let mut values = memory::zeros(self.values.len())?;
+        move_blocks(original, &self.targets, self.block_size.pow(2), &mut values);
+        Ok(values.into())
     }
 
     /// Copies a vector of the caller's into the back end's order.
@@ -147,5 +152,11 @@ impl Arrangement {
             }
             _ => error,
         })
+    }
+}
+
+fn move_blocks(from: &[f64], targets: &[u32], area: usize, to: &mut [f64]) {
+    for (block, &target) in from.chunks_exact(area).zip(targets) {
+        to[target as usize * area..][..area].copy_from_slice(block);
     }
 }

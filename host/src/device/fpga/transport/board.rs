@@ -1,15 +1,10 @@
 //! A board, through OpenCL 1.2.
 
-mod bitstream;
-mod card;
-
 use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use std::{mem, slice, thread};
+use std::{mem, thread};
 
-pub use bitstream::Bitstream;
-use card::Card;
 use ilufab_rdf::{Config, kernel, registers};
 use memmap2::MmapMut;
 use opencl3::command_queue::CommandQueue;
@@ -17,10 +12,13 @@ use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, ClMem};
 use opencl3::types::CL_BLOCKING;
 
-use super::{Transport, Watch};
+use super::bitstream::Bitstream;
+use super::card::Card;
+use super::interface::{Transport, Watch, unusable};
 use crate::device::opencl::failed;
 use crate::error::{Error, Result};
 use crate::options::Options;
+use crate::sparse::memory;
 
 /// An OpenCL accelerator that holds the kernel.
 ///
@@ -36,6 +34,8 @@ pub struct Fpga {
     config: Config,
     bank_bytes: usize,
     timeout: Duration,
+    /// Whether a launch did not end, so that the kernel may still be running.
+    is_abandoned: bool,
 }
 
 struct Session {
@@ -68,6 +68,7 @@ impl Fpga {
             config: found,
             bank_bytes: bitstream.bank_bytes(),
             timeout: Self::DEFAULT_TIMEOUT,
+            is_abandoned: false,
         })
     }
 
@@ -75,6 +76,17 @@ impl Fpga {
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
         self
+    }
+
+    /// Leaves to a running kernel all that it may use, for good. Releasing the session could wait
+    /// for it, and a runtime may let it write straight into the host's copies.
+    fn abandon(&mut self) {
+        mem::forget((
+            self.session.take(),
+            mem::take(&mut self.copies),
+            self.card.clone(),
+        ));
+        self.is_abandoned = true;
     }
 
     /// Sets the argument whose first register is `offset`.
@@ -91,22 +103,19 @@ impl Fpga {
 }
 
 fn words(copy: &mut MmapMut) -> &mut [u64] {
-    // SAFETY: a mapping starts on a page, and any bytes are a valid word.
-    unsafe { slice::from_raw_parts_mut(copy.as_mut_ptr().cast(), copy.len() / 8) }
-}
-
-fn unusable() -> Error {
-    Error::Device("the card is out of use after an earlier failure".into())
+    bytemuck::cast_slice_mut(copy)
 }
 
 impl Transport for Fpga {
     fn allocate(&mut self, words: &[usize]) -> Result<()> {
+        if self.is_abandoned {
+            return Err(unusable());
+        }
         self.session = None;
-        let copies = words
-            .iter()
-            .map(|&words| MmapMut::map_anon(8 * words.max(1)));
-        self.copies = (copies.collect::<Result<_, _>>())
-            .map_err(|error| Error::Device(format!("cannot allocate host memory: {error}")))?;
+        let map = |&words: &usize| {
+            MmapMut::map_anon(8 * words.max(1)).map_err(|_| memory::refused::<u64>(words))
+        };
+        self.copies = words.iter().map(map).collect::<Result<_, _>>()?;
         let Card {
             program, context, ..
         } = &*self.card;
@@ -175,11 +184,14 @@ impl Transport for Fpga {
 
         // OpenCL cannot wait with a limit, so another thread does the waiting.
         let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || sender.send(run.wait()));
+        if let Err(cause) = thread::Builder::new().spawn(move || sender.send(run.wait())) {
+            self.abandon();
+            return Err(Error::Device(format!(
+                "cannot start a thread to wait for the kernel: {cause}"
+            )));
+        }
         let Ok(ended) = receiver.recv_timeout(self.timeout) else {
-            // Releasing these could wait for the kernel. It works on the card's memory, and no
-            // transfer can follow, so the host's copies are free of it.
-            mem::forget((self.session.take(), self.card.clone()));
+            self.abandon();
             return Err(Error::Device(format!(
                 "the kernel did not finish within {:?}; allow more with --timeout, or reset the card",
                 self.timeout

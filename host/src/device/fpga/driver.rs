@@ -9,27 +9,43 @@ use ilufab_rdf::memory::{
 use ilufab_rdf::native::{LaneSchedule, Placement, Sweep};
 use ilufab_rdf::program::Extent;
 use ilufab_rdf::report::{Report, ReportError};
-use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::blocks::pack;
+use super::packing::pack;
 use super::space::{Pass, Space, Vector};
-use super::transport::{Transport, Watch};
-use crate::device::cpu::vectorised;
+use super::transport::{Transport, Watch, unusable};
+use crate::device::threads::Threads;
+use crate::device::vectorised::vectorised;
 use crate::error::{Error, Result};
-use crate::options::Options;
 use crate::sparse::matrix::block::Block;
+use crate::sparse::memory;
 
 /// The most words that one launch may log.
 pub const LOG_WORDS: usize = 1 << 16;
 const REPORT: Range<usize> = REPORT_BEAT * BEAT_WORDS..REPORT_BEAT * BEAT_WORDS + BURST_WORDS;
 
-/// A kernel that is known to be of `config`, with its buffers.
-pub struct Kernel {
+/// Refuses blocks that are larger than the lanes.
+pub fn check_block_fits(config: &Config, block_size: usize) -> Result<()> {
+    if block_size <= config.block {
+        return Ok(());
+    }
+    let remedy = match Config::ALL.iter().find(|other| other.block >= block_size) {
+        Some(other) => format!("use the configuration {}", other.name),
+        None => "use the cpu or gpu back end".into(),
+    };
+    Err(Error::Unsupported(format!(
+        "the configuration {} takes a block size of at most {}, and the matrix needs \
+         {block_size}; {remedy}",
+        config.name, config.block
+    )))
+}
+
+/// A kernel of `config`, with its buffers.
+pub struct Driver {
     pub config: Config,
     pub transport: Box<dyn Transport>,
     /// The threads that pack blocks.
-    pool: ThreadPool,
+    pub threads: Threads,
     /// Words of a buffer that the host has written and the board lacks.
     unsent: Vec<(usize, Range<usize>)>,
 }
@@ -40,18 +56,20 @@ pub struct Outcome {
     pub log: Vec<f64>,
 }
 
-impl Kernel {
-    /// Allocates `space`, and asks the device what it is.
-    pub fn open(options: &Options, transport: Box<dyn Transport>, space: &Space) -> Result<Self> {
-        let mut kernel = Self {
-            config: options.config,
-            pool: options.pool()?,
+impl Driver {
+    pub fn new(config: Config, transport: Box<dyn Transport>, threads: &Threads) -> Self {
+        Self {
+            config,
             transport,
+            threads: threads.clone(),
             unsent: Vec::new(),
-        };
-        kernel.reserve(space)?;
-        kernel.run(&[])?;
-        Ok(kernel)
+        }
+    }
+
+    /// Allocates `space`, and asks the device what it is. This comes before all else.
+    pub fn open(&mut self, space: &Space) -> Result<()> {
+        self.reserve(space)?;
+        self.run(&[]).map(drop)
     }
 
     /// Makes the buffers hold `space`. Growing them sends all that they hold to the board again,
@@ -74,7 +92,8 @@ impl Kernel {
         if !held.is_empty() && held.iter().zip(&words).all(|(held, &n)| held.len() >= n) {
             return Ok(());
         }
-        let held: Vec<_> = held.iter().map(|buffer| buffer.to_vec()).collect();
+        let copy = |buffer: &&mut [u64]| memory::collect(buffer.iter().copied());
+        let held = held.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
         for (words, held) in words.iter_mut().zip(&held) {
             let doubled = *words + words.saturating_sub(held.len());
             *words = doubled
@@ -90,17 +109,17 @@ impl Kernel {
     }
 
     /// Writes `sweep`'s slots and gather lists, which do not change with the values.
-    pub fn write_schedule(&mut self, pass: &Pass, sweep: &Sweep) {
+    pub fn write_schedule(&mut self, pass: &Pass, sweep: &Sweep) -> Result<()> {
         fn copy(to: &mut [u64], from: impl Iterator<Item = u64>) {
             to.iter_mut().zip(from).for_each(|(to, word)| *to = word);
         }
         let lanes: &[LaneSchedule] = &sweep.lanes;
         self.write_lanes(SLOT_PORT, pass.slot_words, |lane, words| {
             copy(words, lanes[lane].slot_stream());
-        });
+        })?;
         self.write_lanes(LIST_PORT, pass.gather_list, |lane, words| {
             copy(words, lanes[lane].list_stream());
-        });
+        })
     }
 
     /// Writes each lane's `stream` of blocks, a column to each port. Gives the lane and index of
@@ -109,7 +128,7 @@ impl Kernel {
         &mut self,
         pass: &Pass,
         stream: impl Fn(usize) -> I + Sync,
-    ) -> Option<(usize, usize)> {
+    ) -> Result<Option<(usize, usize)>> {
         let ports = self.config.block;
         for (port, &extent) in pass.columns.iter().enumerate().take(B) {
             self.mark_unsent(port, extent);
@@ -126,13 +145,18 @@ impl Kernel {
             );
             Some((lane, unfit?))
         };
-        let mut buffers = self.transport.host();
+        let mut buffers = copies(self.transport.as_mut())?;
         let lanes = buffers.par_chunks_exact_mut(ports).enumerate();
-        self.pool.install(|| lanes.find_map_first(pack_lane))
+        self.threads.install(|| lanes.find_map_first(pack_lane))
     }
 
     /// Writes a vector of `block_size` values a row, padded with zeros.
-    pub fn write_vector(&mut self, vector: Vector, placement: &Placement, values: &[f64]) {
+    pub fn write_vector(
+        &mut self,
+        vector: Vector,
+        placement: &Placement,
+        values: &[f64],
+    ) -> Result<()> {
         let (size, padded) = (values.len() / placement.rows(), self.config.block);
         self.write_lanes(vector.port, vector.extent, |lane, words| {
             words.fill(0);
@@ -141,7 +165,7 @@ impl Kernel {
                 let values = &values[row as usize * size..][..size];
                 (words.iter_mut().zip(values)).for_each(|(word, value)| *word = value.to_bits());
             }
-        });
+        })
     }
 
     /// The inverse of [`Self::write_vector`].
@@ -153,6 +177,9 @@ impl Kernel {
     ) -> Result<()> {
         let (size, padded) = (values.len() / placement.rows(), self.config.block);
         let parts = self.parts(vector.port, vector.extent);
+        if !self.unsent.is_empty() {
+            self.transport.upload(&std::mem::take(&mut self.unsent))?;
+        }
         self.transport.download(&parts)?;
         let buffers = self.transport.host();
         for (lane, (buffer, words)) in parts.into_iter().enumerate() {
@@ -166,9 +193,9 @@ impl Kernel {
     }
 
     /// Runs a program to its end.
-    pub fn run(&mut self, program: &[u64]) -> Result<Report> {
+    pub fn run(&mut self, program: &[u64]) -> Result<Outcome> {
         let outcome = self.run_watched(program, &mut |_, _| ControlFlow::Continue(()))?;
-        Ok(outcome.expect("nothing cancels the run").report)
+        Ok(outcome.expect("nothing cancels the run"))
     }
 
     /// Runs a program, unless `watch` cancels it.
@@ -185,7 +212,7 @@ impl Kernel {
     fn launch(&mut self, program: &[u64], watch: &mut Watch) -> Result<Option<Outcome>> {
         let own = self.config.sequencer_buffer();
         let code = PROGRAM_BEAT * BEAT_WORDS..PROGRAM_BEAT * BEAT_WORDS + program.len();
-        let mut buffers = self.transport.host();
+        let mut buffers = copies(self.transport.as_mut())?;
         // A kernel that does nothing must not pass off the previous report as its own.
         buffers[own][REPORT].fill(0);
         buffers[own][code.clone()].copy_from_slice(program);
@@ -218,13 +245,19 @@ impl Kernel {
         })
     }
 
-    fn write_lanes(&mut self, port: usize, extent: Extent, write: impl Fn(usize, &mut [u64])) {
+    fn write_lanes(
+        &mut self,
+        port: usize,
+        extent: Extent,
+        write: impl Fn(usize, &mut [u64]),
+    ) -> Result<()> {
         let parts = self.parts(port, extent);
-        let mut buffers = self.transport.host();
+        let mut buffers = copies(self.transport.as_mut())?;
         for (lane, (buffer, words)) in parts.into_iter().enumerate() {
             write(lane, &mut buffers[buffer][words]);
         }
         self.mark_unsent(port, extent);
+        Ok(())
     }
 
     fn mark_unsent(&mut self, port: usize, extent: Extent) {
@@ -240,4 +273,10 @@ impl Kernel {
         let part = |lane| (self.config.buffer(lane, port), extent.words());
         (0..self.config.lanes).map(part).collect()
     }
+}
+
+fn copies(transport: &mut dyn Transport) -> Result<Vec<&mut [u64]>> {
+    Some(transport.host())
+        .filter(|copies| !copies.is_empty())
+        .ok_or_else(unusable)
 }

@@ -7,7 +7,7 @@ use ilufab_rdf::kernel::VENDOR;
 use opencl3::context::Context;
 use opencl3::program::Program;
 
-use super::Bitstream;
+use super::bitstream::Bitstream;
 use crate::device::opencl::{self, Device, DeviceKind, failed};
 use crate::error::{Error, Result};
 

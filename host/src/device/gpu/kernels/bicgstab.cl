@@ -1,18 +1,4 @@
-// BiCGStab's vector work and decisions, step for step those of krylov.rs.
-//
-// A vector holds the rows in the order of order.rs, component by component. A dot product leaves one partial
-// sum for each work-group, which the next kernel adds up: no order of additions depends on timing.
-
-#define EACH(i, length) for (size_t i = get_global_id(0); i < length; i += get_global_size(0))
-
-// Brings a vector from the caller's order into the device's, or with `back` returns it.
-kernel void reorder(global const uint *old_of_new, global const double *from, global double *to,
-                    uint rows, uint block_size, uint back) {
-    EACH(row, rows) for (uint i = 0; i < block_size; i++) {
-        size_t theirs = (size_t)old_of_new[row] * block_size + i, ours = (size_t)i * rows + row;
-        to[back ? theirs : ours] = from[back ? ours : theirs];
-    }
-}
+// BiCGStab's vector work and decisions, step for step those of bicgstab.rs.
 
 // p = r + beta (p - omega v)
 kernel void redirect(global const State *state, global const double *r, global const double *v,

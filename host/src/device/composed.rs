@@ -1,0 +1,182 @@
+//! The back end that any device makes with any preconditioner and any Krylov method.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::backend::{Backend, UpdateSeconds, Work};
+use super::cycles::Cycles;
+use super::shape::Shape;
+use super::threads::Threads;
+use crate::error::{Error, Result};
+use crate::method::device::{Device, Job, Planner};
+use crate::method::krylov::Krylov;
+use crate::method::preconditioners;
+use crate::method::run::{Progress, Run, Stop};
+use crate::method::system::{Alone, Preconditioner, Product, System};
+use crate::options::{Method, Options};
+use crate::sparse::wells::Wells;
+
+/// What a device tells of itself.
+pub trait Instruments: Device {
+    /// What it runs on, for people to read.
+    fn describe(&self) -> String;
+
+    /// As [`Backend::threads`].
+    fn threads(&self) -> Option<Threads>;
+
+    /// What it has counted since it was last given values.
+    fn cycles(&self) -> Option<Cycles> {
+        None
+    }
+
+    /// As [`Backend::time_on_device`], with `x` as the vector.
+    fn time(
+        &mut self,
+        _work: Work,
+        _matrix: &mut Self::Matrix,
+        _factors: &mut Self::Factors,
+        _x: &Self::Vector,
+    ) -> Result<Option<f64>> {
+        Ok(None)
+    }
+}
+
+/// A device, with the operator, the preconditioner and the work vectors that lie on it.
+pub struct Composed<D: Device> {
+    matrix: D::Matrix,
+    pub(super) preconditioner: Box<dyn Preconditioner<D>>,
+    krylov: Krylov<D::Vector>,
+    pub(super) device: D,
+    shape: Shape,
+}
+
+impl<D: Device + 'static> Composed<D> {
+    /// `planner` has ordered its rows for [`Shape::whole`].
+    pub(crate) fn plan(
+        mut planner: impl Planner<Device = D>,
+        shape: Shape,
+        options: &Options,
+    ) -> Result<Self> {
+        let precond = options.precond;
+        Ok(Self {
+            preconditioner: preconditioners::plan(precond, &mut planner, &shape.precond)?,
+            matrix: planner.matrix(&shape.operator)?,
+            krylov: Krylov::new(options, shape.whole.rows() * shape.block_size),
+            device: planner.finish()?,
+            shape,
+        })
+    }
+}
+
+impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
+    fn update(&mut self, values: &[f64]) -> Result<UpdateSeconds> {
+        let start = Instant::now();
+        if !Arc::ptr_eq(&self.shape.operator, &self.shape.precond) {
+            let message = "the preconditioner has a pattern of its own, and needs values for it";
+            return Err(Error::Unsupported(message.into()));
+        }
+        self.shape.check(&self.shape.operator, values)?;
+        let twin = Some(&mut self.matrix);
+        let factor = self.preconditioner.update(&mut self.device, values, twin)?;
+        let pack = start.elapsed().as_secs_f64() - factor;
+        Ok(UpdateSeconds { factor, pack })
+    }
+
+    fn update_operator(&mut self, values: &[f64]) -> Result<()> {
+        self.shape.check(&self.shape.operator, values)?;
+        self.device.load(&mut self.matrix, values)
+    }
+
+    fn update_apart(&mut self, values: &[f64], precond: &[f64]) -> Result<UpdateSeconds> {
+        let start = Instant::now();
+        self.shape.check(&self.shape.precond, precond)?;
+        self.update_operator(values)?;
+        let factor = (self.preconditioner).update(&mut self.device, precond, None)?;
+        let pack = start.elapsed().as_secs_f64() - factor;
+        Ok(UpdateSeconds { factor, pack })
+    }
+
+    fn holds(&mut self, values: &[f64]) -> Result<bool> {
+        self.shape.check(&self.shape.operator, values)?;
+        self.device.holds(&self.matrix, values)
+    }
+
+    fn checks_values(&self) -> bool {
+        true
+    }
+
+    fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
+        let (device, factors) = (&mut self.device, self.preconditioner.factors());
+        if let Some(done) = factors.and_then(|factors| device.fused_sweep(factors, r, z)) {
+            return done;
+        }
+        let [to, from] = self.krylov.scratch(device)?;
+        device.upload(r, from)?;
+        self.preconditioner.apply(device, from, to)?;
+        device.download(to, z)
+    }
+
+    fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.device.set_wells(&mut self.matrix, wells)
+    }
+
+    fn product(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
+        let device = &mut self.device;
+        if let Some(done) = device.fused_product(&self.matrix, x, y) {
+            return done;
+        }
+        let [from, to] = self.krylov.scratch(device)?;
+        device.upload(x, from)?;
+        device.product(&self.matrix, from, to)?;
+        device.download(to, y)
+    }
+
+    fn iterate(
+        &mut self,
+        b: &[f64],
+        x: &mut [f64],
+        stop: Stop,
+        progress: &mut Progress,
+    ) -> Result<Run> {
+        let job = &mut Job {
+            b,
+            x,
+            stop,
+            progress,
+        };
+        let (method, factors) = (self.krylov.method(), self.preconditioner.factors());
+        let fused = |factors: &mut _| self.device.fused_run(method, &self.matrix, factors, job);
+        if let Some(run) = factors.and_then(fused) {
+            return run;
+        }
+        let mut system = System {
+            space: &mut self.device,
+            operator: &mut Product(&self.matrix),
+            preconditioner: self.preconditioner.as_mut(),
+            communicator: &Alone,
+        };
+        self.krylov.run(&mut system, job)
+    }
+
+    fn time_on_device(&mut self, work: Work) -> Result<Option<f64>> {
+        // A device times only the loop that it has fused.
+        let is_fused = work != Work::Iteration || self.krylov.method() == Method::Bicgstab;
+        let Some(factors) = self.preconditioner.factors().filter(|_| is_fused) else {
+            return Ok(None);
+        };
+        let [x, _] = self.krylov.scratch(&mut self.device)?;
+        self.device.time(work, &mut self.matrix, factors, x)
+    }
+
+    fn device(&self) -> String {
+        self.device.describe()
+    }
+
+    fn cycles(&self) -> Option<Cycles> {
+        self.device.cycles()
+    }
+
+    fn threads(&self) -> Option<Threads> {
+        self.device.threads()
+    }
+}

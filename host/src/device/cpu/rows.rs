@@ -1,0 +1,51 @@
+//! The schedule's row order, which all vectors and layouts of a device share.
+
+use std::ops::Range;
+
+use super::buffer::View;
+use crate::sparse::matrix::block::with_block_size;
+use crate::sparse::order::Permutation;
+
+pub struct Rows {
+    pub permutation: Permutation,
+    pub block_size: usize,
+}
+
+impl Rows {
+    /// The length of a vector.
+    pub fn scalars(&self) -> usize {
+        self.permutation.old_of_new().len() * self.block_size
+    }
+
+    /// The values of `rows` in a vector.
+    #[inline(always)]
+    pub fn span(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.block_size..rows.end * self.block_size
+    }
+
+    /// Copies `rows` of a vector in the caller's order into `part`.
+    pub fn gather(&self, rows: &Range<usize>, vector: &[f64], part: &mut [f64]) {
+        let order = &self.permutation.old_of_new()[rows.clone()];
+        with_block_size!(self.block_size, B => {
+            let (vector, part) = (vector.as_chunks::<B>().0, part.as_chunks_mut::<B>().0);
+            for (to, &row) in part.iter_mut().zip(order) {
+                *to = vector[row as usize];
+            }
+        });
+    }
+
+    /// The reverse of [`Self::gather`].
+    ///
+    /// # Safety
+    /// Nothing else touches those rows of `vector`.
+    pub unsafe fn scatter(&self, rows: &Range<usize>, part: &[f64], vector: View) {
+        let order = &self.permutation.old_of_new()[rows.clone()];
+        with_block_size!(self.block_size, B => {
+            for (from, &row) in part.as_chunks::<B>().0.iter().zip(order) {
+                let start = row as usize * B;
+                // SAFETY: the caller owns the row.
+                unsafe { vector.slice(start..start + B) }.copy_from_slice(from);
+            }
+        });
+    }
+}

@@ -1,0 +1,144 @@
+//! The installed devices, and the choice among them.
+
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device as RawDevice,
+};
+use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::platform::{Platform, get_platforms};
+use serde::Serialize;
+
+use super::failure::{check_process, failed};
+use crate::error::{Error, Result};
+
+/// What kind of thing a device is, the likeliest to be fast first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceKind {
+    /// A graphics processor.
+    Gpu,
+    /// The host's own cores.
+    Cpu,
+    /// Any other device, such as an FPGA board.
+    Accelerator,
+}
+
+/// An OpenCL device.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Device {
+    /// Its place in [`devices`], which [`crate::Options::device`] takes.
+    pub index: usize,
+    /// Its name.
+    pub name: String,
+    /// The name of its driver's platform.
+    pub platform: String,
+    /// What kind of thing it is.
+    pub kind: DeviceKind,
+    /// Whether kernels built from source can compute in double precision.
+    pub fp64: bool,
+    /// The size of its memory, in bytes.
+    pub memory: u64,
+    /// The size of the largest buffer that it allows, in bytes.
+    pub largest_buffer: u64,
+    #[serde(skip)]
+    pub(crate) raw: RawDevice,
+}
+
+/// Every device of every installed driver. Without a driver the list is empty.
+pub fn devices() -> Result<Vec<Device>> {
+    check_process()?;
+    // Drivers set themselves up in these first calls, and not all do so safely on several threads.
+    static LISTING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _alone = LISTING.lock();
+    let platforms = match get_platforms() {
+        Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
+        found => found.map_err(failed("listing platforms"))?,
+    };
+    let mut devices = Vec::new();
+    for platform in platforms {
+        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL);
+        for id in ids.map_err(failed("listing devices"))? {
+            let device = describe(devices.len(), platform, RawDevice::new(id));
+            devices.push(device.map_err(failed("querying a device"))?);
+        }
+    }
+    Ok(devices)
+}
+
+fn describe(index: usize, platform: Platform, raw: RawDevice) -> Result<Device, ClError> {
+    let kind = match raw.dev_type()? {
+        bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+        bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+        _ => DeviceKind::Accelerator,
+    };
+    Ok(Device {
+        index,
+        name: raw.name()?.trim().into(),
+        platform: platform.name()?,
+        kind,
+        fp64: raw.extensions()?.contains("cl_khr_fp64"),
+        memory: raw.global_mem_size()?,
+        largest_buffer: raw.max_mem_alloc_size()?,
+        raw,
+    })
+}
+
+/// The device that the `gpu` back end takes: the one `wanted`, or else the first with double
+/// precision, a GPU before any other kind.
+pub fn choose(devices: &[Device], wanted: Option<usize>) -> Result<&Device> {
+    let best = || devices.iter().min_by_key(|it| (!it.fp64, it.kind));
+    let problem = match (wanted.map_or_else(best, |index| devices.get(index)), wanted) {
+        (Some(device), _) if device.fp64 => return Ok(device),
+        (Some(device), _) => format!("the OpenCL device {} has no fp64 arithmetic", device.name),
+        (None, Some(index)) if !devices.is_empty() => {
+            format!("there is no OpenCL device {index}; `ilufab devices` lists them")
+        }
+        (None, _) => NO_DEVICE.into(),
+    };
+    Err(Error::Device(problem))
+}
+
+const NO_DEVICE: &str = "no OpenCL device was found: install the OpenCL loader (libOpenCL) and \
+    the device's driver, which must be listed in /etc/OpenCL/vendors";
+
+#[cfg(test)]
+mod tests {
+    use super::DeviceKind::{Cpu, Gpu};
+    use super::*;
+
+    fn chosen(kinds: &[(DeviceKind, bool)], wanted: Option<usize>) -> Result<usize, String> {
+        let device = |(index, &(kind, fp64))| Device {
+            index,
+            name: format!("card {index}"),
+            platform: String::new(),
+            kind,
+            fp64,
+            memory: 0,
+            largest_buffer: 0,
+            raw: RawDevice::new(std::ptr::null_mut()),
+        };
+        let devices: Vec<_> = kinds.iter().enumerate().map(device).collect();
+        match choose(&devices, wanted) {
+            Ok(device) => Ok(device.index),
+            Err(Error::Device(message)) => Err(message),
+            Err(other) => panic!("{other} is not a device error"),
+        }
+    }
+
+    #[test]
+    fn a_gpu_with_fp64_is_preferred_unless_another_is_wanted() {
+        let kinds = [(Cpu, true), (Gpu, false), (Gpu, true), (Gpu, true)];
+        assert_eq!(chosen(&kinds, None), Ok(2));
+        assert_eq!(chosen(&kinds, Some(0)), Ok(0));
+        assert_eq!(chosen(&kinds[..2], None), Ok(0));
+    }
+
+    #[test]
+    fn a_refusal_names_its_cause() {
+        let refusal = |kinds, wanted| chosen(kinds, wanted).unwrap_err();
+        assert!(refusal(&[], None).contains("no OpenCL device was found"));
+        assert!(refusal(&[(Gpu, false)], None).contains("card 0 has no fp64"));
+        assert!(refusal(&[(Cpu, true), (Gpu, false)], Some(1)).contains("card 1 has no fp64"));
+        assert!(refusal(&[(Gpu, true)], Some(1)).contains("no OpenCL device 1"));
+    }
+}

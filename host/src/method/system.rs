@@ -1,0 +1,76 @@
+//! What a Krylov method works on: an operator, a preconditioner and a communicator.
+
+use super::device::{Device, Vectors};
+use crate::error::Result;
+
+/// A linear map on a device's vectors.
+pub trait Operator<S: Vectors> {
+    /// Maps `from` into `to`.
+    fn apply(&mut self, space: &mut S, from: &S::Vector, to: &mut S::Vector) -> Result<()>;
+}
+
+/// A device's matrix as an operator.
+pub struct Product<'a, D: Device>(pub &'a D::Matrix);
+
+impl<D: Device> Operator<D> for Product<'_, D> {
+    fn apply(&mut self, device: &mut D, x: &D::Vector, y: &mut D::Vector) -> Result<()> {
+        device.product(self.0, x, y)
+    }
+}
+
+/// The map `M^-1`, built from the values of a matrix.
+pub trait Preconditioner<D: Device>: Operator<D> + Send {
+    /// Takes new values, and returns the seconds that went to factorising. `twin` is to be loaded
+    /// with them too, as in [`Device::factorise`].
+    fn update(
+        &mut self,
+        device: &mut D,
+        values: &[f64],
+        twin: Option<&mut D::Matrix>,
+    ) -> Result<f64>;
+
+    /// Its factors, if it is just one sweep over them. That opens the device's short cuts.
+    fn factors(&mut self) -> Option<&mut D::Factors> {
+        None
+    }
+}
+
+/// The processes that each hold a part of every vector.
+pub trait Communicator {
+    /// Replaces each number by its sum over the processes, with the same bits in all.
+    fn sum(&self, numbers: &mut [f64]);
+}
+
+/// One process, which holds whole vectors.
+pub struct Alone;
+
+impl Communicator for Alone {
+    fn sum(&self, _: &mut [f64]) {}
+}
+
+/// A right-preconditioned system.
+pub struct System<'a, S: Vectors> {
+    /// Where the vectors are.
+    pub space: &'a mut S,
+    /// `A`
+    pub operator: &'a mut dyn Operator<S>,
+    /// `M^-1`
+    pub preconditioner: &'a mut dyn Operator<S>,
+    /// Who shares the vectors.
+    pub communicator: &'a dyn Communicator,
+}
+
+impl<S: Vectors> System<'_, S> {
+    /// `z = M^-1 r` and `w = A z`.
+    pub fn step(&mut self, r: &S::Vector, z: &mut S::Vector, w: &mut S::Vector) -> Result<()> {
+        self.preconditioner.apply(self.space, r, z)?;
+        self.operator.apply(self.space, z, w)
+    }
+
+    /// [`Vectors::dots`], over all processes.
+    pub fn dots(&mut self, x: &S::Vector, others: &[&S::Vector]) -> Result<Vec<f64>> {
+        let mut products = self.space.dots(x, others)?;
+        self.communicator.sum(&mut products);
+        Ok(products)
+    }
+}
