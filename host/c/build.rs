@@ -3,12 +3,7 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-        // Any minor release may change the structs.
-        let version = concat!(
-            env!("CARGO_PKG_VERSION_MAJOR"),
-            ".",
-            env!("CARGO_PKG_VERSION_MINOR")
-        );
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libilufab.so.{version}");
+        // The interface only grows, so programs that were linked to this name run with every release.
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libilufab.so.0.1");
     }
 }

@@ -3,8 +3,8 @@ get_filename_component(_ilufab_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOL
 if(NOT TARGET ilufab::ilufab)
   add_library(ilufab::ilufab SHARED IMPORTED)
   set_target_properties(ilufab::ilufab PROPERTIES
-    IMPORTED_LOCATION "${_ilufab_prefix}/lib/libilufab.so.@SERIES@"
-    IMPORTED_SONAME "libilufab.so.@SERIES@"
+    IMPORTED_LOCATION "${_ilufab_prefix}/lib/@SONAME@"
+    IMPORTED_SONAME "@SONAME@"
     INTERFACE_INCLUDE_DIRECTORIES "${_ilufab_prefix}/include")
   add_library(ilufab::static STATIC IMPORTED)
   set_target_properties(ilufab::static PROPERTIES

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice;
 
@@ -14,9 +14,9 @@ pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + S
 pub enum IlufabStatus {
     /// The call did its work. Whether a solve converged is in its result.
     Success = 0,
-    /// `ilufab_analyse` failed.
+    /// `ilufab_analyse` or `ilufab_analyse_with` failed.
     AnalysisFailed = 1,
-    /// `ilufab_factorise` failed. It may be called again with other values.
+    /// `ilufab_factorise` or `ilufab_factorise_with` failed. It may be called again with other values.
     PreconditionerFailed = 2,
     /// Another call failed.
     UnknownError = 3,
@@ -63,6 +63,15 @@ pub fn check_pointer<T>(name: &str, pointer: *const T) -> Result<()> {
     }
 }
 
+/// # Safety
+/// A pointer that is not null points to a C string, which does not change during `'a`.
+pub unsafe fn text<'a>(name: &str, start: *const c_char) -> Result<&'a str> {
+    check_pointer(name, start)?;
+    // SAFETY: it is not null, and the caller promises the rest.
+    let bytes = unsafe { CStr::from_ptr(start) };
+    Ok(bytes.to_str().map_err(|_| format!("{name} is not UTF-8"))?)
+}
+
 /// A count or an index.
 pub fn unsigned(name: &str, value: i32) -> Result<usize> {
     Ok(usize::try_from(value).map_err(|_| format!("{name} cannot be negative: {value}"))?)
@@ -84,10 +93,14 @@ pub unsafe fn array<'a, T>(name: &str, start: *const T, length: usize) -> Result
 pub unsafe fn indices(name: &str, start: *const i32, length: usize) -> Result<Vec<u32>> {
     // SAFETY: the caller's promise.
     let given = unsafe { array(name, start, length) }?.iter().enumerate();
-    let index = |(at, &index): (usize, &i32)| {
-        u32::try_from(index).map_err(|_| format!("{name}[{at}] cannot be negative: {index}").into())
-    };
-    given.map(index).collect()
+    let (mut indices, bytes) = (Vec::new(), length * size_of::<u32>());
+    (indices.try_reserve_exact(length))
+        .map_err(|_| ilufab::matrix::MatrixError::OutOfMemory { bytes })?;
+    for (at, &index) in given {
+        let negative = |_| format!("{name}[{at}] cannot be negative: {index}");
+        indices.push(u32::try_from(index).map_err(negative)?);
+    }
+    Ok(indices)
 }
 
 /// The input and the output of a call. If they overlap, the input is copied.

@@ -1,13 +1,19 @@
 //! The C interface of [`ilufab`]. `include/ilufab.h` is generated from these sources.
 
+mod analysis;
 mod boundary;
 mod extras;
 mod options;
 mod result;
+mod settings;
 mod solver;
 
+pub use analysis::{ilufab_analyse, ilufab_analyse_with};
 pub use boundary::{IlufabStatus, ilufab_message};
 pub use extras::{IlufabExtras, IlufabWells};
 pub use options::{IlufabOptions, ilufab_default_options};
 pub use result::IlufabResult;
+pub use settings::{
+    IlufabSettings, ilufab_settings_free, ilufab_settings_new, ilufab_settings_set,
+};
 pub use solver::*;

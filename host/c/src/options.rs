@@ -1,15 +1,14 @@
 //! The settings of a solver.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 use std::ptr::null;
-use std::str::FromStr;
 
-use ilufab::{Config, Options};
+use ilufab::{Options, Settings};
 
-use crate::boundary::{Result, unsigned};
+use crate::boundary::{Result, text, unsigned};
 
-/// The settings of a solver. Start from `ilufab_default_options`. A null name means the default,
-/// which is listed first.
+/// The commonest options of a solver; `IlufabSettings` has all. Start from
+/// `ilufab_default_options`. A null name means the default, which is listed first.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct IlufabOptions {
@@ -19,7 +18,7 @@ pub struct IlufabOptions {
     pub config: *const c_char,
     /// The path of the bitstream, which "fpga" needs.
     pub xclbin: *const c_char,
-    /// "ilu0", "dilu" or "none".
+    /// "ilu0", or another of the command's preconditioners.
     pub precond: *const c_char,
     /// "level" or "color".
     pub ordering: *const c_char,
@@ -57,58 +56,35 @@ pub extern "C" fn ilufab_default_options() -> IlufabOptions {
 }
 
 impl IlufabOptions {
-    /// The options, and the path of the bitstream.
+    /// The defaults, if `options` is null.
     ///
     /// # Safety
-    /// Each name is null or a C string.
-    pub(crate) unsafe fn read(&self) -> Result<(Options, Option<&str>)> {
-        let text = |name: &str, text: *const c_char| {
-            // SAFETY: the caller's promise.
-            let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str());
-            text.transpose().map_err(|_| format!("{name} is not UTF-8"))
+    /// `options` is null or valid, and each name in it is null or a C string.
+    pub(crate) unsafe fn read(options: *const Self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        // SAFETY: the caller's promise.
+        let Some(given) = (unsafe { options.as_ref() }) else {
+            return Ok(settings);
         };
-        let mut options = Options::default();
-        choose(
-            &mut options.backend,
-            "backend",
-            text("backend", self.backend)?,
-        )?;
-        choose(
-            &mut options.precond,
-            "precond",
-            text("precond", self.precond)?,
-        )?;
-        choose(
-            &mut options.ordering,
-            "ordering",
-            text("ordering", self.ordering)?,
-        )?;
-        choose(
-            &mut options.factors,
-            "factors",
-            text("factors", self.factors)?,
-        )?;
-        if let Some(name) = text("config", self.config)? {
-            let known = Config::ALL.map(|config| config.name).join(", ");
-            options.config = Config::named(name)
-                .ok_or_else(|| format!("config: `{name}` is not one of {known}"))?;
+        let names = [
+            ("backend", given.backend),
+            ("precond", given.precond),
+            ("ordering", given.ordering),
+            ("factors", given.factors),
+            ("config", given.config),
+            ("xclbin", given.xclbin),
+        ];
+        for (key, name) in names.into_iter().filter(|(_, name)| !name.is_null()) {
+            // SAFETY: the caller's promise.
+            settings.set(key, unsafe { text(key, name) }?)?;
         }
-        options.relaxation = self.relaxation;
-        options.tol = self.tol;
-        options.max_iter = unsigned("max_iter", self.max_iter)?;
-        options.threads = unsigned("threads", self.threads)?;
-        options.device = self.device.try_into().ok();
-        Ok((options, text("xclbin", self.xclbin)?))
+        let options = &mut settings.options;
+        options.relaxation = given.relaxation;
+        options.tol = given.tol;
+        options.max_iter = unsigned("max_iter", given.max_iter)?;
+        options.threads = unsigned("threads", given.threads)?;
+        options.device = given.device.try_into().ok();
+        options.check()?;
+        Ok(settings)
     }
-}
-
-fn choose<T: FromStr<Err = ilufab::Error>>(
-    option: &mut T,
-    name: &str,
-    text: Option<&str>,
-) -> Result<()> {
-    if let Some(text) = text {
-        *option = text.parse().map_err(|error| format!("{name}: {error}"))?;
-    }
-    Ok(())
 }

@@ -16,9 +16,9 @@ pub struct IlufabResult {
     pub conv_rate: f64,
     /// The seconds that the solve took on the host.
     pub elapsed: f64,
-    /// Iterations, counted in halves.
+    /// Twice the iterations. Those of BiCGStab end in halves.
     pub half_steps: u64,
-    /// On "sim" and "fpga", the clock cycles since the factorisation; otherwise 0.
+    /// On "sim" and "fpga", the clock cycles since the latest values were given; otherwise 0.
     pub cycles: u64,
 }
 

@@ -1,15 +1,16 @@
 //! The calls on a solver.
 
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 use std::sync::{Arc, Mutex, TryLockError};
 
 use ilufab::matrix::Pattern;
-use ilufab::{Analysis, Solver};
+use ilufab::{Analysis, Settings, Solver};
 
 use crate::boundary::{
-    Result, array, check_pointer, guard, indices, set_message, unsigned, vectors,
+    IlufabStatus, Result, array, check_pointer, guard, set_message, unsigned, vectors,
 };
-use crate::{IlufabExtras, IlufabOptions, IlufabResult, IlufabStatus, ilufab_default_options};
+use crate::extras::IlufabExtras;
+use crate::result::IlufabResult;
 
 /// An analysed pattern, with its latest factors.
 pub struct IlufabSolver(Mutex<State>);
@@ -19,28 +20,68 @@ struct State {
     block_size: usize,
     /// The length of a vector.
     length: usize,
-    /// The caller's values; null unless the latest factorisation succeeded.
+    /// The caller's values of the operator; null unless the solver took the latest.
     values: *const f64,
     value_count: usize,
+    precond_value_count: usize,
+}
+
+impl IlufabSolver {
+    pub(crate) fn new(
+        pattern: &Arc<Pattern>,
+        block_size: usize,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let precond = settings.precond_pattern.as_ref().unwrap_or(pattern);
+        Ok(Self(Mutex::new(State {
+            analysis: Analysis::with_settings(pattern, block_size, settings)?,
+            block_size,
+            length: pattern.rows() * block_size,
+            values: null(),
+            value_count: pattern.blocks() * block_size.pow(2),
+            precond_value_count: precond.blocks() * block_size.pow(2),
+        })))
+    }
 }
 
 impl State {
+    /// Hands `update` the operator's values, and remembers where they are if it succeeds.
+    ///
     /// # Safety
-    /// The values that were factorised are still there.
+    /// `values` is null, or points to a block for each of the pattern's.
+    unsafe fn take(
+        &mut self,
+        values: *const f64,
+        update: impl FnOnce(&mut Analysis, &[f64]) -> Result<()>,
+    ) -> Result<()> {
+        self.values = null();
+        // SAFETY: the caller's promise.
+        let given = unsafe { array("values", values, self.value_count) }?;
+        update(&mut self.analysis, given)?;
+        self.values = given.as_ptr();
+        Ok(())
+    }
+
+    /// # Safety
+    /// The operator's values are still there.
     unsafe fn solver(&mut self) -> Result<Solver<'_>> {
         if self.values.is_null() {
-            return Err("no matrix has been factorised".into());
+            return Err("no matrix has been factorised, or the latest values were refused".into());
         }
         // SAFETY: the caller's promise.
         let values = unsafe { array("values", self.values, self.value_count) }?;
-        Ok(self.analysis.resume(values)?)
+        // Callers may change them in place, and get answers for what the array then holds.
+        if self.analysis.resume(values).is_err() {
+            self.analysis.update_operator(values)?;
+        }
+        Ok(self.analysis.resume_unchanged(values)?)
     }
 }
 
 /// Runs the body of a call, as the solver's only user.
 ///
 /// # Safety
-/// `solver` is null, or came from [`ilufab_analyse`] and was not freed.
+/// `solver` is null, or came from `ilufab_analyse` and was not freed.
 unsafe fn call(
     solver: *mut IlufabSolver,
     failure: IlufabStatus,
@@ -64,59 +105,12 @@ unsafe fn or_none(extras: *const IlufabExtras) -> IlufabExtras {
     unsafe { extras.as_ref().copied().unwrap_or(std::mem::zeroed()) }
 }
 
-/// Analyses a square pattern of blocks, and sets `*solver`: to null on failure.
-///
-/// The columns of each row rise. `options` may be null for the defaults. Nothing is kept of the
-/// arguments.
-///
-/// # Safety
-/// `row_starts` has `block_rows + 1` entries, and `columns` as many as the last of those says.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ilufab_analyse(
-    options: *const IlufabOptions,
-    block_rows: i32,
-    block_size: i32,
-    row_starts: *const i32,
-    columns: *const i32,
-    solver: *mut *mut IlufabSolver,
-) -> IlufabStatus {
-    // SAFETY: each pointer is checked for null, and the caller promises what it points to.
-    guard(IlufabStatus::AnalysisFailed, || unsafe {
-        check_pointer("solver", solver)?;
-        solver.write(null_mut());
-        let options = options
-            .as_ref()
-            .copied()
-            .unwrap_or(ilufab_default_options());
-        let (options, xclbin) = options.read()?;
-        let rows = unsigned("block_rows", block_rows)?;
-        let block_size = unsigned("block_size", block_size)?;
-        let row_starts = indices("row_starts", row_starts, rows + 1)?;
-        if row_starts[0] != 0 || !row_starts.is_sorted() {
-            return Err(ilufab::matrix::MatrixError::RowStarts.into());
-        }
-        let columns = indices("columns", columns, row_starts[rows] as usize)?;
-        let pattern = Arc::new(Pattern::new(row_starts, columns)?);
-        let state = State {
-            analysis: match xclbin {
-                Some(path) => Analysis::on_board(&pattern, block_size, &options, path.as_ref()),
-                None => Analysis::new(&pattern, block_size, &options),
-            }?,
-            block_size,
-            length: rows * block_size,
-            values: null(),
-            value_count: pattern.blocks() * block_size.pow(2),
-        };
-        solver.write(Box::into_raw(Box::new(IlufabSolver(Mutex::new(state)))));
-        Ok(())
-    })
-}
-
 /// Factorises the matrix that has these blocks, in the order of `columns`.
 ///
 /// # Safety
 /// The values are not copied, and every answer is checked against them: they must stay in place
-/// for as long as this factorisation is used.
+/// until others are given. If they change there, the next solve or product takes them as
+/// `ilufab_update_operator` would.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ilufab_factorise(
     solver: *mut IlufabSolver,
@@ -125,11 +119,51 @@ pub unsafe extern "C" fn ilufab_factorise(
     // SAFETY: the caller's promise.
     unsafe {
         call(solver, IlufabStatus::PreconditionerFailed, |state| {
-            state.values = null();
-            let given = array("values", values, state.value_count)?;
-            state.analysis.factorise(given)?;
-            state.values = given.as_ptr();
-            Ok(())
+            state.take(values, |analysis, values| {
+                Ok(analysis.factorise(values).map(drop)?)
+            })
+        })
+    }
+}
+
+/// `ilufab_factorise`, with the preconditioner built from another matrix than the operator.
+///
+/// # Safety
+/// `values` are as for `ilufab_factorise`. `precond_values` has a block for each of the
+/// preconditioner's pattern, and nothing is kept of it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ilufab_factorise_with(
+    solver: *mut IlufabSolver,
+    values: *const f64,
+    precond_values: *const f64,
+) -> IlufabStatus {
+    // SAFETY: the caller's promise.
+    unsafe {
+        call(solver, IlufabStatus::PreconditionerFailed, |state| {
+            let count = state.precond_value_count;
+            state.take(values, |analysis, values| {
+                let precond = array("precond_values", precond_values, count)?;
+                Ok(analysis.factorise_with(values, precond).map(drop)?)
+            })
+        })
+    }
+}
+
+/// Replaces the operator's values, and keeps the latest factors as the preconditioner.
+///
+/// # Safety
+/// `values` are as for `ilufab_factorise`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ilufab_update_operator(
+    solver: *mut IlufabSolver,
+    values: *const f64,
+) -> IlufabStatus {
+    // SAFETY: the caller's promise.
+    unsafe {
+        call(solver, IlufabStatus::UnknownError, |state| {
+            state.take(values, |analysis, values| {
+                Ok(analysis.update_operator(values).map(drop)?)
+            })
         })
     }
 }
@@ -186,7 +220,7 @@ pub unsafe extern "C" fn ilufab_apply(
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
             let (r, z) = vectors(("r", r), ("z", z), state.length)?;
-            Ok(state.solver()?.apply(&r, z)?)
+            Ok(state.analysis.apply(&r, z)?)
         })
     }
 }
@@ -228,6 +262,28 @@ pub unsafe extern "C" fn ilufab_set_goal(
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
             Ok((state.analysis).set_goal(tol, unsigned("max_iter", max_iter)?)?)
+        })
+    }
+}
+
+/// Gives the tolerance and the iteration limit of later solves.
+///
+/// # Safety
+/// `solver` came from `ilufab_analyse`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ilufab_get_goal(
+    solver: *mut IlufabSolver,
+    tol: *mut f64,
+    max_iter: *mut i32,
+) -> IlufabStatus {
+    // SAFETY: each pointer is checked for null, and the caller promises what it points to.
+    unsafe {
+        call(solver, IlufabStatus::UnknownError, |state| {
+            check_pointer("tol", tol).and(check_pointer("max_iter", max_iter))?;
+            let options = state.analysis.options();
+            tol.write(options.tol);
+            max_iter.write(options.max_iter.try_into().unwrap_or(i32::MAX));
+            Ok(())
         })
     }
 }

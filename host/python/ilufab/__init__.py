@@ -1,4 +1,4 @@
-"""Block-ILU0 BiCGStab for SciPy's sparse matrices, on FPGA, GPU and CPU.
+"""Block-ILU0 BiCGStab and GMRES for SciPy's sparse matrices, on FPGA, GPU and CPU.
 
 >>> import numpy, scipy.sparse, ilufab
 >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])

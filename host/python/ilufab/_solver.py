@@ -18,22 +18,35 @@ class Solver:
     """A matrix that is analysed once, and factorised again for each new set of values.
 
     `block_size` defaults to that of a BSR matrix, and else to 1. The values are copied.
+    The preconditioner is built from `precond_matrix`, whose pattern may differ, or else from `A`.
     A solver serves one call at a time, and other threads run meanwhile.
     """
 
     def __init__(
-        self, A: Matrix, *, block_size: int | None = None, **options: Unpack[Options]
+        self,
+        A: Matrix,
+        *,
+        block_size: int | None = None,
+        precond_matrix: Matrix | None = None,
+        **options: Unpack[Options],
     ) -> None:
         blocks = Blocks.of(A, block_size)
+        precond = None if precond_matrix is None else Blocks.of(precond_matrix, blocks.side)
         self._pattern = blocks._replace(values=np.empty(0))
-        self._native = _native.Solver(self._pattern, options)
-        self._native.factorise(blocks.values)
+        self._precond_pattern = (precond or blocks)._replace(values=np.empty(0))
+        self._native = _native.Solver(self._pattern, precond, options)
+        self._native.factorise(blocks.values, precond.values if precond else None)
 
-    def update(self, A: Matrix) -> None:
-        """Factorises a matrix that has no entry outside the first one's pattern."""
+    def update(self, A: Matrix, precond_matrix: Matrix | None = None) -> None:
+        """Factorises anew. Neither matrix may have an entry outside its first pattern."""
         self._native.factorise(
-            Blocks.of(A, self._pattern.side).values_on(self._pattern)
+            _values_on(self._pattern, A),
+            None if precond_matrix is None else _values_on(self._precond_pattern, precond_matrix),
         )
+
+    def update_operator(self, A: Matrix) -> None:
+        """Takes `A` as `update` does, but keeps the factors as the preconditioner."""
+        self._native.update_operator(_values_on(self._pattern, A))
 
     def solve(
         self,
@@ -94,19 +107,24 @@ class Solver:
         return equations, cells, B.ravel(), C.ravel(), D_inverse.ravel()
 
 
+def _values_on(pattern: Blocks, A: Matrix) -> Vector:
+    return Blocks.of(A, pattern.side).values_on(pattern)
+
+
 def solve(
     A: Matrix,
     b: ArrayLike,
     x0: ArrayLike | None = None,
     *,
     block_size: int | None = None,
+    precond_matrix: Matrix | None = None,
     wells: Iterable[Well] = (),
     term: Callable[[Vector], ArrayLike] | None = None,
     callback: Callable[[float, float], object] | None = None,
     **options: Unpack[Options],
 ) -> Solution:
     """Analyses, factorises and solves `A x = b`, as `Solver` and `Solver.solve` do."""
-    solver = Solver(A, block_size=block_size, **options)
+    solver = Solver(A, block_size=block_size, precond_matrix=precond_matrix, **options)
     return solver.solve(b, x0, wells=wells, term=term, callback=callback)
 
 

@@ -24,6 +24,10 @@ class Options(TypedDict, total=False):
     tol: float
     max_iter: int
     threads: int
+    method: Literal["bicgstab", "gmres"]
+    restart: int
+    sweeps: Literal["auto", "sync-free", "levels"]
+    timeout: float | None
 
 
 class Well(NamedTuple):

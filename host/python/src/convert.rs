@@ -1,11 +1,9 @@
 //! Patterns, options and errors, between Python and Rust.
 
-use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use ilufab::matrix::Pattern;
-use ilufab::{Config, Error, ErrorKind, Options};
+use ilufab::{Error, ErrorKind, Settings};
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::create_exception;
 use pyo3::exceptions::{PyArithmeticError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
@@ -58,43 +56,35 @@ impl Blocks<'_> {
     }
 }
 
-/// The options that keyword arguments name, and the path of the bitstream.
-pub fn options(keywords: &Bound<PyDict>) -> PyResult<(Options, Option<PathBuf>)> {
-    let (mut options, mut xclbin) = (Options::default(), None);
-    for (name, value) in keywords {
-        let name: String = name.extract()?;
-        let mut set = || {
-            match name.as_str() {
-                "backend" => options.backend = choice(&value)?,
-                "config" => options.config = config(&value)?,
-                "xclbin" => xclbin = value.extract()?,
-                "device" => options.device = value.extract()?,
-                "precond" => options.precond = choice(&value)?,
-                "ordering" => options.ordering = choice(&value)?,
-                "factors" => options.factors = choice(&value)?,
-                "relaxation" => options.relaxation = value.extract()?,
-                "tol" => options.tol = value.extract()?,
-                "max_iter" => options.max_iter = value.extract()?,
-                "threads" => options.threads = value.extract()?,
-                _ => return Ok(false),
-            }
-            PyResult::Ok(true)
-        };
-        let refused =
-            |error: PyErr| PyValueError::new_err(format!("{name}: {}", error.value(value.py())));
-        if !set().map_err(refused)? {
-            return Err(PyTypeError::new_err(format!("there is no option `{name}`")));
+/// The settings that keyword arguments name. `None` leaves an option's default.
+pub fn settings(keywords: &Bound<PyDict>) -> PyResult<Settings> {
+    let mut settings = Settings::default();
+    for (key, value) in keywords {
+        let key: String = key.extract()?;
+        let is_known = Settings::keys().any(|known| known == key.replace('_', "-"));
+        if is_known && value.is_none() {
+            continue;
+        }
+        if key == "xclbin" {
+            // A path need not be text.
+            let refused =
+                |error: PyErr| PyValueError::new_err(format!("{key}: {}", error.value(value.py())));
+            settings.xclbin = Some(value.extract().map_err(refused)?);
+            continue;
+        }
+        match settings.set(&key, &text(&value)) {
+            Ok(_) => {}
+            Err(error) if is_known => return Err(raise(error)),
+            Err(error) => return Err(PyTypeError::new_err(error.to_string())),
         }
     }
-    Ok((options, xclbin))
+    Ok(settings)
 }
 
-fn choice<T: FromStr<Err = Error>>(name: &Bound<PyAny>) -> PyResult<T> {
-    name.extract::<String>()?.parse().map_err(raise)
-}
-
-fn config(name: &Bound<PyAny>) -> PyResult<Config> {
-    let known = Config::ALL.map(|config| config.name).join(", ");
-    Config::named(&name.extract::<String>()?)
-        .ok_or_else(|| PyValueError::new_err(format!("`{name}` is not one of {known}")))
+/// A value as the command would take it.
+fn text(value: &Bound<PyAny>) -> String {
+    (value.extract::<String>())
+        .or_else(|_| value.extract::<u64>().map(|number| number.to_string()))
+        .or_else(|_| value.extract::<f64>().map(|number| number.to_string()))
+        .unwrap_or_else(|_| value.to_string())
 }

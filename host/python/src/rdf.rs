@@ -17,7 +17,7 @@ pub fn rdf_arrays<'py>(
     layout: &str,
     options: &Bound<'py, PyDict>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (py, (options, _)) = (options.py(), convert::options(options)?);
+    let (py, options) = (options.py(), convert::settings(options)?.options);
     let matrix = BlockCsr::new(blocks.pattern()?, blocks.side, blocks.values.to_vec()?);
     let matrix = matrix.map_err(raise)?;
     let file = py.detach(|| encode(&matrix, layout, &options))?;

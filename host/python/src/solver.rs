@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use ilufab::matrix::MatrixError;
 use ilufab::{Analysis, Options, Step, TermError, Well, Wells};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
@@ -62,33 +63,49 @@ impl Solver {
 #[pymethods]
 impl Solver {
     #[new]
-    fn new(py: Python, blocks: Blocks, options: &Bound<PyDict>) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        blocks: Blocks,
+        precond: Option<Blocks>,
+        options: &Bound<PyDict>,
+    ) -> PyResult<Self> {
         let (pattern, block_size) = (blocks.pattern()?, blocks.side);
-        let (options, xclbin) = convert::options(options)?;
-        let analysis = py.detach(|| match xclbin {
-            Some(path) => Analysis::on_board(&pattern, block_size, &options, &path),
-            None => Analysis::new(&pattern, block_size, &options),
-        });
+        let mut settings = convert::settings(options)?;
+        settings.precond_pattern = precond.as_ref().map(Blocks::pattern).transpose()?;
+        let analysis = py.detach(|| Analysis::with_settings(&pattern, block_size, &settings));
         Ok(Self {
             analysis: Mutex::new(analysis.map_err(raise)?),
             block_size,
-            options,
+            options: settings.options,
             values: Vec::new(),
         })
     }
 
-    fn factorise(&mut self, py: Python, values: Vector) -> PyResult<()> {
-        values.as_slice()?.clone_into(&mut self.values);
+    fn factorise(&mut self, py: Python, values: Vector, precond: Option<Vector>) -> PyResult<()> {
+        let mut other = Vec::new();
+        if let Some(precond) = &precond {
+            copy(precond, &mut other)?;
+        }
+        copy(&values, &mut self.values)?;
+        let (other, (analysis, values)) = (precond.map(|_| other), self.parts());
+        py.detach(|| match &other {
+            Some(precond) => analysis.factorise_with(values, precond).map(drop),
+            None => analysis.factorise(values).map(drop),
+        })
+        .map_err(raise)
+    }
+
+    fn update_operator(&mut self, py: Python, values: Vector) -> PyResult<()> {
+        copy(&values, &mut self.values)?;
         let (analysis, values) = self.parts();
-        py.detach(|| analysis.factorise(values).map(drop))
+        py.detach(|| analysis.update_operator(values).map(drop))
             .map_err(raise)
     }
 
     fn apply<'py>(&mut self, py: Python<'py>, r: Vector) -> PyResult<Array<'py>> {
-        let (r, (analysis, values)) = (r.to_vec()?, self.parts());
+        let (r, (analysis, _)) = (r.to_vec()?, self.parts());
         let mut z = vec![0.0; r.len()];
-        py.detach(|| analysis.resume(values)?.apply(&r, &mut z))
-            .map_err(raise)?;
+        py.detach(|| analysis.apply(&r, &mut z)).map_err(raise)?;
         Ok(PyArray1::from_vec(py, z))
     }
 
@@ -117,7 +134,7 @@ impl Solver {
         };
         let report = py.detach(|| {
             analysis.set_goal(tol, max_iter)?;
-            let mut solver = analysis.resume(values)?;
+            let mut solver = analysis.resume_unchanged(values)?;
             let mut solver = solver.with_wells(&wells);
             let progress = |step| watcher.see(step);
             match &term {
@@ -133,6 +150,16 @@ impl Solver {
         let report = serde_json::json!(report.map_err(raise)?).to_string();
         Ok((PyArray1::from_vec(py, x), report))
     }
+}
+
+/// Other threads may change an array while a call runs, so a matrix's values are copied.
+fn copy(from: &Vector, to: &mut Vec<f64>) -> PyResult<()> {
+    let from = from.as_slice()?;
+    let bytes = size_of_val(from);
+    to.clear();
+    (to.try_reserve_exact(from.len())).map_err(|_| raise(MatrixError::OutOfMemory { bytes }))?;
+    to.extend(from);
+    Ok(())
 }
 
 fn call_term(term: &Py<PyAny>, x: &[f64], y: &mut [f64]) -> Result<(), TermError> {

@@ -26,15 +26,12 @@ pub fn solve_triangular<'py>(
         unit_diagonal,
         transpose,
     };
-    let (options, xclbin) = convert::options(options)?;
+    let settings = convert::settings(options)?;
     let (pattern, side) = (blocks.pattern()?, blocks.side);
     let (values, b) = (blocks.values.to_vec()?, b.to_vec()?);
     let mut x = vec![0.0; b.len()];
     py.detach(|| {
-        let mut analysis = match xclbin {
-            Some(path) => TriangularAnalysis::on_board(&pattern, side, form, &options, &path),
-            None => TriangularAnalysis::new(&pattern, side, form, &options),
-        }?;
+        let mut analysis = TriangularAnalysis::with_settings(&pattern, side, form, &settings)?;
         analysis.update(&values)?.solve(alpha, &b, &mut x)
     })
     .map_err(raise)?;

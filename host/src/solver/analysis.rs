@@ -220,6 +220,11 @@ impl Analysis {
         self.0.set_goal(tol, max_iter)
     }
 
+    /// The options in force.
+    pub fn options(&self) -> &Options {
+        &self.0.options
+    }
+
     /// The order in which the back end sees the matrix.
     #[doc(hidden)]
     pub fn arrangement(&self) -> &Arrangement {

@@ -15,6 +15,7 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -27,40 +28,106 @@ inline void check(IlufabStatus status) {
     if (status != ILUFAB_STATUS_SUCCESS) DUNE_THROW(Dune::ISTLError, "ilufab: " << ilufab_message());
 }
 
-// A solver of the C interface, with the copy of the values that it borrows.
+}  // namespace Detail
+
+// Options by name, as in Settings().set("method", "gmres").set("restart", "50").
+class Settings {
+  public:
+    explicit Settings(const IlufabOptions& options = ilufab_default_options()) {
+        IlufabSettings* settings;
+        Detail::check(ilufab_settings_new(&options, &settings));
+        settings_.reset(settings);
+    }
+
+    // Takes the command's names. An unknown key or value throws Dune::ISTLError with the known ones.
+    Settings& set(const std::string& key, const std::string& value) & {
+        Detail::check(ilufab_settings_set(settings_.get(), key.c_str(), value.c_str()));
+        return *this;
+    }
+    Settings set(const std::string& key, const std::string& value) && { return std::move(set(key, value)); }
+
+    const IlufabSettings* get() const { return settings_.get(); }
+
+  private:
+    std::unique_ptr<IlufabSettings, decltype(&ilufab_settings_free)> settings_{nullptr, &ilufab_settings_free};
+};
+
+namespace Detail {
+
+// A matrix in the arrays of the C interface.
 template <class M>
-class Factors {
+struct Arrays {
     using Block = std::decay_t<decltype(Dune::Impl::asMatrix(std::declval<typename M::block_type&>()))>;
     static constexpr int side = Block::rows;
     static_assert(side == Block::cols, "the blocks must be square");
 
-  public:
-    Factors(const M& a, const IlufabOptions& options) {
+    explicit Arrays(const M& a) {
         if (a.N() != a.M()) DUNE_THROW(Dune::ISTLError, "ilufab: the matrix is not square");
         if (a.N() > INT32_MAX || a.nonzeroes() > INT32_MAX)
             DUNE_THROW(Dune::ISTLError, "ilufab: the matrix is too large for 32-bit indices");
         for (const auto& row : a) {
             for (auto block = row.begin(); block != row.end(); ++block)
-                columns_.push_back(static_cast<std::int32_t>(block.index()));
-            starts_.push_back(static_cast<std::int32_t>(columns_.size()));
+                columns.push_back(static_cast<std::int32_t>(block.index()));
+            starts.push_back(static_cast<std::int32_t>(columns.size()));
         }
-        IlufabSolver* solver;
-        const auto rows = static_cast<std::int32_t>(a.N());
-        check(ilufab_analyse(&options, rows, side, starts_.data(), columns_.data(), &solver));
-        solver_.reset(solver);
-        values_.resize(columns_.size() * side * side);
-        update(a);
+        values.resize(columns.size() * side * side);
     }
 
-    void update(const M& a) {
+    // Copies the values of a matrix with this pattern.
+    const double* take(const M& a) {
         if (!hasPattern(a)) DUNE_THROW(Dune::ISTLError, "ilufab: the pattern has changed");
-        auto value = values_.begin();
+        auto value = values.begin();
         for (const auto& row : a)
             for (const auto& block : row)
                 for (int i = 0; i < side; ++i)
                     for (int j = 0; j < side; ++j) *value++ = Dune::Impl::asMatrix(block)[i][j];
-        check(ilufab_factorise(solver(), values_.data()));
+        return values.data();
     }
+
+    bool hasPattern(const M& a) const {
+        if (a.N() != rows()) return false;
+        for (auto row = a.begin(); row != a.end(); ++row) {
+            std::size_t at = starts[row.index()];
+            if (at + row->size() != std::size_t(starts[row.index() + 1])) return false;
+            for (auto block = row->begin(); block != row->end(); ++block)
+                if (block.index() != std::size_t(columns[at++])) return false;
+        }
+        return true;
+    }
+
+    std::size_t rows() const { return starts.size() - 1; }
+
+    std::vector<std::int32_t> starts{0}, columns;
+    std::vector<double> values;
+};
+
+// A solver of the C interface, with the copy of the values that it borrows.
+template <class M>
+class Handle {
+    static constexpr int side = Arrays<M>::side;
+
+  public:
+    // `p`, unless it is null, is the matrix that the preconditioner is built from.
+    Handle(const M& a, const M* p, const Settings& settings) : a_(a) {
+        if (p) p_ = std::make_unique<Arrays<M>>(*p);
+        if (p_ && p_->rows() != a_.rows()) DUNE_THROW(Dune::ISTLError, "ilufab: the two matrices differ in size");
+        IlufabSolver* solver;
+        check(ilufab_analyse_with(settings.get(), static_cast<std::int32_t>(a_.rows()), side, a_.starts.data(),
+                                  a_.columns.data(), p_ ? p_->starts.data() : nullptr,
+                                  p_ ? p_->columns.data() : nullptr, &solver));
+        solver_.reset(solver);
+        p ? update(a, *p) : update(a);
+    }
+
+    void update(const M& a) { check(ilufab_factorise(solver(), a_.take(a))); }
+
+    void update(const M& a, const M& p) {
+        if (!p_) p_ = std::make_unique<Arrays<M>>(a_);
+        const double* precond = p_->take(p);
+        check(ilufab_factorise_with(solver(), a_.take(a), precond));
+    }
+
+    void updateOperator(const M& a) { check(ilufab_update_operator(solver(), a_.take(a))); }
 
     IlufabSolver* solver() const { return solver_.get(); }
 
@@ -68,61 +135,59 @@ class Factors {
     template <class X>
     auto* data(X& vector) const {
         static_assert(sizeof(vector[0]) == side * sizeof(double), "the vector's blocks do not suit the matrix");
-        if (vector.N() != starts_.size() - 1)
+        if (vector.N() != a_.rows())
             DUNE_THROW(Dune::ISTLError, "ilufab: the vector's length does not suit the matrix");
         return &Dune::Impl::asVector(vector[0])[0];
     }
 
   private:
-    bool hasPattern(const M& a) const {
-        if (a.N() != starts_.size() - 1) return false;
-        for (auto row = a.begin(); row != a.end(); ++row) {
-            std::size_t at = starts_[row.index()];
-            if (at + row->size() != std::size_t(starts_[row.index() + 1])) return false;
-            for (auto block = row->begin(); block != row->end(); ++block)
-                if (block.index() != std::size_t(columns_[at++])) return false;
-        }
-        return true;
-    }
-
-    std::vector<std::int32_t> starts_{0}, columns_;
-    std::vector<double> values_;
+    Arrays<M> a_;
+    std::unique_ptr<Arrays<M>> p_;
     std::unique_ptr<IlufabSolver, decltype(&ilufab_free)> solver_{nullptr, &ilufab_free};
 };
 
 }  // namespace Detail
 
-// Block ILU0 or DILU on any back end, in the place of Dune::SeqILU.
+// Block ILU0, or another preconditioner, on any back end, in the place of Dune::SeqILU.
 template <class M, class X>
 class Preconditioner : public Dune::Preconditioner<X, X> {
   public:
     // Analyses and factorises. A singular pivot throws Dune::MatrixBlockError.
-    Preconditioner(const M& a, const IlufabOptions& options) : factors_(a, options) {}
+    Preconditioner(const M& a, const Settings& settings) : handle_(a, nullptr, settings) {}
+    Preconditioner(const M& a, const IlufabOptions& options) : Preconditioner(a, Settings(options)) {}
 
     // Factorises new values on the same pattern.
-    void update(const M& a) { factors_.update(a); }
+    void update(const M& a) { handle_.update(a); }
 
     void pre(X&, X&) override {}
     void apply(X& v, const X& d) override {
-        Detail::check(ilufab_apply(factors_.solver(), factors_.data(d), factors_.data(v)));
+        Detail::check(ilufab_apply(handle_.solver(), handle_.data(d), handle_.data(v)));
     }
     void post(X&) override {}
     Dune::SolverCategory::Category category() const override { return Dune::SolverCategory::sequential; }
 
   private:
-    Detail::Factors<M> factors_;
+    Detail::Handle<M> handle_;
 };
 
-// The whole preconditioned BiCGStab on any back end, in the place of Dune::BiCGSTABSolver.
+// The whole preconditioned solve on any back end, in the place of Dune::BiCGSTABSolver or
+// Dune::RestartedGMResSolver.
 template <class M, class X>
 class Solver : public Dune::InverseOperator<X, X> {
   public:
     // Analyses and factorises. A singular pivot throws Dune::MatrixBlockError.
-    Solver(const M& a, const IlufabOptions& options)
-        : factors_(a, options), tol_(options.tol), maxIter_(options.max_iter) {}
+    Solver(const M& a, const Settings& settings) : Solver(a, nullptr, settings) {}
+    Solver(const M& a, const IlufabOptions& options) : Solver(a, Settings(options)) {}
 
-    // Factorises new values on the same pattern.
-    void update(const M& a) { factors_.update(a); }
+    // With the preconditioner built from `p`, whose pattern may differ.
+    Solver(const M& a, const M& p, const Settings& settings) : Solver(a, &p, settings) {}
+
+    // Factorises new values on the same patterns.
+    void update(const M& a) { handle_.update(a); }
+    void update(const M& a, const M& p) { handle_.update(a, p); }
+
+    // Takes new values of the operator, and keeps the factors.
+    void updateOperator(const M& a) { handle_.updateOperator(a); }
 
     // The wells of later solves, each of which reads their arrays anew.
     void setWells(const IlufabWells& wells) { wells_ = wells; }
@@ -135,12 +200,12 @@ class Solver : public Dune::InverseOperator<X, X> {
 
     void apply(X& x, X& b, double reduction, Dune::InverseOperatorResult& result) override {
         result.clear();
-        Detail::check(ilufab_set_goal(factors_.solver(), reduction, maxIter_));
+        Detail::check(ilufab_set_goal(handle_.solver(), reduction, maxIter_));
         const auto length = term_ ? x.N() : 0;
         TermCall call{*this, X(length), X(length), nullptr};
         const IlufabExtras extras{wells_, term_ ? &TermCall::run : nullptr, nullptr, &call};
         IlufabResult ours;
-        const auto status = ilufab_solve(factors_.solver(), factors_.data(b), factors_.data(x), &extras, &ours);
+        const auto status = ilufab_solve(handle_.solver(), handle_.data(b), handle_.data(x), &extras, &ours);
         if (call.failure) std::rethrow_exception(call.failure);
         Detail::check(status);
         result.iterations = ours.iterations;
@@ -153,6 +218,10 @@ class Solver : public Dune::InverseOperator<X, X> {
     Dune::SolverCategory::Category category() const override { return Dune::SolverCategory::sequential; }
 
   private:
+    Solver(const M& a, const M* p, const Settings& settings) : handle_(a, p, settings) {
+        Detail::check(ilufab_get_goal(handle_.solver(), &tol_, &maxIter_));
+    }
+
     // Carries the term's vectors, and its exception, across the C interface.
     struct TermCall {
         Solver& solver;
@@ -162,10 +231,10 @@ class Solver : public Dune::InverseOperator<X, X> {
         static int run(void* context, const double* x, double* y) noexcept {
             auto& call = *static_cast<TermCall*>(context);
             try {
-                std::copy_n(x, call.x.dim(), call.solver.factors_.data(call.x));
+                std::copy_n(x, call.x.dim(), call.solver.handle_.data(call.x));
                 call.y = 0;
                 call.solver.term_(call.x, call.y);
-                std::copy_n(call.solver.factors_.data(call.y), call.x.dim(), y);
+                std::copy_n(call.solver.handle_.data(call.y), call.x.dim(), y);
                 return 0;
             } catch (...) {
                 call.failure = std::current_exception();
@@ -174,7 +243,7 @@ class Solver : public Dune::InverseOperator<X, X> {
         }
     };
 
-    Detail::Factors<M> factors_;
+    Detail::Handle<M> handle_;
     double tol_;
     std::int32_t maxIter_;
     IlufabWells wells_{};
