@@ -1,9 +1,14 @@
 //! Matrices on which incomplete factorisations tend to go wrong.
 
+use std::array::from_fn;
+
 use ilufab::ErrorKind::{Input, Numerical};
+use ilufab::factor::invert;
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, relative_difference};
-use ilufab::{Analysis, Options, Ordering, Precision, Precond};
+use ilufab::{Analysis, Config, Options, Ordering, Precision, Precond};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use crate::support::*;
 
@@ -79,6 +84,57 @@ pub fn singularity_is_judged_free_of_scale(options: Options) {
         let singular = scaled_matrix(&matrix(".1 .2 .3; .4 .5 .6; .7 .8 .9", 3), factor);
         assert_refused(apply(&singular, &[1.0; 3], options), Numerical, "singular");
     }
+}
+
+/// Options under which the hardware too takes 4x4 blocks.
+fn with_blocks_of_4(options: Options) -> Options {
+    with(options, |options| options.config = Config::U280_B4)
+}
+
+pub fn a_column_in_other_units_makes_no_tiny_entry_the_pivot(options: Options) {
+    let a = matrix("1e-14 7 0 0; 7 1 1e18 0; 0 0 7e18 0; 0 0 0 7", 4);
+    let z = apply(&a, &[7.0, 9.0, 7.0, 7.0], with_blocks_of_4(options)).unwrap();
+    assert_close(&[z[0], z[1], z[2] * 1e18, z[3]], &[1.0; 4], 1e-12);
+
+    // This one is too large for cofactors.
+    let a = matrix("1e-14 7 0; 7 1 1e40; 0 0 7e40", 3);
+    let z = apply(&a, &[7.0, 9.0, 7.0], options).unwrap();
+    assert_close(&[z[0], z[1], z[2] * 1e40], &[1.0; 3], 1e-12);
+}
+
+pub fn scaled_blocks_are_inverted_and_refused_as_by_the_host(options: Options) {
+    compare_inverses::<2>(options);
+    compare_inverses::<3>(options);
+    compare_inverses::<4>(with_blocks_of_4(options));
+    if largest_block(options) >= 6 {
+        compare_inverses::<6>(options);
+    }
+}
+
+/// On blocks with many zeros and equal entries, so that some are singular.
+fn compare_inverses<const B: usize>(options: Options) {
+    let random = &mut ChaCha8Rng::seed_from_u64(B as u64);
+    let mut analysis = Analysis::new(chain(1).pattern(), B, &options).unwrap();
+    let entries = [0.0, 0.0, 0.0, 1e-14, 0.1, 0.3, -0.3, 0.9];
+    let mut refused = 0;
+    for _ in 0..100 {
+        let [rows, columns]: [[f64; B]; 2] =
+            from_fn(|_| from_fn(|_| 10.0_f64.powi(random.random_range(-50..50))));
+        let block =
+            rows.map(|row| columns.map(|column| entries[random.random_range(0..8)] * row * column));
+        let factorised = analysis.factorise(block.as_flattened());
+        let Some(inverse) = invert(&block) else {
+            assert_refused(factorised, Numerical, "singular");
+            refused += 1;
+            continue;
+        };
+        // A unit vector picks a column of the inverse with no rounding.
+        let (column, mut z) = (random.random_range(0..B), [0.0; B]);
+        let unit: [f64; B] = from_fn(|i| f64::from(i == column));
+        factorised.unwrap().apply(&unit, &mut z).unwrap();
+        assert_eq!(z, inverse.map(|row| row[column]), "{block:?}");
+    }
+    assert!((5..95).contains(&refused), "{refused} of size {B}");
 }
 
 pub fn each_block_size_works_or_is_refused(options: Options) {

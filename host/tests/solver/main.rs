@@ -54,6 +54,8 @@ macro_rules! back_end {
                 factorisation::a_zero_pivot_in_the_last_row_is_named,
                 factorisation::a_sound_block_may_have_zeros_on_its_diagonal,
                 factorisation::singularity_is_judged_free_of_scale,
+                factorisation::a_column_in_other_units_makes_no_tiny_entry_the_pivot,
+                factorisation::scaled_blocks_are_inverted_and_refused_as_by_the_host,
                 factorisation::each_block_size_works_or_is_refused,
                 factorisation::f32_factors_out_of_range_are_solved_or_refused,
                 factorisation::f32_factors_may_underflow_harmlessly,

@@ -1,5 +1,7 @@
 //! What holds for any matrix, checked against dense arithmetic.
 
+use std::array::from_fn;
+
 use ilufab::factor::{IluFactors, invert};
 use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::{BlockCsr, MatrixError, Pattern};
@@ -52,7 +54,7 @@ fn check_scaled_inverse<const B: usize>(entries: &[f64], exponents: &[i32]) {
     let scale = |i: usize, j: usize| 10.0_f64.powi(exponents[i] + exponents[6 + j]);
     // Dominant off the diagonal, so that it takes pivoting.
     let plain = |i: usize, j: usize| entries[i * 6 + j] + if (i + 1) % B == j { 7.0 } else { 0.0 };
-    let block = std::array::from_fn(|i| std::array::from_fn(|j| plain(i, j) * scale(i, j)));
+    let block = from_fn(|i| from_fn(|j| plain(i, j) * scale(i, j)));
     let inverse = invert::<B>(&block).unwrap();
     for (i, j) in (0..B).flat_map(|i| (0..B).map(move |j| (i, j))) {
         let product: f64 = (0..B)
@@ -63,6 +65,14 @@ fn check_scaled_inverse<const B: usize>(entries: &[f64], exponents: &[i32]) {
             "{product} at {i}, {j} of size {B}"
         );
     }
+}
+
+fn check_same_digits<const B: usize>(entries: &[f64], exponents: &[i32]) {
+    let scale = |i: usize, j: usize| 2.0_f64.powi(exponents[i] + exponents[6 + j]);
+    let plain: [[f64; B]; B] = from_fn(|i| from_fn(|j| entries[i * 6 + j]));
+    let scaled = invert::<B>(&from_fn(|i| from_fn(|j| plain[i][j] * scale(i, j))));
+    let unscaled = scaled.map(|inverse| from_fn(|i| from_fn(|j| inverse[i][j] * scale(j, i))));
+    assert_eq!(unscaled, invert(&plain));
 }
 
 proptest! {
@@ -89,7 +99,18 @@ proptest! {
         check_scaled_inverse::<2>(&entries, &exponents);
         check_scaled_inverse::<3>(&entries, &exponents);
         check_scaled_inverse::<4>(&entries, &exponents);
+        check_scaled_inverse::<5>(&entries, &exponents);
         check_scaled_inverse::<6>(&entries, &exponents);
+    }
+
+    #[test]
+    fn scaling_by_powers_of_two_changes_no_digit_of_an_inverse(
+        entries in prop::collection::vec(prop_oneof![Just(0.0), -1e-14..1e-14, -1.0..1.0], 36),
+        exponents in prop::collection::vec(-150..150, 12),
+    ) {
+        check_same_digits::<4>(&entries, &exponents);
+        check_same_digits::<5>(&entries, &exponents);
+        check_same_digits::<6>(&entries, &exponents);
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! The inverse of a pivot block, with singularity judged free of scale.
 
-use crate::sparse::matrix::block::{Block, identity};
+use std::array::from_fn;
+
+use crate::sparse::matrix::MAX_BLOCK_SIZE;
+use crate::sparse::matrix::block::{Block, identity, with_block_size};
 
 /// A sum that has cancelled to this fraction of its terms is rounding noise.
 const NOISE: f64 = 4.0 * f64::EPSILON;
@@ -51,36 +54,102 @@ fn by_cofactors<const B: usize>(a: &Block<B>) -> Option<Block<B>> {
     (f64::abs(determinant) > 1e-3 * terms && terms > 1e-90 && small).then_some(adjugate)
 }
 
-/// Gauss-Jordan elimination with scaled partial pivoting.
+/// Gauss-Jordan elimination with row exchanges.
 #[inline(never)]
 fn by_elimination<const B: usize>(mut a: Block<B>) -> Option<Block<B>> {
     let mut inverse = identity();
     // The magnitudes that were summed into each entry. They scale with its row and its column.
     let mut terms = a.map(|row| row.map(f64::abs));
-    let mut row_scale = terms.map(|row| row.into_iter().fold(0.0, f64::max));
     for k in 0..B {
-        let merit = |i: usize| a[i][k].abs() / row_scale[i];
-        let best = (k..B)
-            .filter(|&i| a[i][k].abs() > NOISE * terms[i][k])
-            .reduce(|best, i| if merit(i) > merit(best) { i } else { best })?;
-        for rows in [&mut a, &mut inverse, &mut terms] {
-            rows.swap(k, best);
-        }
-        row_scale.swap(k, best);
+        // With the order a constant, a step's loops unroll.
+        with_block_size!(B - k, N => eliminate::<B, N>(&mut a, &mut inverse, &mut terms))?;
+    }
+    let finite = inverse.as_flattened().iter().all(|entry| entry.is_finite());
+    finite.then_some(inverse)
+}
 
-        let reciprocal = 1.0 / a[k][k];
-        a[k] = a[k].map(|entry| entry * reciprocal);
-        inverse[k] = inverse[k].map(|entry| entry * reciprocal);
-        terms[k] = terms[k].map(|entry| entry * reciprocal.abs());
-        for i in (0..B).filter(|&i| i != k) {
+/// Eliminates the first of the last `N` columns. It and those before it are never read again.
+#[inline(always)]
+fn eliminate<const B: usize, const N: usize>(
+    a: &mut Block<B>,
+    inverse: &mut Block<B>,
+    terms: &mut Block<B>,
+) -> Option<()> {
+    let k = B - N;
+    let best = k + pivot_row::<N>(&from_fn(|i| {
+        from_fn(|j| log(a[k + i][k + j], terms[k + i][k + j]))
+    }))?;
+    for i in k + 1..B {
+        if i == best {
+            a.swap(k, i);
+            inverse.swap(k, i);
+            terms.swap(k, i);
+        }
+    }
+
+    let reciprocal = 1.0 / a[k][k];
+    inverse[k] = inverse[k].map(|entry| entry * reciprocal);
+    for j in k + 1..B {
+        a[k][j] *= reciprocal;
+        terms[k][j] *= reciprocal.abs();
+    }
+    for i in 0..B {
+        if i != k {
             let factor = a[i][k];
-            for j in 0..B {
+            inverse[i] = from_fn(|j| inverse[i][j] - factor * inverse[k][j]);
+            for j in k + 1..B {
                 a[i][j] -= factor * a[k][j];
-                inverse[i][j] -= factor * inverse[k][j];
                 terms[i][j] += factor.abs() * terms[k][j];
             }
         }
     }
-    let finite = inverse.as_flattened().iter().all(|entry| entry.is_finite());
-    finite.then_some(inverse)
+    Some(())
+}
+
+/// A loop that is longer than the compiler would unroll by itself.
+macro_rules! unrolled {
+    ($name:ident in $($value:literal)+ => $body:expr) => {{
+        $(let $name = $value; $body;)+
+    }};
+}
+
+/// The row whose first entry is in the largest term of the determinant, from the entries' [`log`].
+/// `None` if every term is zero or noise.
+///
+/// A term has one entry from each row and each column, so scaling changes all terms alike.
+#[inline(always)]
+fn pivot_row<const N: usize>(logs: &[[i32; N]; N]) -> Option<usize> {
+    // For each set of rows, the logarithm of the largest term in as many of the last columns.
+    let mut largest = [0; 1 << MAX_BLOCK_SIZE];
+    let all = (1_usize << N) - 1;
+    unrolled!(high in 0 8 16 24 32 40 48 56 => unrolled!(low in 0 1 2 3 4 5 6 7 => {
+        let rows: usize = high + low;
+        if (1..all).contains(&rows) {
+            let column = N - rows.count_ones() as usize;
+            largest[rows] = i32::MIN;
+            for i in 0..N {
+                if rows >> i & 1 == 1 {
+                    largest[rows] = largest[rows].max(logs[i][column] + largest[rows ^ 1 << i]);
+                }
+            }
+        }
+    }));
+    let (mut best, mut most) = (None, -1);
+    for i in 0..N {
+        let term = logs[i][0] + largest[all ^ 1 << i];
+        if term > most {
+            (best, most) = (Some(i), term);
+        }
+    }
+    best
+}
+
+/// About `16 (1023 + log2 |entry|)`, from the exponent and the next four bits. For zero and noise
+/// it is so low that any sum with it is negative.
+#[inline(always)]
+fn log(entry: f64, terms: f64) -> i32 {
+    match entry.abs() > NOISE * terms {
+        true => (entry.abs().to_bits() >> 48) as i32,
+        false => -1 << 20,
+    }
 }
