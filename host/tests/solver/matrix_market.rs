@@ -265,8 +265,6 @@ fn scipy_reads_what_we_write_and_we_read_it_back() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
-
     #[test]
     fn every_bit_survives_writing(values in prop::collection::vec(any::<f64>(), 16)) {
         let a = BlockCsr::new(chain(2).pattern().clone(), 2, values).unwrap();

@@ -76,8 +76,6 @@ fn check_same_digits<const B: usize>(entries: &[f64], exponents: &[i32]) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
-
     #[test]
     fn ilu0_matches_the_whole_pattern_and_dilu_the_diagonal(a in any_matrix()) {
         let [ilu0, dilu] = [Precond::Ilu0, Precond::Dilu].map(|precond| preconditioner(&a, precond));

@@ -73,10 +73,7 @@ fn taken(a: &BlockCsr, form: TriangularForm) -> BlockCsr {
 }
 
 pub fn a_solve_undoes_its_product(options: Options) {
-    let config = ProptestConfig {
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(64)
-    };
+    let config = ProptestConfig::with_cases(64);
     proptest!(config, |(seed: u64, rows in 1..30_u32, size in 1..=largest_block(options), flags: [bool; 3])| {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let [lower, unit_diagonal, transpose] = flags;
