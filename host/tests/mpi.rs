@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 
 use ilufab::matrix::relative_difference;
 use ilufab::mtx;
+use ilufab_support::corpus;
 use serde_json::Value;
 
 fn mpirun(ranks: usize, folder: &Path, args: &[&str]) -> Output {
@@ -65,8 +66,7 @@ fn write(folder: &Path, name: &str, text: &str) -> std::path::PathBuf {
 #[test]
 #[ignore = "needs mpirun and the matrices in ../shared"]
 fn norne_converges_on_1_2_and_4_ranks() {
-    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/matrices");
-    let [a, b] = ["norne.mtx.gz", "norne.rhs.mtx.gz"].map(|name| shared.join(name));
+    let [a, b] = ["norne", "norne.rhs"].map(corpus::file);
     let folder = tempfile::tempdir().unwrap();
     for ranks in [1, 2, 4] {
         let report = solve(ranks, folder.path(), [&a, &b], "cpu");

@@ -1,14 +1,11 @@
 //! Each floating-point unit against IEEE 754, on a million operands.
 
-#[path = "../../hdl/tests/float/cases/mod.rs"]
-mod cases;
-
 use ilufab_rdf::latency::{ADD, DIVIDE, MULTIPLY, WIDEN};
+use ilufab_support::float::{self as cases, Case, check_pipeline};
 
 use crate::Device;
 use crate::simulator::tests::simulator;
 use crate::verilated::tests::{rtl, verilated};
-use cases::{Case, check_pipeline};
 
 const CASES: usize = 1_000_000;
 

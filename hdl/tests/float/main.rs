@@ -1,12 +1,10 @@
 //! The floating-point units against IEEE 754, on rust-hdl's own evaluation. It is slow, so
 //! `ilufab-sim` runs these cases on to a million.
 
-mod cases;
-
-use cases::check_pipeline;
 use ilufab_hdl::bench::Bench;
 use ilufab_hdl::float::{Adder, Divider, Multiplier, Widener};
 use ilufab_rdf::latency;
+use ilufab_support::float::{self as cases, check_pipeline};
 
 const CASES: usize = 30_000;
 

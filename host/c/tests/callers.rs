@@ -1,12 +1,12 @@
 //! Programs in C and C++, built against an installed copy of the library.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use ilufab::generate::Reservoir;
 use ilufab::matrix::BlockCsr;
-use ilufab::mtx;
+use ilufab_support::{built, corpus};
 use tempfile::TempDir;
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
@@ -25,13 +25,11 @@ impl Prefix {
     /// Runs a command line in the folder, and returns its output.
     #[track_caller]
     fn shell(&self, line: &str) -> String {
-        // Cargo has built the libraries beside this test.
-        let test = std::env::current_exe().unwrap();
         let output = Command::new("sh")
             .args(["-ec", line])
             .current_dir(&self.0)
             .env("CRATE", CRATE)
-            .env("BUILT", test.parent().unwrap())
+            .env("BUILT", built())
             .env("PKG_CONFIG_PATH", self.0.path().join("lib/pkgconfig"))
             .env("LD_LIBRARY_PATH", self.0.path().join("lib"))
             .output()
@@ -61,10 +59,7 @@ impl Prefix {
     }
 
     fn fetch(&self, name: &str) {
-        let file =
-            |kind| PathBuf::from(format!("{CRATE}/../../../shared/matrices/{name}.{kind}.gz"));
-        let a = mtx::read(file("mtx")).unwrap().to_blocks(None).unwrap();
-        let b = mtx::read_vector(file("rhs.mtx"), a.scalar_rows()).unwrap();
+        let (a, b) = corpus::system(name);
         self.write(name, &a, &b);
     }
 }

@@ -1,9 +1,10 @@
 //! Runs the Python tests on the module that Cargo has built, which saves building a wheel.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+
+use ilufab_support::{built_library, shared};
 
 #[test]
 #[ignore = "needs Python with SciPy and pytest, and the matrices in ../shared"]
@@ -20,9 +21,11 @@ fn the_python_tests_pass() {
             fs::copy(&path, package.join(path.file_name().unwrap())).unwrap();
         }
     }
-    let built = format!("{DLL_PREFIX}ilufab_python{DLL_SUFFIX}");
-    let built = std::env::current_exe().unwrap().with_file_name(built);
-    fs::copy(built, package.join("_native.abi3.so")).unwrap();
+    fs::copy(
+        built_library("ilufab_python"),
+        package.join("_native.abi3.so"),
+    )
+    .unwrap();
 
     let status = Command::new("python3")
         .args([
@@ -40,6 +43,7 @@ fn the_python_tests_pass() {
         } else {
             &["-k", "not sim"]
         })
+        .env("ILUFAB_MATRICES", shared("matrices"))
         .current_dir(&site)
         .status();
     assert!(status.unwrap().success());

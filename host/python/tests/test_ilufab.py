@@ -14,7 +14,8 @@ import scipy.sparse as sp
 import scipy.sparse.linalg as spla
 from numpy.testing import assert_allclose, assert_array_equal
 
-MATRICES = Path(__file__).resolve().parents[4] / "shared" / "matrices"
+# package.rs, which runs these tests, sets it.
+MATRICES = Path(os.environ["ILUFAB_MATRICES"])
 
 
 def system(name):

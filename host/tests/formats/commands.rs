@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, assert_says};
+use ilufab_support::{Folder, assert_says};
 
 const WIDE: &str =
     "%%MatrixMarket matrix coordinate real general\n2 3 3\n1 1 1e0\n1 3 2e0\n2 2 3e0\n";

@@ -7,10 +7,12 @@ use ilufab::opm::{Buffers, ColorOrder, Encoder, Limits};
 use ilufab::order::Permutation;
 use ilufab::rdf::RdfFile;
 use ilufab::{Analysis, Arrangement, BackendKind, Options, Ordering, backend, mtx};
+use ilufab_support::formats::{assert_close, encode, ramp};
+use ilufab_support::{Folder, shared};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::support::{Folder, assert_close, backends, encode, ramp, shared};
+use crate::backends;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -8,4 +8,11 @@ mod opm_limits;
 mod rdf_file;
 mod rdf_run;
 mod storage;
-mod support;
+
+use ilufab::BackendKind;
+
+/// The back ends of this build that run a file, the simulator last.
+fn backends() -> impl Iterator<Item = BackendKind> {
+    let sim = cfg!(feature = "sim").then_some(BackendKind::Sim);
+    std::iter::once(BackendKind::Reference).chain(sim)
+}

@@ -6,11 +6,11 @@ use std::process::Command;
 use ilufab::formats::npz::{self, Format};
 use ilufab::formats::{Bsr, Coo, Dia, EllWidth, Sparse};
 use ilufab::{Precision, mtx};
+use ilufab_support::assert_says;
+use ilufab_support::formats::{any_matrix, coo, exactly};
 use proptest::prelude::*;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
-
-use crate::support::{any_matrix, assert_says, coo, exactly};
 
 const FORMATS: [(&str, Format); 6] = [
     ("coo", Format::Coo),

@@ -4,10 +4,10 @@ use ilufab::factor::IluFactors;
 use ilufab::matrix::BlockCsr;
 use ilufab::opm::{self, Buffers, ColorOrder, Encoder, Limits};
 use ilufab::{Arrangement, ErrorKind, Ordering, Precond};
+use ilufab_support::assert_says;
+use ilufab_support::formats::{blocks_at, chain, encode};
 use proptest::collection::vec;
 use proptest::prelude::*;
-
-use crate::support::{assert_says, blocks_at, chain, encode};
 
 fn by_levels(matrix: &BlockCsr) -> ilufab::Result<Buffers> {
     Ok(encode(matrix, Ordering::Level, Limits::default())?.1)

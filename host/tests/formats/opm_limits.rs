@@ -4,8 +4,8 @@ use ilufab::generate::Reservoir;
 use ilufab::matrix::BlockCsr;
 use ilufab::opm::{ColorOrder, Encoder, Limits};
 use ilufab::{Ordering, Result};
-
-use crate::support::{assert_says, blocks_at, chain, encode, linked};
+use ilufab_support::assert_says;
+use ilufab_support::formats::{blocks_at, chain, encode, linked};
 
 fn by_levels(matrix: &BlockCsr) -> Result<Vec<u32>> {
     let (order, buffers) = encode(matrix, Ordering::Level, Limits::default())?;

@@ -7,10 +7,12 @@ use ilufab::matrix::BlockCsr;
 use ilufab::rdf::{RdfFile, Schedule};
 use ilufab::{BackendKind, Config, Options, Ordering, mtx};
 use ilufab_rdf::file::{File, Layout, Native};
+use ilufab_support::formats::{assert_close, ramp, reference_apply};
+use ilufab_support::{Folder, assert_says};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::support::{Folder, assert_close, assert_says, backends, ramp, reference_apply};
+use crate::backends;
 
 const NATIVE: &[u8] = include_bytes!("fixtures/v1-native.rdf");
 const OPM: &[u8] = include_bytes!("fixtures/v1-opm.rdf");

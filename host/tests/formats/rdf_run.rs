@@ -4,13 +4,13 @@ use ilufab::generate::Reservoir;
 use ilufab::opm::{ColorOrder, Limits};
 use ilufab::rdf::RdfFile;
 use ilufab::{Options, Ordering, Precond};
+use ilufab_support::formats::{assert_close, blocks_at, ramp, reference_apply};
+use ilufab_support::{Folder, assert_says};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::support::{
-    Folder, assert_close, assert_says, backends, blocks_at, ramp, reference_apply,
-};
+use crate::backends;
 
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(24))]

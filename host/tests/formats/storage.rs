@@ -3,9 +3,9 @@
 use ilufab::formats::{Bsr, Coo, Csr, Dia, Ell, EllWidth, Hyb, IndexBase, Info, Sparse};
 use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::BlockCsr;
+use ilufab_support::assert_says;
+use ilufab_support::formats::{any_matrix, coo, exactly};
 use proptest::prelude::*;
-
-use crate::support::{any_matrix, assert_says, coo, exactly};
 
 fn ramp(length: usize) -> Vec<f64> {
     (1..=length).map(|at| at as f64).collect()

@@ -5,13 +5,13 @@ use ilufab::matrix::norm;
 use ilufab::{Arrangement, Config, Ordering, Precision, Precond, krylov::End, matrix::BlockCsr};
 use ilufab::{Well, Wells};
 use ilufab_sim::MemoryModel;
+use ilufab_support::{assert_close, on_reference, random_matrix, random_vector, with};
 use proptest::prelude::*;
 use proptest::sample::select;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::rig::*;
-use crate::support::{assert_close, on_reference, random_matrix, random_vector, with};
 
 /// A random system in the order that a back end would see.
 fn system(seed: u64, rows: u32, block_size: usize, ordering: Ordering) -> (BlockCsr, Vec<f64>) {
@@ -57,7 +57,7 @@ proptest! {
         let mut accelerator = interpreted(&a, on(config));
         let mut z = vec![0.0; b.len()];
         accelerator.apply(&b, &mut z).unwrap();
-        assert_close(&z, &crate::support::apply(&a, &b, on_reference(on(config))).unwrap(), 1e-10);
+        assert_close(&z, &ilufab_support::apply(&a, &b, on_reference(on(config))).unwrap(), 1e-10);
         accelerator.product(&b, &mut z).unwrap();
         assert_close(&z, &a.times(&b), 1e-10);
     }

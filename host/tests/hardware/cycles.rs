@@ -1,21 +1,14 @@
 //! Cycles, which the hardware counts alike on every run.
 
-use std::path::Path;
-
 use ilufab::backend::Cycles;
 use ilufab::matrix::BlockCsr;
-use ilufab::{Config, Options, Precision, mtx};
+use ilufab::{Config, Options, Precision};
+use ilufab_support::{analyse, assert_close, corpus, solve, with};
 
 use crate::rig::*;
-use crate::support::{analyse, assert_close, solve, with};
-
-fn shared(name: &str) -> mtx::Contents {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/matrices");
-    mtx::read(folder.join(format!("{name}.mtx.gz"))).unwrap()
-}
 
 fn system(name: &str) -> (BlockCsr, Vec<f64>) {
-    let a = shared(name).to_blocks(None).unwrap();
+    let a = corpus::matrix(name);
     let b = a.times(&vec![1.0; a.scalar_rows()]);
     (a, b)
 }
@@ -33,7 +26,7 @@ fn one_apply((a, b): &(BlockCsr, Vec<f64>), options: Options) -> u64 {
     let mut solver = analysis.factorise(a.values()).unwrap();
     let mut z = vec![0.0; b.len()];
     solver.apply(b, &mut z).unwrap();
-    let expected = crate::support::apply(a, b, crate::support::on_reference(options));
+    let expected = ilufab_support::apply(a, b, ilufab_support::on_reference(options));
     assert_close(&z, &expected.unwrap(), 1e-10);
     solver.cycles().unwrap().apply
 }

@@ -6,9 +6,9 @@ use ilufab::backend::Backend;
 use ilufab::hardware::{Accelerator, Simulated};
 use ilufab_rdf::memory::{GATHER_PORT, SLOT_PORT};
 use ilufab_sim::{Board, Fault, MemoryModel};
+use ilufab_support::assert_refused;
 
 use crate::rig::*;
-use crate::support::assert_refused;
 
 const CONFIG: Config = Config::SMALL;
 const SEQUENCER: usize = CONFIG.channels() - 1;

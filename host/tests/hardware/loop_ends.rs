@@ -7,9 +7,9 @@ use ilufab::krylov::{End, Stop};
 use ilufab::matrix::{BlockCsr, norm};
 use ilufab::{Config, Options, Precond};
 use ilufab_sim::MemoryModel;
+use ilufab_support::{assert_close, assert_solves, matrix, on_reference, with};
 
 use crate::rig::*;
-use crate::support::{assert_close, assert_solves, matrix, on_reference, with};
 
 fn unpreconditioned() -> Options {
     with(on(Config::SMALL), |options| options.precond = Precond::None)

@@ -8,7 +8,4 @@ mod faults;
 mod loop_ends;
 mod plans;
 mod rig;
-#[allow(dead_code, reason = "the solver's tests use the rest")]
-#[path = "../solver/support.rs"]
-mod support;
 mod verilator;

@@ -7,12 +7,12 @@ use ilufab::matrix::BlockCsr;
 use ilufab::{Config, Result};
 use ilufab_rdf::native::Plan;
 use ilufab_sim::MemoryModel;
+use ilufab_support::{apply, assert_close, assert_refused, on_reference};
 use rand::seq::IndexedMutRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::rig::*;
-use crate::support::{apply, assert_close, assert_refused, on_reference};
 
 const CONFIG: Config = Config::U280_LEAN;
 

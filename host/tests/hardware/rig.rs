@@ -10,8 +10,7 @@ use ilufab::krylov::{End, Run, Stop};
 use ilufab::matrix::BlockCsr;
 use ilufab::{Config, Options, Result};
 use ilufab_sim::MemoryModel;
-
-use crate::support::with;
+use ilufab_support::with;
 
 pub fn on(config: Config) -> Options {
     with(Options::default(), |options| options.config = config)

@@ -8,9 +8,9 @@ use ilufab::krylov::End;
 use ilufab::matrix::norm;
 use ilufab_hdl::verilog::Rtl;
 use ilufab_sim::{Board, Device, Lockstep, MemoryModel, Simulator, Verilated};
+use ilufab_support::{assert_solves, with};
 
 use crate::rig::*;
-use crate::support::{assert_solves, with};
 
 fn solve_in_lockstep(config: Config) {
     let (a, b) = reservoir([4, 4, 3], config.block);

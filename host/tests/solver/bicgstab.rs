@@ -6,8 +6,7 @@ use ilufab::ErrorKind::{Input, Numerical};
 use ilufab::generate::Reservoir;
 use ilufab::matrix::BlockCsr;
 use ilufab::{Options, Precision, Precond, Status};
-
-use crate::support::*;
+use ilufab_support::*;
 
 const B: [f64; 3] = [2.0, 4.0, 10.0];
 const X: [f64; 3] = [1.0, 2.0, 3.0];

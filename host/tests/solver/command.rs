@@ -4,10 +4,9 @@ use std::fs;
 use std::process::{Command, Output, Stdio};
 
 use ilufab::mtx;
+use ilufab_support::*;
 use serde_json::Value;
 use tempfile::TempDir;
-
-use crate::support::*;
 
 /// A folder to run in, with a small system in it.
 pub struct Desk(pub TempDir);
@@ -40,9 +39,7 @@ impl Desk {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ilufab"));
-        command.current_dir(&self.0).args(line.split(' '));
-        command
+        ilufab(self.0.path(), line)
     }
 
     #[track_caller]

@@ -1,35 +1,13 @@
 //! Real systems, against dune-istl's results.
 
-use std::path::{Path, PathBuf};
-
 use ilufab::ErrorKind::{Input, Numerical};
-use ilufab::matrix::BlockCsr;
-use ilufab::{Options, Precision, Precond, mtx};
-
-use crate::support::*;
-
-fn file(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../shared/matrices")
-        .join(name)
-}
-
-fn vector(name: &str, kind: &str, a: &BlockCsr) -> Vec<f64> {
-    mtx::read_vector(file(&format!("{name}.{kind}.mtx.gz")), a.scalar_rows()).unwrap()
-}
-
-fn system(name: &str) -> (BlockCsr, Vec<f64>) {
-    let a = mtx::read(file(&format!("{name}.mtx.gz")))
-        .unwrap()
-        .to_blocks(None)
-        .unwrap();
-    let b = vector(name, "rhs", &a);
-    (a, b)
-}
+use ilufab::{Options, Precision, Precond};
+use ilufab_support::corpus::{system, vector};
+use ilufab_support::*;
 
 pub fn every_system_matches_dune(options: Options) {
     let results: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(file("reference.json")).unwrap()).unwrap();
+        serde_json::from_slice(&std::fs::read(shared("matrices/reference.json")).unwrap()).unwrap();
     let systems = results["systems"].as_object().unwrap();
     let solvable: Vec<_> = systems
         .iter()

@@ -2,11 +2,10 @@
 
 use ilufab::matrix::BlockCsr;
 use ilufab::{Config, ErrorKind, Options, Ordering, Precision, Precond};
+use ilufab_support::*;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
-use crate::support::*;
 
 /// Brings the first row of some diagonal blocks close to the last, or to zero if that is all.
 fn weaken_pivots(a: &mut BlockCsr, random: &mut ChaCha8Rng) {

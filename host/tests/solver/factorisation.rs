@@ -7,10 +7,9 @@ use ilufab::factor::invert;
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, relative_difference};
 use ilufab::{Analysis, Config, Options, Ordering, Precision, Precond};
+use ilufab_support::*;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
-use crate::support::*;
 
 pub fn unsorted_and_repeated_entries_change_nothing(options: Options) {
     let clean = solved(&matrix("4 1; 1 3", 1), &[1.0, 2.0], options).0;

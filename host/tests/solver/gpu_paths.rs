@@ -5,10 +5,10 @@ use std::process::Command;
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, MAX_BLOCK_SIZE};
 use ilufab::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
+use ilufab_support::*;
 use serde_json::Value;
 
 use crate::command::Desk;
-use crate::support::*;
 
 fn compare_paths(block_size: usize, change: impl FnOnce(&mut Options)) {
     let mut model = Reservoir::new([9, 8, 14]);

@@ -10,7 +10,6 @@ mod gpu_paths;
 mod matrix_market;
 mod ordering;
 mod properties;
-mod support;
 mod triangular;
 mod untrusted_back_end;
 mod wells;

@@ -6,9 +6,8 @@ use flate2::{Compression, write::GzEncoder};
 use ilufab::ErrorKind::Input;
 use ilufab::matrix::BlockCsr;
 use ilufab::{Result, mtx, output};
+use ilufab_support::*;
 use proptest::prelude::*;
-
-use crate::support::*;
 
 fn parse(bytes: impl AsRef<[u8]>) -> Result<BlockCsr> {
     mtx::parse(bytes.as_ref(), "A.mtx")?.to_blocks(None)

@@ -3,8 +3,7 @@
 use ilufab::generate::Reservoir;
 use ilufab::matrix::BlockCsr;
 use ilufab::{Options, Ordering, order};
-
-use crate::support::*;
+use ilufab_support::*;
 
 fn both_orderings(options: Options) -> [Options; 2] {
     [Ordering::Level, Ordering::Color]

@@ -7,11 +7,10 @@ use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::{BlockCsr, MatrixError, Pattern};
 use ilufab::order::{self, Permutation};
 use ilufab::{BackendKind, Options, Precond};
+use ilufab_support::*;
 use proptest::prelude::*;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-
-use crate::support::*;
 
 fn any_matrix() -> impl Strategy<Value = BlockCsr> {
     (any::<u64>(), 1..14_u32, 1..=6_usize).prop_map(|(seed, rows, size)| {

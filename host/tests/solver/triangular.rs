@@ -3,11 +3,10 @@
 use ilufab::ErrorKind::{Input, Numerical};
 use ilufab::matrix::BlockCsr;
 use ilufab::{Options, Result, Triangle, TriangularAnalysis, TriangularForm};
+use ilufab_support::*;
 use proptest::prelude::*;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-
-use crate::support::*;
 
 fn substitute(
     a: &BlockCsr,

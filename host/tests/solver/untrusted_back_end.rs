@@ -3,8 +3,7 @@
 use ilufab::backend::{Backend, UpdateSeconds};
 use ilufab::krylov::{End, Progress, Run, Stop};
 use ilufab::{Analysis, Arrangement, Options, Ordering, Report, Result, Status};
-
-use crate::support::*;
+use ilufab_support::*;
 
 /// Claims to have solved `I x = b`, and gives `share` of the answer.
 struct Boaster {

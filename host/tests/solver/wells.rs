@@ -2,10 +2,9 @@
 
 use ilufab::matrix::BlockCsr;
 use ilufab::{Error, ErrorKind, Options, Ordering, Precond, Well, Wells};
+use ilufab_support::*;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
-use crate::support::*;
 
 fn wells_of<'a>(block_size: usize, equations: usize, list: &[Well<'a>]) -> Wells {
     let mut wells = Wells::new(block_size, equations).unwrap();

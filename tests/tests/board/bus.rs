@@ -12,10 +12,11 @@ use ilufab::hardware::{Accelerator, Interpreted, Transport, Watch};
 use ilufab::krylov::{End, Stop};
 use ilufab::{BackendKind, Config, Error, Result};
 use ilufab_rdf::registers::{self, CONTROL, DONE, IDLE, LOGGED, START};
+use ilufab_support::ilufab;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::*;
+use crate::rig::*;
 
 const CONFIG: Config = Config::SMALL;
 /// Less than the default, which Icarus would take minutes to count.

@@ -7,10 +7,11 @@ use std::process::Command;
 use ilufab::Config;
 use ilufab_rdf::card::Card;
 use ilufab_rdf::xclbin::metadata_only;
+use ilufab_support::{corpus, ilufab};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::*;
+use crate::rig::*;
 
 const SOLVE: &str = "solve A.mtx --backend fpga --xclbin small.xclbin";
 
@@ -163,7 +164,7 @@ fn spe9_through_loader_and_driver_has_the_bits_of_sim() {
     json(&mut ilufab(desk.0.path(), "package -o project"));
     let solve = |options: &str| {
         let mut command = desk.simulated(&format!("solve --tol 1e-2 {options}"));
-        json(command.args([shared("spe9"), shared("spe9.rhs")]))
+        json(command.args([corpus::file("spe9"), corpus::file("spe9.rhs")]))
     };
     let fpga = solve("--backend fpga --xclbin project/simulated-no-bitstream.xclbin -o fpga.mtx");
     let sim = solve("--backend sim -o sim.mtx");

@@ -12,8 +12,9 @@ use ilufab::matrix::BlockCsr;
 use ilufab::{Analysis, BackendKind, Config, Options, Result, mtx};
 use ilufab_rdf::card::Card;
 use ilufab_rdf::xclbin::metadata_only;
+use ilufab_support::corpus;
 
-use crate::support::*;
+use crate::rig::*;
 
 /// Runs `test` where the loader finds the driver.
 fn with_driver(test: fn()) {
@@ -103,12 +104,7 @@ fn indices(a: &BlockCsr, options: &Options) -> Vec<(usize, usize)> {
 #[ignore = "needs the OpenCL loader and the matrices in ../shared"]
 fn newton_steps_have_the_bits_of_sim_and_send_the_indices_once() {
     with_driver(|| {
-        let steps = [0, 1, 2].map(|step| {
-            let a = mtx::read(shared(&format!("spe1_newton{step}"))).unwrap();
-            let a = a.to_blocks(None).unwrap();
-            let b = mtx::read_vector(shared(&format!("spe1_newton{step}.rhs")), a.scalar_rows());
-            (a, b.unwrap())
-        });
+        let steps = [0, 1, 2].map(|step| corpus::system(&format!("spe1_newton{step}")));
         let (first, counts) = (&steps[0].0, Counts::default());
         let [on_fpga, on_sim] =
             [BackendKind::Fpga, BackendKind::Sim].map(|it| options(it, Config::U280, 1e-2));

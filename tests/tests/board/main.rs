@@ -6,4 +6,4 @@
 mod bus;
 mod command;
 mod library;
-mod support;
+mod rig;

@@ -1,22 +1,13 @@
-//! Inputs that several modules share.
-
-use std::path::{Path, PathBuf};
-use std::process::Command;
+//! Inputs for the tests of storage formats and files.
 
 use ilufab::formats::{Coo, Sparse};
-use ilufab::matrix::{BlockCsr, relative_difference};
+use ilufab::matrix::BlockCsr;
 use ilufab::opm::{Buffers, ColorOrder, Encoder, Limits};
-use ilufab::{Analysis, BackendKind, Options, Ordering, Result};
+use ilufab::{Options, Ordering, Result};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use serde_json::Value;
 
-/// A file of the public matrices and golden buffers, which lie beside the repository.
-pub fn shared(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../shared")
-        .join(path)
-}
+use crate::{apply, on_reference};
 
 pub fn coo(rows: usize, columns: usize, entries: impl IntoIterator<Item = (u32, u32, f64)>) -> Coo {
     Coo::new(rows, columns, entries.into_iter().collect()).unwrap()
@@ -84,86 +75,18 @@ pub fn encode(
     Ok((order, encoder.encode(matrix)?.clone()))
 }
 
-#[track_caller]
-pub fn assert_says(error: impl ToString, words: &[&str]) {
-    let message = error.to_string();
-    for word in words {
-        assert!(message.contains(word), "`{word}` is not in: {message}");
-    }
-}
-
-/// A scratch folder in which the real command runs.
-pub struct Folder(tempfile::TempDir);
-
-impl Folder {
-    pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn read(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.path(name)).unwrap()
-    }
-
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.path(name), contents).unwrap();
-    }
-
-    /// The JSON object of a command that must succeed.
-    #[track_caller]
-    pub fn ok(&self, arguments: &str) -> Value {
-        self.run(arguments, 0)
-    }
-
-    /// The message of a command that must be refused as bad input.
-    #[track_caller]
-    pub fn refusal(&self, arguments: &str) -> String {
-        self.run(arguments, 2)["error"].as_str().unwrap().into()
-    }
-
-    #[track_caller]
-    fn run(&self, arguments: &str, status: i32) -> Value {
-        let output = Command::new(env!("CARGO_BIN_EXE_ilufab"))
-            .args(arguments.split(' '))
-            .arg("--json")
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(output.status.code(), Some(status), "{arguments}: {said}");
-        serde_json::from_slice(&output.stdout).unwrap()
-    }
-}
-
-/// The back ends of this build that run a file, the simulator last.
-pub fn backends() -> impl Iterator<Item = BackendKind> {
-    let sim = cfg!(feature = "sim").then_some(BackendKind::Sim);
-    std::iter::once(BackendKind::Reference).chain(sim)
-}
-
 /// A vector of which no two entries are equal.
 pub fn ramp(length: usize) -> Vec<f64> {
     (1..=length).map(|at| (at as f64).sqrt()).collect()
 }
 
 /// `M^-1 r` from the matrix, on the reference back end.
-pub fn reference_apply(a: &BlockCsr, r: &[f64], mut options: Options) -> Vec<f64> {
-    options.backend = BackendKind::Reference;
-    let mut analysis = Analysis::new(a.pattern(), a.block_size(), &options).unwrap();
-    let mut z = vec![0.0; r.len()];
-    analysis
-        .factorise(a.values())
-        .unwrap()
-        .apply(r, &mut z)
-        .unwrap();
-    z
+pub fn reference_apply(a: &BlockCsr, r: &[f64], options: Options) -> Vec<f64> {
+    apply(a, r, on_reference(options)).unwrap()
 }
 
+/// [`crate::assert_close`] to 1e-10.
 #[track_caller]
 pub fn assert_close(found: &[f64], expected: &[f64]) {
-    let difference = relative_difference(found, expected);
-    assert!(difference <= 1e-10, "they differ by {difference:e}");
+    crate::assert_close(found, expected, 1e-10);
 }
