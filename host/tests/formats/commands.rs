@@ -1,8 +1,7 @@
 //! `info` and `convert`, and `.npz` files in the other commands.
 
-use serde_json::json;
-
 use ilufab_support::{Folder, assert_says};
+use serde_json::json;
 
 const WIDE: &str =
     "%%MatrixMarket matrix coordinate real general\n2 3 3\n1 1 1e0\n1 3 2e0\n2 2 3e0\n";
