@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 use ilufab::generate::Reservoir;
 use ilufab::hardware::{Accelerator, Bitstream, Fpga, Interpreted, Transport, Watch};
 use ilufab::matrix::BlockCsr;
-use ilufab::{Analysis, BackendKind, Config, Options, Result, mtx};
+use ilufab::{Analysis, BackendKind, Config, Options, Result};
 use ilufab_rdf::card::Card;
 use ilufab_rdf::xclbin::metadata_only;
 use ilufab_support::corpus;
