@@ -6,9 +6,8 @@ use flate2::{Compression, write::GzEncoder};
 use ilufab::ErrorKind::Input;
 use ilufab::matrix::BlockCsr;
 use ilufab::{Result, mtx, output};
+use ilufab_support::*;
 use proptest::prelude::*;
-
-use crate::support::*;
 
 fn parse(bytes: impl AsRef<[u8]>) -> Result<BlockCsr> {
     mtx::parse(bytes.as_ref(), "A.mtx")?.to_blocks(None)
@@ -265,8 +264,6 @@ fn scipy_reads_what_we_write_and_we_read_it_back() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
-
     #[test]
     fn every_bit_survives_writing(values in prop::collection::vec(any::<f64>(), 16)) {
         let a = BlockCsr::new(chain(2).pattern().clone(), 2, values).unwrap();

@@ -3,11 +3,10 @@
 use ilufab::ErrorKind::{Input, Numerical};
 use ilufab::matrix::BlockCsr;
 use ilufab::{Options, Result, Triangle, TriangularAnalysis, TriangularForm};
+use ilufab_support::*;
 use proptest::prelude::*;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-
-use crate::support::*;
 
 fn substitute(
     a: &BlockCsr,
@@ -73,10 +72,7 @@ fn taken(a: &BlockCsr, form: TriangularForm) -> BlockCsr {
 }
 
 pub fn a_solve_undoes_its_product(options: Options) {
-    let config = ProptestConfig {
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(64)
-    };
+    let config = ProptestConfig::with_cases(64);
     proptest!(config, |(seed: u64, rows in 1..30_u32, size in 1..=largest_block(options), flags: [bool; 3])| {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let [lower, unit_diagonal, transpose] = flags;
