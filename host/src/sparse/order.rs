@@ -1,6 +1,7 @@
 //! Colours: sets of rows with no link among them, in `A + A^T`. Both ways are deterministic.
 
 use crate::sparse::matrix::{MatrixError, Pattern};
+use crate::sparse::memory;
 
 /// A renumbering of block rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +14,7 @@ impl Permutation {
     /// The order whose row `i` is the original row `old_of_new[i]`.
     pub fn new(old_of_new: Vec<u32>) -> Result<Self, MatrixError> {
         let rows = old_of_new.len();
-        let mut new_of_old = vec![u32::MAX; rows];
+        let mut new_of_old = memory::filled(u32::MAX, rows)?;
         for (new, &old) in (0..).zip(&old_of_new) {
             match new_of_old.get_mut(old as usize) {
                 Some(slot) if *slot == u32::MAX => *slot = new,
@@ -84,9 +85,14 @@ impl Coloring {
 
     /// The rows colour by colour, in their original order within a colour.
     pub fn permutation(&self) -> Permutation {
-        let mut rows: Vec<u32> = (0..self.color_of_row.len() as u32).collect();
-        rows.sort_by_key(|&row| self.color_of_row[row as usize]);
-        Permutation::new(rows).expect("sorting permutes")
+        memory::or_abort(self.try_permutation())
+    }
+
+    /// [`Self::permutation`], or the memory that it lacks.
+    pub(crate) fn try_permutation(&self) -> Result<Permutation, MatrixError> {
+        let mut rows = memory::collect(0..self.color_of_row.len() as u32)?;
+        memory::sort_by_key(&mut rows, |&row| self.color_of_row[row as usize])?;
+        Permutation::new(rows)
     }
 }
 
@@ -100,7 +106,12 @@ pub fn levels(pattern: &Pattern) -> Coloring {
 /// [`levels`] of at most `widest` rows. Where one would grow wider, a new tile of rows begins, all
 /// of whose levels come after those so far. So linked rows stay near each other in the order.
 pub fn tiled_levels(pattern: &Pattern, widest: usize) -> Coloring {
-    let mut level = vec![0; pattern.rows()];
+    memory::or_abort(try_tiled_levels(pattern, widest))
+}
+
+/// [`tiled_levels`], or the memory that it lacks.
+pub(crate) fn try_tiled_levels(pattern: &Pattern, widest: usize) -> Result<Coloring, MatrixError> {
+    let mut level = memory::zeros::<u32>(pattern.rows())?;
     let (mut sizes, mut tile_start) = (Vec::new(), 0);
     for row in 0..pattern.rows() {
         let columns = pattern.row_columns(row);
@@ -113,6 +124,7 @@ pub fn tiled_levels(pattern: &Pattern, widest: usize) -> Coloring {
             tile_start = sizes.len() as u32;
             own = tile_start;
         }
+        memory::reserve(&mut sizes, 1)?;
         sizes.resize(sizes.len().max(own as usize + 1), 0);
         sizes[own as usize] += 1;
         level[row] = own;
@@ -120,15 +132,20 @@ pub fn tiled_levels(pattern: &Pattern, widest: usize) -> Coloring {
             level[column as usize] = level[column as usize].max(own + 1);
         }
     }
-    Coloring {
+    Ok(Coloring {
         color_of_row: level,
-    }
+    })
 }
 
 /// Greedy graph colouring: each row in turn takes the first colour that no neighbour has.
 pub fn colors(pattern: &Pattern) -> Coloring {
-    let transposed = pattern.transposed();
-    let mut color_of_row: Vec<u32> = Vec::with_capacity(pattern.rows());
+    memory::or_abort(try_colors(pattern))
+}
+
+/// [`colors`], or the memory that it lacks.
+pub(crate) fn try_colors(pattern: &Pattern) -> Result<Coloring, MatrixError> {
+    let transposed = pattern.try_transposed()?;
+    let mut color_of_row: Vec<u32> = memory::with_capacity(pattern.rows())?;
     // For each colour, the last row that found it on a neighbour.
     let mut denied_to = Vec::new();
     for row in 0..pattern.rows() {
@@ -147,5 +164,5 @@ pub fn colors(pattern: &Pattern) -> Coloring {
             denied_to.push(row);
         }
     }
-    Coloring { color_of_row }
+    Ok(Coloring { color_of_row })
 }

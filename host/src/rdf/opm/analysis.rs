@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use ilufab_rdf::opm::{BLOCK, Capacity, Limit, Limits, Part, declared_columns};
 
-use super::ColorOrder;
+use super::order::ColorOrder;
 use crate::error::Result;
 use crate::sparse::matrix::Pattern;
+use crate::sparse::memory;
 
 /// The source of a diagonal block that the matrix does not store.
 pub const INSERTED: u32 = u32::MAX;
@@ -44,24 +45,25 @@ impl Analysis {
             .map(|(row, column)| (new(row), new(column)));
         let diagonal = (0..rows as u32).map(|row| (row, row));
         let pattern = Pattern::from_entries(rows, moved.clone().chain(diagonal))?;
-        let mut source = vec![INSERTED; pattern.blocks()];
+        let mut source = memory::filled(INSERTED, pattern.blocks())?;
         for (from, (row, column)) in (0..).zip(moved) {
             let to = pattern.find(row as usize, column as usize);
             source[to.expect("just inserted")] = from;
         }
-        let diagonal = pattern.diagonal().expect("just inserted");
-        let mut upper_starts = vec![0];
+        let find = |row| pattern.find(row, row).expect("just inserted") as u32;
+        let diagonal = memory::collect((0..rows).map(find))?;
+        let mut upper_starts = memory::zeros::<u32>(rows + 1)?;
         for row in 0..rows {
-            upper_starts
-                .push(upper_starts[row] + pattern.row_starts()[row + 1] - diagonal[row] - 1);
+            upper_starts[row + 1] =
+                upper_starts[row] + pattern.row_starts()[row + 1] - diagonal[row] - 1;
         }
         let colors = order.rows_per_color().iter().scan(0, |end, &size| {
             *end += size as usize;
             Some(*end - size as usize..*end)
         });
         let mut analysis = Self {
-            place_in_a: vec![0; pattern.blocks()],
-            place_in_factor: vec![0; pattern.blocks()],
+            place_in_a: memory::zeros(pattern.blocks())?,
+            place_in_factor: memory::zeros(pattern.blocks())?,
             colors: colors.collect(),
             capacities: Default::default(),
             pattern,
@@ -94,7 +96,7 @@ impl Analysis {
 
     /// Lists each colour's columns by first appearance. L's list ends with the previous colour.
     fn list_columns(&mut self, part: Part, limits: &Limits) -> Result<()> {
-        let mut place_of_column = vec![0; self.pattern.rows()];
+        let mut place_of_column = memory::zeros::<usize>(self.pattern.rows())?;
         for (color, rows) in self.colors.iter().enumerate() {
             let at = Some((part, color));
             limits.check(Limit::RowsPerColor, rows.len() * BLOCK, at)?;

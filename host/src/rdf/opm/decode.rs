@@ -4,6 +4,7 @@ use ilufab_rdf::opm::{BLOCK, Block, Buffers, Limits};
 
 use crate::error::Result;
 use crate::sparse::matrix::{BlockCsr, Pattern};
+use crate::sparse::memory;
 
 /// A matrix and its ILU0, both in the order of the buffers that they came from.
 ///
@@ -35,7 +36,11 @@ pub fn decode(buffers: &Buffers, limits: &Limits) -> Result<Factorised> {
 }
 
 fn compress(rows: &[Vec<(usize, Block)>]) -> Result<BlockCsr> {
-    let (mut row_starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    let count = rows.iter().map(Vec::len).sum();
+    let mut row_starts = memory::with_capacity(rows.len() + 1)?;
+    let mut columns = memory::with_capacity(count)?;
+    let mut values = memory::with_capacity(count * BLOCK * BLOCK)?;
+    row_starts.push(0);
     for blocks in rows {
         for (column, block) in blocks {
             columns.push(*column as u32);

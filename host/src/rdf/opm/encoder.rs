@@ -2,18 +2,30 @@
 
 use std::sync::Arc;
 
-use ilufab_rdf::opm::{BLOCK, Block, Buffers, Capacity, Limits, Part, StreamWriter};
+use ilufab_rdf::opm::{
+    BLOCK, Block, Buffers, Capacity, Limits, Part, StreamWriter, declared_columns,
+};
 
 use super::analysis::{Analysis, INSERTED};
 use super::arithmetic::{invert, is_dropped, is_finite, multiply};
-use super::{ColorOrder, OpmError, check_block_size};
-use crate::error::{Error, Result};
-use crate::method::factor::{self, FactorError};
+use super::order::ColorOrder;
+use crate::error::{Error, FactorError, OpmError, Result};
+use crate::method::factor;
 use crate::sparse::matrix::{BlockCsr, MatrixError, Pattern};
+use crate::sparse::memory;
+use crate::sparse::prefetch::prefetch_ends;
 
 /// How many blocks ahead the matrix is fetched. Level order jumps about in it, and waiting for
 /// memory would take a quarter of the time.
 const LOOKAHEAD: usize = 32;
+
+/// Refuses blocks that OPM's kernel is not wired for.
+pub fn check_block_size(block_size: usize) -> Result<(), OpmError> {
+    match block_size {
+        BLOCK => Ok(()),
+        other => Err(OpmError::BlockSize(other)),
+    }
+}
 
 /// Turns matrices of one pattern into OPM's buffers, reusing its memory.
 pub struct Encoder {
@@ -31,14 +43,14 @@ impl Encoder {
     pub fn new(pattern: Arc<Pattern>, order: ColorOrder, limits: Limits) -> Result<Self> {
         order.check(&pattern)?;
         let analysis = Analysis::new(&pattern, &order, &limits)?;
-        let mut buffers = Buffers::default();
+        let mut buffers = empty_buffers(&analysis, &limits)?;
         let sizes =
             (analysis.capacities.each_ref()).map(|colors| Capacity::result_sizes(colors, &limits));
         buffers
             .result_sizes_after_analysis
             .copy_from_slice(sizes.as_flattened());
         Ok(Self {
-            elimination: Elimination::new(&analysis),
+            elimination: Elimination::new(&analysis)?,
             pattern,
             order,
             limits,
@@ -77,7 +89,9 @@ impl Encoder {
             for row in rows.clone() {
                 let (all, lower) = (analysis.blocks(Part::A, row), analysis.blocks(Part::L, row));
                 let coming = analysis.source.iter().skip(all.start + LOOKAHEAD);
-                coming.take(all.len()).for_each(|&at| prefetch(values, at));
+                (coming.take(all.len()))
+                    .filter_map(|&at| values.get(at as usize))
+                    .for_each(prefetch_ends);
                 elimination.load(&analysis.source[all.clone()], values);
                 a.block_row(&elimination.row, &analysis.place_in_a[all])?;
                 let old = self.order.permutation().old_of_new()[row] as usize;
@@ -109,18 +123,27 @@ impl Encoder {
     }
 }
 
-#[inline(always)]
-fn prefetch(values: &[Block], at: u32) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some([first, .., last]) = values.get(at as usize) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        for entry in [first, last] {
-            // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(entry).cast()) }
-        }
+/// Buffers with room for full blocks, so that packing allocates none of the large arrays.
+fn empty_buffers(analysis: &Analysis, limits: &Limits) -> Result<Buffers> {
+    let mut buffers = Buffers::default();
+    let Buffers {
+        a,
+        l,
+        u,
+        block_diag,
+        ..
+    } = &mut buffers;
+    for (stream, colors) in [a, l, u].into_iter().zip(&analysis.capacities) {
+        let [_, values, _, _, offsets, diagonal] =
+            Capacity::result_sizes(colors, limits).map(|size| size as usize);
+        let columns = colors.iter().map(|it| declared_columns(it.columns.len()));
+        memory::reserve(&mut stream.p_indices_addr, columns.sum())?;
+        memory::reserve(&mut stream.nnz_values, values)?;
+        memory::reserve(&mut stream.col_indices, values)?;
+        memory::reserve(&mut stream.nr_offsets, offsets)?;
+        memory::reserve(block_diag, diagonal)?;
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (values, at);
+    Ok(buffers)
 }
 
 fn not_finite(matrix: &BlockCsr) -> Option<Error> {
@@ -140,15 +163,15 @@ struct Elimination {
 }
 
 impl Elimination {
-    fn new(analysis: &Analysis) -> Self {
+    fn new(analysis: &Analysis) -> Result<Self> {
         let rows = analysis.pattern.rows();
         let upper = (0..rows).map(|row| analysis.upper(row).len()).sum();
-        Self {
+        Ok(Self {
             row: Vec::new(),
-            upper: vec![Block::default(); upper],
-            inverses: vec![Block::default(); rows],
-            marker: vec![u32::MAX; rows],
-        }
+            upper: memory::zeros(upper)?,
+            inverses: memory::zeros(rows)?,
+            marker: memory::filled(u32::MAX, rows)?,
+        })
     }
 
     #[inline]

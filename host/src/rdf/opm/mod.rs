@@ -24,18 +24,8 @@ mod encoder;
 mod order;
 
 pub use decode::{Factorised, decode};
-pub use encoder::Encoder;
+pub use encoder::{Encoder, check_block_size};
 pub use ilufab_rdf::opm::{Buffers, Limit, Limits, Part, Stream};
 pub use order::ColorOrder;
 
-use ilufab_rdf::opm::BLOCK;
-
 pub use crate::error::OpmError;
-
-/// Refuses blocks that OPM's kernel is not wired for.
-pub fn check_block_size(block_size: usize) -> Result<(), OpmError> {
-    match block_size {
-        BLOCK => Ok(()),
-        other => Err(OpmError::BlockSize(other)),
-    }
-}

@@ -4,10 +4,10 @@ use std::iter::once;
 
 use ilufab_rdf::opm::{BLOCK, Limit, Limits, declared_columns};
 
-use super::OpmError;
-use crate::error::Result;
+use crate::error::{OpmError, Result};
 use crate::options::Ordering;
 use crate::sparse::matrix::{Pattern, check_length};
+use crate::sparse::memory;
 use crate::sparse::order::{self, Coloring, Permutation};
 
 /// An order of the block rows, cut into runs of which no two rows are linked.
@@ -53,22 +53,23 @@ impl ColorOrder {
         Ok(order)
     }
 
-    pub(super) fn check(&self, pattern: &Pattern) -> Result<(), OpmError> {
+    pub(super) fn check(&self, pattern: &Pattern) -> Result<()> {
         let (rows, sizes) = (pattern.rows(), &self.rows_per_color);
         let new_of_old = self.permutation.new_of_old();
         let colored: usize = sizes.iter().map(|&size| size as usize).sum();
         if sizes.contains(&0) || colored != rows || new_of_old.len() != rows {
-            return Err(OpmError::ColorSizes { rows });
+            return Err(OpmError::ColorSizes { rows }.into());
         }
-        let color_of_new: Vec<usize> = (sizes.iter().enumerate())
-            .flat_map(|(color, &size)| std::iter::repeat_n(color, size as usize))
-            .collect();
+        let mut color_of_new = memory::with_capacity(rows)?;
+        for (color, &size) in sizes.iter().enumerate() {
+            color_of_new.extend(std::iter::repeat_n(color, size as usize));
+        }
         let color_of = |old: usize| color_of_new[new_of_old[old] as usize];
         for (row, column) in pattern.entries() {
             let (row, column) = (row as usize, column as usize);
             let color = color_of(row);
             if row != column && color == color_of(column) {
-                return Err(OpmError::Linked { row, column, color });
+                return Err(OpmError::Linked { row, column, color }.into());
             }
         }
         Ok(())
@@ -109,7 +110,8 @@ fn by_first_neighbor(pattern: &Pattern, levels: &Coloring) -> Permutation {
         }
         queue[found..].sort_unstable();
     }
-    Permutation::new(queue).expect("every row has a neighbour in the level before its own")
+    // Every row has a neighbour in the level before its own, so the queue holds them all.
+    memory::or_abort(Permutation::new(queue))
 }
 
 /// What the rows of a colour need of the kernel, in blocks.

@@ -1,8 +1,10 @@
 //! Compressed rows, of blocks or of scalars.
 
-use super::{Coo, FormatError, INDEX_BYTES, IndexBase, Scalar, Sparse};
-use crate::error::Result;
-use crate::sparse::matrix::{MatrixError, check_count, check_length};
+use super::index_base::IndexBase;
+use super::traits::{INDEX_BYTES, Scalar, Sparse, sorted};
+use crate::error::{Error, FormatError, Result};
+use crate::sparse::matrix::{Coo, MatrixError, check_count, check_length};
+use crate::sparse::memory;
 
 /// Block CSR of any shape, with row-major blocks. Every scalar of a stored block is an entry.
 ///
@@ -42,8 +44,8 @@ impl<T: Scalar> Bsr<T> {
         let (block_rows, _) = grid(coo.shape(), block)?;
         let (height, width) = (block.0 as u32, block.1 as u32);
         let place = |entry: &(u32, u32, T)| (entry.0 / height, entry.1 / width);
-        let mut entries = coo.to_coo().entries().to_vec();
-        entries.sort_by_key(place);
+        let mut entries = sorted(coo)?.into_entries();
+        memory::sort_by_key(&mut entries, place)?;
         let blocks = || entries.chunk_by(|a, b| place(a) == place(b));
         let (count, area) = (blocks().count(), block.0 * block.1);
         check_count("values", count * area)?;
@@ -51,9 +53,9 @@ impl<T: Scalar> Bsr<T> {
         let mut bsr = Self {
             shape: coo.shape(),
             block,
-            row_starts: Vec::with_capacity(block_rows + 1),
-            columns: Vec::with_capacity(count),
-            values: vec![T::default(); count * area],
+            row_starts: memory::with_capacity(block_rows + 1)?,
+            columns: memory::with_capacity(count)?,
+            values: memory::zeros(count * area)?,
         };
         for (entries, values) in blocks().zip(bsr.values.chunks_exact_mut(area)) {
             let (row, column) = place(&entries[0]);
@@ -88,8 +90,8 @@ impl<T: Scalar> Bsr<T> {
         let rebase = |what, indices: &[I], count| {
             let rebased = indices
                 .iter()
-                .map(|&index| base.rebase(what, index.into(), count));
-            rebased.collect::<Result<Vec<u32>, _>>()
+                .map(|&index| Ok(base.rebase(what, index.into(), count)?));
+            memory::try_collect::<_, Error>(rebased)
         };
         let row_starts = rebase("row start", row_starts, columns.len() + 1)?;
         let ends = (row_starts[0], row_starts[block_rows] as usize);
@@ -101,9 +103,9 @@ impl<T: Scalar> Bsr<T> {
             block,
             row_starts,
             columns: rebase("column index", columns, block_columns)?,
-            values: values.to_vec(),
+            values: memory::copy(values)?,
         };
-        Self::from_coo(&unsorted.to_coo(), block)
+        Self::from_coo(&sorted(&unsorted)?, block)
     }
 
     /// The height and width of a block.
@@ -166,7 +168,7 @@ pub struct Csr<T = f64>(Bsr<T>);
 impl<T: Scalar> Csr<T> {
     /// Compresses the rows.
     pub fn from_coo(coo: &Coo<T>) -> Self {
-        Self(Bsr::from_coo(coo, (1, 1)).expect("scalars tile any matrix"))
+        Self(memory::or_abort(Bsr::from_coo(coo, (1, 1))))
     }
 
     /// From its three arrays. A row may be unsorted; repeated entries add up.

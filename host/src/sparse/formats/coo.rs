@@ -1,8 +1,10 @@
 //! Triplets as a format among the others.
 
-use super::{Coo, FormatError, INDEX_BYTES, IndexBase, Scalar, Sparse};
-use crate::error::Result;
-use crate::sparse::matrix::check_length;
+use super::index_base::IndexBase;
+use super::traits::{INDEX_BYTES, Scalar, Sparse};
+use crate::error::{Error, FormatError, Result};
+use crate::sparse::matrix::{Coo, check_length};
+use crate::sparse::memory;
 
 impl<T: Scalar> Coo<T> {
     /// From three arrays of one length, in any order. Repeated entries add up.
@@ -20,17 +22,13 @@ impl<T: Scalar> Coo<T> {
             let column = base.rebase("column index", column_indices[at].into(), columns)?;
             Ok((row, column, values[at]))
         };
-        let entries = (0..values.len()).map(entry).collect::<Result<_>>()?;
+        let entries = memory::try_collect::<_, Error>((0..values.len()).map(entry))?;
         Ok(Self::new(rows, columns, entries)?)
     }
 
     /// The transpose.
     pub fn transposed(&self) -> Self {
-        let entries = self
-            .entries()
-            .iter()
-            .map(|&(row, column, value)| (column, row, value));
-        Self::new(self.columns(), self.rows(), entries.collect()).expect("the same sizes")
+        self.clone().into_transposed()
     }
 
     /// The entries of each row that has any. They must be sorted, as [`Sparse::to_coo`] leaves them.
@@ -54,7 +52,7 @@ impl Coo<f64> {
             }
             Ok((row, column, rounded))
         };
-        let entries = self.entries().iter().map(round).collect::<Result<_>>()?;
+        let entries = memory::try_collect::<_, Error>(self.entries().iter().map(round))?;
         Ok(Coo::new(self.rows(), self.columns(), entries)?)
     }
 }

@@ -1,8 +1,9 @@
 //! Whole diagonals.
 
-use super::{Coo, FormatError, INDEX_BYTES, Scalar, Sparse};
-use crate::error::Result;
-use crate::sparse::matrix::check_count;
+use super::traits::{INDEX_BYTES, Scalar, Sparse, sorted};
+use crate::error::{FormatError, Result};
+use crate::sparse::matrix::{Coo, check_count};
+use crate::sparse::memory;
 
 /// Up to this many values, any fill is harmless.
 const ALWAYS_ALLOWED: usize = 1 << 16;
@@ -27,11 +28,11 @@ fn offset_of<T>(entry: &(u32, u32, T)) -> i32 {
 }
 
 /// The offsets of the diagonals that hold an entry, rising.
-pub(super) fn occupied<T>(coo: &Coo<T>) -> Vec<i32> {
-    let mut offsets: Vec<i32> = coo.entries().iter().map(offset_of).collect();
+pub(super) fn occupied<T>(coo: &Coo<T>) -> Result<Vec<i32>> {
+    let mut offsets = memory::collect(coo.entries().iter().map(offset_of))?;
     offsets.sort_unstable();
     offsets.dedup();
-    offsets
+    Ok(offsets)
 }
 
 /// Refuses so many diagonals for a matrix without repeated entries.
@@ -53,17 +54,17 @@ impl<T: Scalar> Dia<T> {
     /// Refuses to store more than `max_fill` values for each entry (see [`Dia::MAX_FILL`]),
     /// unless they are at most 65,536 in all.
     pub fn from_coo(coo: &Coo<T>, max_fill: f64) -> Result<Self> {
-        let sorted = coo.to_coo();
-        let offsets = occupied(&sorted);
+        let sorted = sorted(coo)?;
+        let offsets = occupied(&sorted)?;
         check_fill(&sorted, offsets.len(), max_fill)?;
-        let mut values = vec![T::default(); offsets.len() * coo.columns()];
+        let mut values = memory::zeros(offsets.len() * coo.columns())?;
         let mut stored_zeros = Vec::new();
         for entry in sorted.entries() {
             let diagonal = offsets.partition_point(|&offset| offset < offset_of(entry));
             let place = diagonal * coo.columns() + entry.1 as usize;
             values[place] = entry.2;
             if entry.2 == T::default() {
-                stored_zeros.push(place as u32);
+                memory::push(&mut stored_zeros, place as u32)?;
             }
         }
         stored_zeros.sort_unstable();

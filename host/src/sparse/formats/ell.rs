@@ -1,7 +1,10 @@
 //! ELLPACK: the same number of places for every row.
 
-use super::{Coo, EllWidth, Hyb, INDEX_BYTES, Scalar, Sparse};
+use super::ell_width::EllWidth;
+use super::traits::{INDEX_BYTES, Scalar, Sparse, sorted};
 use crate::error::Result;
+use crate::sparse::matrix::Coo;
+use crate::sparse::memory;
 
 /// Rows padded to one width with column -1 and value 0, and stored column-major: the `k`th entry
 /// of row `i` is at `k * rows + i`.
@@ -19,26 +22,27 @@ impl<T: Scalar> Ell<T> {
 
     /// As wide as the longest row, which is refused as [`EllWidth::Max`] is.
     pub fn from_coo(coo: &Coo<T>) -> Result<Self> {
-        Ok(Hyb::from_coo(coo, EllWidth::Max)?.ell)
+        let sorted = sorted(coo)?;
+        Self::head_of(&sorted, EllWidth::Max.resolve(&sorted)?)
     }
 
     /// The first `width` entries of each row of a sorted matrix.
-    pub(super) fn head_of(sorted: &Coo<T>, width: usize) -> Self {
+    pub(super) fn head_of(sorted: &Coo<T>, width: usize) -> Result<Self> {
         let rows = sorted.rows();
-        let mut columns = vec![Self::PADDING; rows * width];
-        let mut values = vec![T::default(); rows * width];
+        let mut columns = memory::filled(Self::PADDING, rows * width)?;
+        let mut values = memory::zeros(rows * width)?;
         for entries in sorted.filled_rows() {
             for (k, &(row, column, value)) in entries.iter().take(width).enumerate() {
                 columns[k * rows + row as usize] = column as i32;
                 values[k * rows + row as usize] = value;
             }
         }
-        Self {
+        Ok(Self {
             shape: sorted.shape(),
             width,
             columns,
             values,
-        }
+        })
     }
 
     /// The places of each row.

@@ -1,117 +1,31 @@
 //! HYB: ELL for the regular part of each row, and triplets for the rest.
 
-use std::str::FromStr;
-
-use super::{Coo, Ell, FormatError, Scalar, Sparse};
-use crate::error::{Error, Result};
-use crate::sparse::matrix::check_count;
-
-/// How the width of HYB's ELL part is chosen.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub enum EllWidth {
-    /// The mean number of entries in a row, rounded up.
-    #[default]
-    Auto,
-    /// The longest row. Refused above `(2 entries - 1) / rows + 1`.
-    Max,
-    /// This width, refused likewise.
-    User(usize),
-    /// The smallest width at which the rows that are still longer are fewer than
-    /// `rows / relative_speed`, or fewer than `breakeven`.
-    Optimal {
-        /// How many times faster a product gets through a place of ELL than through a triplet.
-        relative_speed: f64,
-        /// The fewest rows that make another ELL column pay.
-        breakeven: usize,
-    },
-}
-
-impl EllWidth {
-    /// The usual `relative_speed` of [`Self::Optimal`].
-    pub const RELATIVE_SPEED: f64 = 3.0;
-    /// The usual `breakeven` of [`Self::Optimal`].
-    pub const BREAKEVEN: usize = 4096;
-    /// [`Self::Optimal`] with those two.
-    pub const OPTIMAL: Self = Self::Optimal {
-        relative_speed: Self::RELATIVE_SPEED,
-        breakeven: Self::BREAKEVEN,
-    };
-
-    /// The width for a sorted matrix.
-    pub(super) fn resolve<T: Scalar>(self, sorted: &Coo<T>) -> Result<usize> {
-        let (rows, entries) = (sorted.rows(), sorted.entries().len());
-        let mut lengths: Vec<usize> = sorted.filled_rows().map(<[_]>::len).collect();
-        lengths.sort_unstable();
-        let longest = lengths.last().copied().unwrap_or(0);
-        let within_limit = |width: usize| {
-            let limit = (2 * entries).saturating_sub(1) / rows.max(1) + 1;
-            if width > limit {
-                return Err(FormatError::EllWidth {
-                    width,
-                    limit,
-                    entries,
-                    rows,
-                });
-            }
-            Ok(width)
-        };
-        let width = match self {
-            Self::Auto => entries.div_ceil(rows.max(1)),
-            Self::Max => within_limit(longest)?,
-            Self::User(width) => within_limit(width)?,
-            Self::Optimal {
-                relative_speed,
-                breakeven,
-            } => {
-                if !(relative_speed.is_finite() && relative_speed > 0.0) {
-                    return Err(Error::Unsupported(format!(
-                        "the relative speed must be finite and above 0, not {relative_speed}"
-                    )));
-                }
-                let few_are_longer = |&width: &usize| {
-                    let longer = lengths.len() - lengths.partition_point(|&length| length <= width);
-                    longer < breakeven || longer as f64 * relative_speed < rows as f64
-                };
-                (0..longest).find(few_are_longer).unwrap_or(longest)
-            }
-        };
-        check_count("places of ELL", rows * width)?;
-        Ok(width)
-    }
-}
-
-impl FromStr for EllWidth {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text {
-            "auto" => Ok(Self::Auto),
-            "max" => Ok(Self::Max),
-            "optimal" => Ok(Self::OPTIMAL),
-            _ => text.parse().map(Self::User).map_err(|_| {
-                Error::Unsupported(format!("`{text}` is not auto, max, optimal or a width"))
-            }),
-        }
-    }
-}
+use super::ell::Ell;
+use super::ell_width::EllWidth;
+use super::traits::{Scalar, Sparse, sorted};
+use crate::error::Result;
+use crate::sparse::matrix::Coo;
+use crate::sparse::memory;
 
 /// The first entries of each row in ELL, and the rest as triplets in row order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hyb<T = f64> {
-    pub(super) ell: Ell<T>,
+    ell: Ell<T>,
     rest: Coo<T>,
 }
 
 impl<T: Scalar> Hyb<T> {
     /// Splits a matrix. A width that is refused is refused before its memory is asked for.
     pub fn from_coo(coo: &Coo<T>, width: EllWidth) -> Result<Self> {
-        let sorted = coo.to_coo();
+        let sorted = sorted(coo)?;
         let width = width.resolve(&sorted)?;
-        let rest = sorted.filled_rows().flat_map(|row| row.iter().skip(width));
+        let mut rest = Vec::new();
+        for &entry in sorted.filled_rows().flat_map(|row| row.iter().skip(width)) {
+            memory::push(&mut rest, entry)?;
+        }
         Ok(Self {
-            ell: Ell::head_of(&sorted, width),
-            rest: Coo::new(coo.rows(), coo.columns(), rest.copied().collect())?,
+            ell: Ell::head_of(&sorted, width)?,
+            rest: Coo::new(coo.rows(), coo.columns(), rest)?,
         })
     }
 

@@ -2,9 +2,13 @@
 
 use serde::Serialize;
 
-use super::{Bsr, Coo, Csr, Dia, Ell, EllWidth, Sparse, dia};
+use super::compressed::{Bsr, Csr};
+use super::dia::{self, Dia};
+use super::ell::Ell;
+use super::ell_width::EllWidth;
+use super::traits::Sparse;
 use crate::error::Result;
-use crate::sparse::matrix::{MAX_BLOCK_SIZE, Pattern, check_block_size};
+use crate::sparse::matrix::{Coo, MAX_BLOCK_SIZE, Pattern, check_block_size};
 use crate::sparse::order;
 
 /// A description of a matrix. Repeated entries count once, and stored zeros count.
@@ -111,7 +115,7 @@ impl Info {
         let likely_block_size = likely_block_size(&csr);
         let row_lengths = RowLengths::new(&sorted);
         let stored_zeros = csr.values().iter().filter(|&&value| value == 0.0).count();
-        let diagonals = dia::occupied(&sorted).len();
+        let diagonals = dia::occupied(&sorted)?.len();
         let ell_width = ell_width.resolve(&sorted)?;
 
         let side = if block_size > 1 {

@@ -9,10 +9,11 @@ use std::f64::consts::TAU;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::cell_count;
+use super::grid::cell_count;
 use crate::error::{Error, Result};
 use crate::sparse::matrix::block::{Block, blocks_mut, with_block_size};
 use crate::sparse::matrix::{BlockCsr, Pattern, check_block_size};
+use crate::sparse::memory;
 
 /// Pore volume over the time step, in units of the typical transmissibility.
 const STORAGE: f64 = 0.5;
@@ -74,19 +75,17 @@ impl Reservoir {
     pub fn system(&self) -> Result<(BlockCsr, Vec<f64>)> {
         self.check()?;
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
-        let (cells, row_at) = self.cells(&mut random);
-        let mut links = self.faces(&row_at);
-        self.add_wells(&row_at, &mut links, &mut random);
+        let (cells, row_at) = self.cells(&mut random)?;
+        let mut links = self.faces(&row_at)?;
+        self.add_wells(&row_at, &mut links, &mut random)?;
 
         let diagonal = (0..cells.len() as u32).map(|row| (row, row));
         let pairs = links.iter().flat_map(|&(a, b, _)| [(a, b), (b, a)]);
         let pattern = Pattern::from_entries(cells.len(), diagonal.chain(pairs))?;
         let values =
-            with_block_size!(self.block_size, B => assemble::<B>(&pattern, &cells, &links));
+            with_block_size!(self.block_size, B => assemble::<B>(&pattern, &cells, &links))?;
         let matrix = BlockCsr::new(pattern, self.block_size, values)?;
-        let b = (0..matrix.scalar_rows())
-            .map(|_| random.random_range(-1.0..1.0))
-            .collect();
+        let b = memory::collect((0..matrix.scalar_rows()).map(|_| random.random_range(-1.0..1.0)))?;
         Ok((matrix, b))
     }
 
@@ -107,9 +106,9 @@ impl Reservoir {
     }
 
     /// The active cells, and the row of each place in the grid.
-    fn cells(&self, random: &mut ChaCha8Rng) -> (Vec<Cell>, Vec<Option<u32>>) {
+    fn cells(&self, random: &mut ChaCha8Rng) -> Result<(Vec<Cell>, Vec<Option<u32>>)> {
         let [nx, ny, nz] = self.grid;
-        let (mut cells, mut row_at) = (Vec::new(), Vec::new());
+        let (mut cells, mut row_at) = (Vec::new(), memory::with_capacity(nx * ny * nz)?);
         for _ in 0..nz {
             let layer = normal(random);
             let [phase_x, phase_y] = from_fn(|_| random.random_range(0.0..TAU));
@@ -119,6 +118,7 @@ impl Reservoir {
                 row_at.push(active.then_some(cells.len() as u32));
                 if active {
                     let channels = (0.4 * x + phase_x).sin() * (0.25 * y + phase_y).sin();
+                    memory::reserve(&mut cells, 1)?;
                     cells.push(Cell {
                         permeability: (layer + channels + 0.7 * normal(random)).exp(),
                         pressure: (0.15 * x).cos() + (0.1 * y).sin() + 0.05 * normal(random),
@@ -127,7 +127,7 @@ impl Reservoir {
                 }
             }
         }
-        (cells, row_at)
+        Ok((cells, row_at))
     }
 
     fn row(&self, row_at: &[Option<u32>], [x, y, z]: [usize; 3]) -> Option<u32> {
@@ -135,15 +135,17 @@ impl Reservoir {
         (x < nx && y < ny && z < nz).then(|| row_at[(z * ny + y) * nx + x])?
     }
 
-    fn faces(&self, row_at: &[Option<u32>]) -> Vec<Link> {
+    fn faces(&self, row_at: &[Option<u32>]) -> Result<Vec<Link>> {
         let [nx, ny, _] = self.grid;
-        let mut throw_before = vec![0; nx + 1];
+        let mut throw_before = memory::zeros::<usize>(nx + 1)?;
         for fault in 1..=self.faults {
             throw_before[fault * nx / (self.faults + 1)] = 1 + fault % 2;
         }
         let mut links = Vec::new();
         for (place, row) in row_at.iter().enumerate() {
             let (x, y, z) = (place % nx, place / nx % ny, place / (nx * ny));
+            // Two across a fault, and one along each other side.
+            memory::reserve(&mut links, 4)?;
             let mut link = |other, factor| {
                 links.extend(
                     row.zip(self.row(row_at, other))
@@ -157,11 +159,16 @@ impl Reservoir {
             link([x, y + 1, z], 1.0);
             link([x, y, z + 1], VERTICAL);
         }
-        links
+        Ok(links)
     }
 
     /// Eliminating a well's own unknowns links every pair of its cells.
-    fn add_wells(&self, row_at: &[Option<u32>], links: &mut Vec<Link>, random: &mut ChaCha8Rng) {
+    fn add_wells(
+        &self,
+        row_at: &[Option<u32>],
+        links: &mut Vec<Link>,
+        random: &mut ChaCha8Rng,
+    ) -> Result<()> {
         for _ in 0..self.wells {
             let [x, y, top] = self
                 .grid
@@ -170,9 +177,11 @@ impl Reservoir {
             let perforated: Vec<_> = column.take(MAX_PERFORATIONS).collect();
             for (count, &a) in perforated.iter().enumerate() {
                 let factor = 5.0 / perforated.len() as f64;
+                memory::reserve(links, count)?;
                 links.extend(perforated[..count].iter().map(|&b| (a, b, factor)));
             }
         }
+        Ok(())
     }
 }
 
@@ -190,8 +199,8 @@ fn saturation_slope(phase: usize, unknown: usize) -> f64 {
     }
 }
 
-fn assemble<const B: usize>(pattern: &Pattern, cells: &[Cell], links: &[Link]) -> Vec<f64> {
-    let mut values = vec![0.0; pattern.blocks() * B * B];
+fn assemble<const B: usize>(pattern: &Pattern, cells: &[Cell], links: &[Link]) -> Result<Vec<f64>> {
+    let mut values = memory::zeros(pattern.blocks() * B * B)?;
     let blocks = blocks_mut::<B>(&mut values);
     let mut add = |row: u32, column: u32, sign: f64, block: &Block<B>| {
         let at = pattern
@@ -241,5 +250,5 @@ fn assemble<const B: usize>(pattern: &Pattern, cells: &[Cell], links: &[Link]) -
             add(row, down, sign, &by_sink);
         }
     }
-    values
+    Ok(values)
 }

@@ -3,7 +3,11 @@
 use std::sync::Arc;
 
 use super::block::{blocks, blocks_mut, row_times, with_block_size};
-use super::{Coo, MatrixError, Pattern, check_block_size, check_count, check_length};
+use super::check::{check_block_size, check_count, check_length};
+use super::coo::Coo;
+use super::pattern::Pattern;
+use crate::error::MatrixError;
+use crate::sparse::memory;
 
 type Triplet = (u32, u32, f64);
 
@@ -43,7 +47,10 @@ impl BlockCsr {
         block_size: usize,
         triplets: impl IntoIterator<Item = (u32, u32, f64)>,
     ) -> Result<Self, MatrixError> {
-        Coo::new(rows, rows, triplets.into_iter().collect())?.into_blocks(block_size)
+        let mut triplets = triplets.into_iter();
+        let mut entries = memory::with_capacity(triplets.size_hint().0)?;
+        triplets.try_for_each(|triplet| memory::push(&mut entries, triplet))?;
+        Coo::new(rows, rows, entries)?.into_blocks(block_size)
     }
 
     /// Stores every block that has an entry, even a zero. Repeated entries add up.
@@ -54,7 +61,7 @@ impl BlockCsr {
     }
 
     /// Zeros in every block that has an entry. They take no memory until they are written.
-    pub(super) fn zeros_for(coo: &Coo, block_size: usize) -> Result<Self, MatrixError> {
+    fn zeros_for(coo: &Coo, block_size: usize) -> Result<Self, MatrixError> {
         check_block_size(block_size)?;
         let (rows, columns) = (coo.rows(), coo.columns());
         if rows != columns {
@@ -66,12 +73,12 @@ impl BlockCsr {
         let pattern = with_block_size!(block_size, B => {
             Pattern::from_entries(rows / B, runs::<B>(coo.entries()).map(|(place, _)| place))?
         });
-        let values = vec![0.0; pattern.blocks() * block_size.pow(2)];
+        let values = memory::zeros(pattern.blocks() * block_size.pow(2))?;
         Self::new(pattern, block_size, values)
     }
 
     /// Adds entries that lie in the pattern.
-    pub(super) fn add(&mut self, entries: &[Triplet]) {
+    fn add(&mut self, entries: &[Triplet]) {
         with_block_size!(self.block_size, B => self.add_to_blocks::<B>(entries));
     }
 
@@ -149,6 +156,25 @@ impl BlockCsr {
         let mut y = vec![0.0; x.len()];
         self.product(x, &mut y);
         y
+    }
+}
+
+impl Coo {
+    /// [`BlockCsr::from_coo`], but it frees the triplets as the blocks fill, to lower the peak of memory.
+    pub fn into_blocks(self, block_size: usize) -> Result<BlockCsr, MatrixError> {
+        const BATCH: usize = 1 << 16;
+        let mut matrix = BlockCsr::zeros_for(&self, block_size)?;
+        // A vector can give memory back only at its end.
+        let mut rest = self.into_entries();
+        rest.reverse();
+        while !rest.is_empty() {
+            let start = rest.len() - (rest.len() / 8).max(BATCH).min(rest.len());
+            rest[start..].reverse();
+            matrix.add(&rest[start..]);
+            rest.truncate(start);
+            rest.shrink_to_fit();
+        }
+        Ok(matrix)
     }
 }
 

@@ -1,6 +1,9 @@
 //! Scalar triplets.
 
-use super::{BlockCsr, MatrixError, check_count, check_entry};
+use std::mem::swap;
+
+use super::check::{check_count, check_entry};
+use crate::error::MatrixError;
 
 /// A scalar matrix of any shape, as zero-based `(row, column, value)` triplets.
 ///
@@ -46,23 +49,18 @@ impl<T> Coo<T> {
     pub fn entries(&self) -> &[(u32, u32, T)] {
         &self.entries
     }
-}
 
-impl Coo {
-    /// [`BlockCsr::from_coo`], but it frees the triplets as the blocks fill, to lower the peak of memory.
-    pub fn into_blocks(self, block_size: usize) -> Result<BlockCsr, MatrixError> {
-        const BATCH: usize = 1 << 16;
-        let mut matrix = BlockCsr::zeros_for(&self, block_size)?;
-        // A vector can give memory back only at its end.
-        let mut rest = self.entries;
-        rest.reverse();
-        while !rest.is_empty() {
-            let start = rest.len() - (rest.len() / 8).max(BATCH).min(rest.len());
-            rest[start..].reverse();
-            matrix.add(&rest[start..]);
-            rest.truncate(start);
-            rest.shrink_to_fit();
+    /// The transpose, in the same memory.
+    pub(crate) fn into_transposed(mut self) -> Self {
+        for (row, column, _) in &mut self.entries {
+            swap(row, column);
         }
-        Ok(matrix)
+        swap(&mut self.rows, &mut self.columns);
+        self
+    }
+
+    /// The triplets, without a copy.
+    pub(crate) fn into_entries(self) -> Vec<(u32, u32, T)> {
+        self.entries
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{MatrixError, check_count, check_entry};
+use super::check::{check_count, check_entry};
+use crate::error::MatrixError;
+use crate::sparse::memory;
 
 /// A square pattern in compressed rows, each sorted and free of repeats.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,20 +47,20 @@ impl Pattern {
         entries: impl Iterator<Item = (u32, u32)> + Clone,
     ) -> Result<Self, MatrixError> {
         check_count("block rows", rows)?;
-        let mut ends = vec![0; rows + 1];
+        let mut ends = memory::zeros::<usize>(rows + 1)?;
         entries.clone().try_for_each(|(row, column)| {
             check_entry(row, column, rows, rows).map(|()| ends[row as usize + 1] += 1)
         })?;
         for row in 0..rows {
             ends[row + 1] += ends[row];
         }
-        let mut columns = vec![0; ends[rows]];
+        let mut columns = memory::zeros(ends[rows])?;
         entries.for_each(|(row, column)| {
             columns[ends[row as usize]] = column;
             ends[row as usize] += 1;
         });
 
-        let mut row_starts = vec![0; rows + 1];
+        let mut row_starts = memory::zeros(rows + 1)?;
         let (mut start, mut kept) = (0, 0);
         for (row, &end) in ends[..rows].iter().enumerate() {
             columns[start..end].sort_unstable();
@@ -141,10 +143,14 @@ impl Pattern {
 
     /// The pattern of the transpose.
     pub fn transposed(&self) -> Self {
+        memory::or_abort(self.try_transposed())
+    }
+
+    /// [`Self::transposed`], or the memory that it lacks.
+    pub(crate) fn try_transposed(&self) -> Result<Self, MatrixError> {
         Self::from_entries(
             self.rows(),
             self.entries().map(|(row, column)| (column, row)),
         )
-        .expect("a transpose has the same sizes")
     }
 }

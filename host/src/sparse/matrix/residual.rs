@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Pattern;
 use super::block::{Block, blocks, with_block_size};
+use super::pattern::Pattern;
 
 /// A sum, and what rounding has taken from it.
 #[derive(Clone, Copy, Default)]

@@ -1,6 +1,8 @@
 //! Checks and norms that hold over the whole range of `f64`.
 
-use super::{MatrixError, Pattern, check_length};
+use super::check::check_length;
+use super::pattern::Pattern;
+use crate::error::MatrixError;
 
 /// The 2-norm, free of overflow and underflow in the squares.
 pub fn norm(vector: &[f64]) -> f64 {
