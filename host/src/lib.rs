@@ -89,7 +89,6 @@ pub use device::cycles::Cycles;
 pub use device::opencl;
 pub use error::{Error, ErrorKind, FactorError, Result, TermError, WellError};
 pub use ilufab_rdf::Config;
-pub use io::mtx;
 pub use options::{BackendKind, Method, Options, Ordering, Precision, Precond, Sweeps};
 pub use rdf::opm;
 #[cfg(feature = "mpi")]
@@ -101,15 +100,45 @@ pub use solver::{
 pub use sparse::wells::{Well, Wells};
 pub use sparse::{generate, matrix};
 
-/// Storage formats for sparse matrices.
 pub mod formats {
+    //! Storage formats for sparse matrices of any shape, in `f32` or `f64`.
+    //!
+    //! Each format is made from a [`Coo`] and is a [`Sparse`], which gives it a product and the way
+    //! back. [`npz`] reads and writes them as SciPy does, and [`Info`] helps to choose among them.
+    //!
+    //! ```
+    //! use ilufab::formats::{Csr, EllWidth, Hyb, IndexBase, Sparse};
+    //!
+    //! let csr = Csr::from_arrays((2, 3), IndexBase::One, &[1, 3, 4], &[1, 3, 2], &[1.0, 2.0, 3.0])?;
+    //! let hyb = Hyb::from_coo(&csr.to_coo(), EllWidth::User(1))?;
+    //! assert_eq!(hyb.times(&[1.0, 1.0, 1.0])?, [3.0, 3.0]);
+    //! assert_eq!(Csr::from_coo(&hyb.to_coo()), csr);
+    //! # Ok::<(), ilufab::Error>(())
+    //! ```
+
     pub use crate::io::npz;
     pub use crate::sparse::formats::*;
 }
 
+pub mod mtx {
+    //! MatrixMarket files, plain or gzipped. The readers also take [SciPy's `.npz`](crate::formats::npz).
+    //!
+    //! Reading streams, and memory follows what a file holds, never what it declares.
+
+    pub use crate::error::ParseError;
+    pub use crate::io::contents::Contents;
+    pub use crate::io::mtx::{
+        MAX_LINE, SPARE_TEXT, TEXT_PER_ENTRY, write_contents, write_coo, write_matrix,
+        write_vectors,
+    };
+    pub use crate::io::read::{
+        ROWS_PER_ENTRY, SPARE_ROWS, parse, read, read_share, read_vector, read_vectors, share,
+    };
+}
+
 // Hidden items serve the command and the tests, and may change in any release.
 #[doc(hidden)]
-pub use {io::output, method::factor, sparse::arrangement::Arrangement, sparse::order};
+pub use {io::output, io::text, method::factor, sparse::arrangement::Arrangement, sparse::order};
 
 #[doc(hidden)]
 pub mod backend {

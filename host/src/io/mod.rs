@@ -1,5 +1,8 @@
-//! Files, with a module for each format.
+//! Files: a module for each format, and [`read`], which opens any of them.
 
+pub mod contents;
 pub mod mtx;
 pub mod npz;
 pub mod output;
+pub mod read;
+pub mod text;

@@ -3,64 +3,116 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Has `write` fill a temporary file, which then takes the place of `path`.
+/// A file about to be written: a temporary file is filled, and then takes its place.
 ///
 /// On any failure an existing file stays as it was. A device, a pipe or the file behind standard
 /// output is written directly.
-pub fn write_atomically(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
-) -> Result<()> {
-    let fill = |file: &File| {
-        let mut buffered = BufWriter::with_capacity(1 << 16, file);
-        write(&mut buffered)?;
-        buffered.flush()
-    };
-    match fs::metadata(path) {
-        #[cfg(unix)]
-        Ok(existing) if let Some(stdout) = as_stdout(&existing) => match fill(&stdout) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            written => written,
-        },
-        Ok(existing) if !existing.is_file() => File::create(path).and_then(|file| fill(&file)),
-        Ok(existing) => fs::canonicalize(path).and_then(|target| {
-            replace(&target, |file| {
-                file.set_permissions(existing.permissions())?;
-                fill(file)
-            })
-        }),
-        Err(absent) if absent.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
-            Ok(target) => replace(&path.with_file_name("").join(target), fill),
-            Err(_) => replace(path, fill),
-        },
-        Err(error) => Err(error),
-    }
-    .map_err(Error::io(path))
+pub struct Output<'a> {
+    path: &'a Path,
+    destination: Destination,
 }
 
-/// [`write_atomically`], through gzip if the name ends in `.gz`.
-pub fn write_text(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    write_atomically(path, |file| {
-        if path.extension().is_none_or(|extension| extension != "gz") {
-            return write(file);
+enum Destination {
+    #[cfg(unix)]
+    Stdout(File),
+    /// Opened only to be written, since a pipe waits for its reader.
+    Direct,
+    Replacement {
+        temporary: NamedTempFile,
+        target: PathBuf,
+    },
+}
+
+impl<'a> Output<'a> {
+    /// Makes the temporary file, which goes again if this is dropped unwritten.
+    pub fn create(path: &'a Path) -> Result<Self> {
+        let destination = Destination::of(path).map_err(Error::io(path))?;
+        Ok(Self { path, destination })
+    }
+
+    /// What a process that ends before the write does must remove.
+    pub fn temporary(&self) -> Option<&Path> {
+        match &self.destination {
+            Destination::Replacement { temporary, .. } => Some(temporary.path()),
+            _ => None,
         }
-        let mut buffered = BufWriter::new(GzEncoder::new(file, Compression::fast()));
-        write(&mut buffered)?;
-        buffered.into_inner()?.try_finish()
-    })
+    }
+
+    /// Has `write` fill the file, and puts it in its place.
+    pub fn write(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let fill = |file: &File| {
+            let mut buffered = BufWriter::with_capacity(1 << 16, file);
+            write(&mut buffered)?;
+            buffered.flush()
+        };
+        match self.destination {
+            #[cfg(unix)]
+            Destination::Stdout(stdout) => match fill(&stdout) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+                written => written,
+            },
+            Destination::Direct => File::create(self.path).and_then(|file| fill(&file)),
+            Destination::Replacement { temporary, target } => fill(temporary.as_file())
+                .and_then(|()| temporary.as_file().sync_all())
+                .and_then(|()| Ok(temporary.persist(target).map(drop)?)),
+        }
+        .map_err(Error::io(self.path))
+    }
+
+    /// [`Self::write`], through gzip if the name ends in `.gz`.
+    pub fn write_text(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        if self
+            .path
+            .extension()
+            .is_none_or(|extension| extension != "gz")
+        {
+            return self.write(write);
+        }
+        self.write(|file| {
+            let mut buffered = BufWriter::new(GzEncoder::new(file, Compression::fast()));
+            write(&mut buffered)?;
+            buffered.into_inner()?.try_finish()
+        })
+    }
+}
+
+/// [`Output::write_text`], in one step.
+pub fn write_text(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    Output::create(path)?.write_text(write)
+}
+
+impl Destination {
+    fn of(path: &Path) -> io::Result<Self> {
+        let (target, permissions) = match fs::metadata(path) {
+            #[cfg(unix)]
+            Ok(existing) if let Some(stdout) = as_stdout(&existing) => {
+                return Ok(Self::Stdout(stdout));
+            }
+            Ok(existing) if !existing.is_file() => return Ok(Self::Direct),
+            Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
+            Err(absent) if absent.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
+                Ok(target) => (path.with_file_name("").join(target), None),
+                Err(_) => (path.to_owned(), None),
+            },
+            Err(error) => return Err(error),
+        };
+        let temporary = tempfile::Builder::new()
+            .prefix(".ilufab")
+            .make_in(target.parent().unwrap_or(&target), |path| {
+                File::create_new(path)
+            })?;
+        if let Some(permissions) = permissions {
+            temporary.as_file().set_permissions(permissions)?;
+        }
+        Ok(Self::Replacement { temporary, target })
+    }
 }
 
 /// Standard output, if it is that file. Opening or replacing it would lose what it holds.
@@ -72,36 +124,4 @@ fn as_stdout(file: &fs::Metadata) -> Option<File> {
     let stdout = File::from(io::stdout().as_fd().try_clone_to_owned().ok()?);
     let own = stdout.metadata().ok()?;
     ((own.dev(), own.ino()) == (file.dev(), file.ino())).then_some(stdout)
-}
-
-fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    let folder = target.parent().unwrap_or(target);
-    let mut registry = unfinished();
-    let temporary = tempfile::Builder::new()
-        .prefix(".ilufab")
-        .make_in(folder, |path| File::create_new(path))?;
-    let name = temporary.path().to_owned();
-    registry.push(name.clone());
-    drop(registry);
-
-    let filled = fill(temporary.as_file()).and_then(|()| temporary.as_file().sync_all());
-    let mut registry = unfinished();
-    registry.retain(|other| *other != name);
-    filled.and_then(|()| {
-        temporary
-            .persist(target)
-            .map(drop)
-            .map_err(|failed| failed.error)
-    })
-}
-
-/// Removes the temporary files of writes in progress and ends the process: for a thread that
-/// waits for signals.
-pub fn exit_discarding_unfinished(status: i32) -> ! {
-    // The lock is held to the end, so that no write can begin or finish meanwhile.
-    let registry = unfinished();
-    for path in registry.iter() {
-        let _ = fs::remove_file(path);
-    }
-    std::process::exit(status)
 }

@@ -1,6 +1,5 @@
 //! Making, reading and writing a file.
 
-use std::io::Write;
 use std::path::Path;
 
 use ilufab_rdf::file::{File, Layout, Native};
@@ -9,7 +8,7 @@ use serde::Serialize;
 use super::opm::{self, Buffers, ColorOrder, Encoder, Limits};
 use crate::device::accelerator;
 use crate::error::{Error, Result};
-use crate::io::output::write_atomically;
+use crate::io::output::Output;
 use crate::options::{Options, Ordering};
 use crate::sparse::arrangement::Arrangement;
 use crate::sparse::matrix::{BlockCsr, check_block_size, check_values};
@@ -117,7 +116,13 @@ impl RdfFile {
 
     /// Writes the file, atomically.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |out| out.write_all(&self.file.to_bytes()))
+        self.write_to(Output::create(path.as_ref())?)
+    }
+
+    /// [`Self::write`], for a caller that watches over the temporary file.
+    #[doc(hidden)]
+    pub fn write_to(&self, output: Output) -> Result<()> {
+        output.write(|out| out.write_all(&self.file.to_bytes()))
     }
 
     /// The order in which the buffers hold the block rows.

@@ -220,3 +220,54 @@ fn scipy_reads_ours_and_we_read_its() {
         );
     }
 }
+
+/// A file of one array, in the second version of the format.
+fn lone_array(header: &str, data: &[u8]) -> Vec<u8> {
+    let length = (header.len() as u32).to_le_bytes();
+    [b"\x93NUMPY\x02\x00", &length[..], header.as_bytes(), data].concat()
+}
+
+#[test]
+fn a_header_is_read_in_any_order_and_spacing() {
+    let by_columns = r#"{"shape":(2,3) , "fortran_order" : True,"descr":">i2"}  "#;
+    let by_rows = "{'descr': '<u2', 'fortran_order': False, 'shape': (2, 3), }\n";
+    let expected = coo(2, 3, (0..6).map(|at| (at / 3, at % 3, f64::from(at))));
+    for (header, data) in [
+        (by_columns, [0, 3, 1, 4, 2, 5].map(u16::to_be_bytes)),
+        (by_rows, [0, 1, 2, 3, 4, 5].map(u16::to_le_bytes)),
+    ] {
+        let bytes = lone_array(header, data.as_flattened());
+        assert_eq!(mtx::parse(&bytes[..], "a.npy").unwrap().coo, expected);
+    }
+}
+
+#[test]
+fn a_malformed_header_is_refused() {
+    let header =
+        |shape: &str| format!("{{'descr': '<f8', 'fortran_order': True, 'shape': {shape}}}");
+    let sound = lone_array(&header("(1,)"), &[0; 8]);
+    assert!(mtx::parse(&sound[..], "a.npy").is_ok());
+
+    let (nested, many) = ("(".repeat(100_000), format!("({})", "1,".repeat(65)));
+    let shapes = [
+        "(2,)",
+        "(-1,)",
+        "(,)",
+        "(1,",
+        "(0, 4294967296, 4294967296)",
+        "(1,), 'more': 1",
+        &nested,
+        &many,
+    ];
+    let headers = shapes
+        .map(header)
+        .into_iter()
+        .chain(["{}".into(), "{'shape': (1,)}".into()]);
+    let mut files: Vec<_> = headers.map(|it| lone_array(&it, &[0; 8])).collect();
+    files.extend((6..sound.len()).map(|end| sound[..end].to_vec()));
+    files.push([&sound[..8], &[0xff; 4], &sound[12..]].concat());
+    for bytes in files {
+        let error = mtx::parse(&bytes[..], "a.npy").unwrap_err();
+        assert_says(error, &["a.npy", "damaged or cut short"]);
+    }
+}

@@ -187,3 +187,18 @@ fn a_file_runs_on_its_own_configuration_like_its_matrix() {
         assert_says(message, &["\"small\", not \"u280\""]);
     }
 }
+
+#[test]
+fn an_order_may_come_as_utf_16() {
+    let folder = with_model();
+    folder.ok("rdf encode A.mtx --layout opm --ordering color -o A.rdf");
+    let text = format!("\u{feff}{}", folder.ok("rdf dump A.rdf"));
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        folder.write(
+            "order.json",
+            text.encode_utf16().flat_map(bytes).collect::<Vec<_>>(),
+        );
+        folder.ok("rdf encode A.mtx --layout opm --order-from order.json -o again.rdf");
+        assert!(folder.read("again.rdf") == folder.read("A.rdf"));
+    }
+}

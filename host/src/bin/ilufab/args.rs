@@ -8,7 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ilufab::hardware::Bitstream;
 use ilufab::matrix::BlockCsr;
 use ilufab::{
-    BackendKind, Config, Error, Method, Options, Ordering, Precision, Precond, Result, Sweeps, mtx,
+    BackendKind, Config, Error, ErrorKind, Method, Options, Ordering, Precision, Precond, Result,
+    Sweeps, mtx,
 };
 
 /// Parses one of the library's named choices.
@@ -42,6 +43,14 @@ pub fn sides<const N: usize>(grid: &[usize], default: [usize; N]) -> Result<[usi
     }
 }
 
+/// For `map_err`: names the file, if the error is its fault.
+pub fn blame(path: &Path) -> impl FnOnce(Error) -> Error {
+    move |error| match error.kind() {
+        ErrorKind::Input => Error::Unsupported(format!("{}: {error}", path.display())),
+        _ => error,
+    }
+}
+
 /// How a matrix file is cut into blocks.
 #[derive(clap::Args)]
 pub struct Blocking {
@@ -58,9 +67,7 @@ impl Blocking {
 
     /// The matrix of a file's contents.
     pub fn cut(&self, contents: mtx::Contents, path: &Path) -> Result<BlockCsr> {
-        contents
-            .into_blocks(self.block_size)
-            .map_err(|error| Error::Unsupported(format!("{}: {error}", path.display())))
+        contents.into_blocks(self.block_size).map_err(blame(path))
     }
 
     /// Reads `A` and `b`. Without a file, `b` is `A` times ones.

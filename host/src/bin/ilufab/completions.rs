@@ -1,6 +1,5 @@
 //! `ilufab completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use ilufab::Result;
 
@@ -19,14 +18,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args, mut command: clap::Command) -> Result<Outcome> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        args.shell,
-        &mut crate::Cli::command(),
-        "ilufab",
-        &mut script,
-    );
+    clap_complete::generate(args.shell, &mut command, "ilufab", &mut script);
     let script = String::from_utf8_lossy(&script);
     let mut outcome = Outcome::default();
     outcome.text(&script);

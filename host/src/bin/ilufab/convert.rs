@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use ilufab::formats::npz::{self, Format};
 use ilufab::formats::{Dia, EllWidth, Sparse};
-use ilufab::{Error, Precision, Result, mtx, output};
+use ilufab::{Error, Precision, Result, mtx};
 use serde::Serialize;
 use serde_json::json;
 
@@ -13,6 +13,7 @@ use crate::args::{Blocking, choice};
 use crate::out_files::out_file;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
+use crate::unfinished;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -144,11 +145,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     contents.set_block_size(args.blocking.block_size)?;
     let (coo, side) = (&contents.coo, contents.block_size.unwrap_or(1));
     progress.stage("writing");
-    match (format, args.values.unwrap_or(contents.precision)) {
-        (None, _) => output::write_text(&args.out, |out| mtx::write_contents(out, &contents)),
-        (Some(format), Precision::F32) => npz::write(&args.out, &coo.to_f32()?, format, side),
-        (Some(format), _) => npz::write(&args.out, coo, format, side),
-    }?;
+    let precision = args.values.unwrap_or(contents.precision);
+    unfinished::write(&args.out, |output| match (format, precision) {
+        (None, _) => output.write_text(|out| mtx::write_contents(out, &contents)),
+        (Some(format), Precision::F32) => npz::write_to(output, &coo.to_f32()?, format, side),
+        (Some(format), _) => npz::write_to(output, coo, format, side),
+    })?;
 
     let mut outcome = Outcome::default();
     let ((rows, columns), entries) = (coo.shape(), coo.entries().len());

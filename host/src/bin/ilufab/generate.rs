@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::BlockCsr;
-use ilufab::{Error, Result, mtx, output};
+use ilufab::{Error, Result, mtx};
 
 use crate::args::sides;
 use crate::out_files::{check_distinct, mtx_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
+use crate::unfinished;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -98,7 +99,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let progress = Progress::start("generating");
     let (matrix, b) = args.system()?;
     progress.stage("writing");
-    output::write_text(&args.out, |out| mtx::write_matrix(out, &matrix))?;
+    unfinished::write_text(&args.out, |out| mtx::write_matrix(out, &matrix))?;
     let mut outcome = Outcome::default();
     outcome.matrix(args.out.display(), &matrix);
     outcome.write_vectors(args.rhs.as_deref(), b.len(), &b)?;

@@ -12,12 +12,12 @@ use ilufab::matrix::{BlockCsr, Pattern};
 use ilufab::rdf::{RdfFile, Schedule};
 use ilufab::{
     Analysis, Arrangement, BackendKind, Error, Options, Result, TriangularAnalysis, TriangularForm,
-    output,
 };
 
 use crate::args::Device;
 use crate::out_files::out_file;
 use crate::outcome::Outcome;
+use crate::{threads, unfinished};
 
 /// Whether the simulation is recorded.
 #[derive(clap::Args)]
@@ -44,7 +44,8 @@ impl Recording {
         let (reader, writer) = io::pipe().map_err(Error::io(path))?;
         link.waveform.set(Some(writer));
         thread::scope(|scope| {
-            let storing = scope.spawn(|| store(reader, path));
+            let storing = threads::builder().spawn_scoped(scope, || store(reader, path));
+            let storing = storing.map_err(threads::refused)?;
             let outcome = command(&link);
             drop(link);
             // A file that cannot be written also stops the simulator, so it is the cause to give.
@@ -62,7 +63,7 @@ fn store(reader: PipeReader, path: &Path) -> Result<()> {
     if reader.fill_buf().map_err(Error::io(path))?.is_empty() {
         return Ok(());
     }
-    output::write_text(path, |out| io::copy(&mut reader, out).map(drop))
+    unfinished::write_text(path, |out| io::copy(&mut reader, out).map(drop))
 }
 
 fn only_for(flag: &str, backend: BackendKind, device: &Device) -> Error {

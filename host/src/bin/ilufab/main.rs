@@ -1,5 +1,6 @@
 //! The `ilufab` command: parses, dispatches, and turns outcomes into exit statuses.
 
+mod allocator;
 mod apply;
 mod args;
 mod bench;
@@ -8,21 +9,28 @@ mod convert;
 #[cfg(feature = "sim")]
 mod design;
 mod devices;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod drivers;
+mod ending;
 mod generate;
 mod info;
 mod link;
 mod out_files;
+#[cfg(unix)]
+mod out_of_memory;
 mod outcome;
 mod progress;
 mod rdf;
 mod report;
 mod solve;
+mod threads;
 mod trsv;
+mod unfinished;
 mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use outcome::Outcome;
 
@@ -32,7 +40,8 @@ Examples:
   ilufab solve A.mtx b.mtx --backend cpu -o x.mtx
   ilufab generate reservoir --grid 40x40x20 -o A.mtx.gz
 
-Exit status: 0 done, 1 numerical failure, 2 bad input or usage, 3 device missing or failed.";
+Exit status: 0 done, 1 numerical failure, 2 bad input or usage, 3 device missing or failed,
+or out of memory.";
 
 /// Solves block-sparse systems with ILU-preconditioned BiCGStab or GMRES on an FPGA pipeline, a GPU or the CPU.
 #[derive(Parser)]
@@ -75,28 +84,42 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
         Command::Devices(_) => devices::run(),
         #[cfg(feature = "sim")]
         Command::Design(command) => design::run(&command),
-        Command::Completions(args) => completions::run(&args),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
     }
 }
 
 /// Has Ctrl-C and a scheduler's SIGTERM remove unfinished files before they end the process.
 #[cfg(unix)]
-fn watch_signals() -> std::io::Result<()> {
+fn watch_signals() -> ilufab::Result<()> {
     use signal_hook::consts::{SIGINT, SIGTERM};
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
-    std::thread::spawn(move || {
+    // Without the watch a signal still ends the process, and the output file is still untouched.
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else {
+        return Ok(());
+    };
+    let watch = threads::builder().spawn(move || {
         if let Some(signal) = signals.forever().next() {
-            ilufab::output::exit_discarding_unfinished(128 + signal);
+            unfinished::discard();
+            std::process::exit(128 + signal);
         }
     });
-    Ok(())
+    watch.map(drop).map_err(threads::refused)
 }
 
 fn main() -> ExitCode {
-    // Without the watch a signal still ends the process, and the output file is still untouched.
+    // Memory may run out before the arguments are parsed.
+    let json = std::env::args_os().any(|arg| arg == "--json");
     #[cfg(unix)]
-    let _ = watch_signals();
+    {
+        let failure = match std::env::args_os().skip(1).find(|arg| arg != "--json") {
+            Some(command) if command == "solve" => solve::failed,
+            _ => Outcome::from,
+        };
+        let ready = out_of_memory::catch(json.then_some(failure)).and_then(|()| watch_signals());
+        if let Err(error) = ready {
+            return failure(error).print(json);
+        }
+    }
     match Cli::try_parse() {
         #[cfg(feature = "mpi")]
         Ok(Cli {
@@ -106,7 +129,7 @@ fn main() -> ExitCode {
         Ok(cli) => run(cli.command)
             .unwrap_or_else(Outcome::from)
             .print(cli.json),
-        Err(usage) if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+        Err(usage) if usage.use_stderr() && json => {
             let message = usage.to_string();
             let message = message.trim_start_matches("error: ").trim_end();
             Outcome::from(ilufab::Error::Unsupported(message.into())).print(true)

@@ -6,10 +6,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use ilufab::backend::Cycles;
-use ilufab::matrix::BlockCsr;
-use ilufab::{Error, ErrorKind, Options, Result, mtx, output};
+use ilufab::matrix::{BlockCsr, MatrixError};
+use ilufab::{Error, ErrorKind, Options, Result, mtx};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+
+use crate::{allocator, ending, unfinished};
 
 const ASSUMED_MHZ: f64 = ilufab_rdf::card::CLOCK_MHZ as f64;
 
@@ -157,17 +159,26 @@ impl Outcome {
         values: &[f64],
     ) -> Result<()> {
         if let Some(path) = path.filter(|_| !self.has_failed()) {
-            output::write_text(path, |out| mtx::write_vectors(out, length, values))?;
+            unfinished::write_text(path, |out| mtx::write_vectors(out, length, values))?;
             self.line("wrote", path.display());
         }
         Ok(())
     }
 
+    /// The JSON object of a failure.
+    #[cfg(unix)]
+    pub fn json(self) -> String {
+        Value::Object(self.fields).to_string()
+    }
+
     pub fn print(mut self, json: bool) -> ExitCode {
         self.fields.entry("status").or_insert("ok".into());
-        let printed = to_stdout(|out| match json {
-            true => writeln!(out, "{}", Value::Object(self.fields)),
-            false => out.write_all(self.summary.as_bytes()),
+        let printed = to_stdout(|out| {
+            ending::claim();
+            match json {
+                true => writeln!(out, "{}", Value::Object(self.fields)),
+                false => out.write_all(self.summary.as_bytes()),
+            }
         });
         let unprinted = printed.err().map(|error| (error.kind(), error.to_string()));
         let Some((kind, message)) = self.failure.or(unprinted) else {
@@ -180,6 +191,13 @@ impl Outcome {
 
 impl From<Error> for Outcome {
     fn from(error: Error) -> Self {
+        // The standard library's readers say no more than these words.
+        let error = match allocator::refused() {
+            Some(bytes) if error.to_string().ends_with("out of memory") => {
+                MatrixError::OutOfMemory { bytes }.into()
+            }
+            _ => error,
+        };
         let status = match error.kind() {
             ErrorKind::Numerical => "numerical_error",
             ErrorKind::Input => "input_error",

@@ -1,9 +1,12 @@
 //! Progress on standard error, shown only on a terminal and cleared at the end.
 
+use std::thread;
 use std::time::Duration;
 
 use ilufab::Step;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::threads;
 
 const TICKS: u64 = 1000;
 
@@ -12,10 +15,16 @@ pub struct Progress(ProgressBar);
 impl Progress {
     /// Starts with the name of the first stage.
     pub fn start(stage: &'static str) -> Self {
-        let progress = Self(ProgressBar::new(TICKS).with_finish(ProgressFinish::AndClear));
+        let progress = Self(ProgressBar::new(TICKS));
         progress.stage(stage);
         if !progress.0.is_hidden() {
-            progress.0.enable_steady_tick(Duration::from_millis(200));
+            // indicatif's own ticker panics if its thread cannot start. A spinner may stand still.
+            let bar = progress.0.downgrade();
+            let _ = threads::builder().spawn(move || {
+                while bar.upgrade().map(|bar| bar.tick()).is_some() {
+                    thread::sleep(Duration::from_millis(200));
+                }
+            });
         }
         progress
     }
@@ -44,5 +53,11 @@ impl Progress {
         self.0
             .set_style(ProgressStyle::with_template(template).expect("a fixed template"));
         self.0.set_message(message);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
     }
 }

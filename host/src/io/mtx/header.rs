@@ -2,9 +2,7 @@
 
 use std::io::BufRead;
 
-use super::lines::{Lines, quote, whole_number};
-use super::{Contents, Parsed};
-use crate::options::Precision;
+use super::lines::{Lines, Parsed, quote, whole_number};
 use crate::sparse::matrix::MAX_INDEX;
 
 const KEPT_COMMENTS: usize = 40;
@@ -23,7 +21,6 @@ pub struct Header {
     pub pattern: bool,
     pub symmetry: Symmetry,
     pub block_size: Option<usize>,
-    pub precision: Precision,
     pub comments: Vec<String>,
     pub rows: usize,
     pub columns: usize,
@@ -53,21 +50,6 @@ impl Header {
         }
         header.read_sizes(lines)?;
         Ok(header)
-    }
-
-    /// What a file of another format would have declared.
-    pub fn of(contents: &Contents) -> Self {
-        Self {
-            dense: false,
-            pattern: false,
-            symmetry: Symmetry::General,
-            block_size: contents.block_size,
-            precision: contents.precision,
-            comments: Vec::new(),
-            rows: contents.coo.rows(),
-            columns: contents.coo.columns(),
-            entries: contents.coo.entries().len(),
-        }
     }
 
     fn from_banner(line: &[u8]) -> Parsed<Self> {
@@ -104,7 +86,6 @@ impl Header {
             pattern,
             symmetry,
             block_size: None,
-            precision: Precision::F64,
             comments: Vec::new(),
             rows: 0,
             columns: 0,

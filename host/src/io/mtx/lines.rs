@@ -2,7 +2,16 @@
 
 use std::io::{BufRead, ErrorKind, Read};
 
-use super::{MAX_LINE, Parsed, SPARE_TEXT, TEXT_PER_ENTRY};
+/// The longest line, in bytes.
+pub const MAX_LINE: usize = 1 << 20;
+/// How much text, after decompression, a file may have beyond [`TEXT_PER_ENTRY`] for each entry.
+pub const SPARE_TEXT: u64 = 16 << 20;
+/// The bytes of text that each entry adds to a file's allowance.
+pub const TEXT_PER_ENTRY: u64 = 256;
+
+/// The cause of a [`ParseError`](crate::error::ParseError), which gets its place from the line
+/// being read.
+pub type Parsed<T> = Result<T, String>;
 
 pub struct Lines<R> {
     source: R,

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use super::Contents;
+use crate::io::contents::Contents;
 use crate::sparse::matrix::{BlockCsr, Coo};
 
 const COORDINATE: &str = "%%MatrixMarket matrix coordinate real general";

@@ -4,16 +4,12 @@
 //! recognises all of them, and also `numpy.save`'s `.npy`, in which a right-hand side often comes.
 
 mod archive;
+mod array;
+mod header;
 mod read;
 mod write;
 
-pub(crate) use read::parse;
+pub(crate) use read::{parse, recognises};
+#[doc(hidden)]
+pub use write::write_to;
 pub use write::{Format, write};
-
-const ARCHIVE_MAGIC: &[u8] = b"PK";
-const ARRAY_MAGIC: &[u8] = b"\x93NUMPY";
-
-/// Whether a file that begins so is for [`parse`].
-pub(crate) fn recognises(start: &[u8]) -> bool {
-    start.starts_with(ARCHIVE_MAGIC) || start.starts_with(ARRAY_MAGIC)
-}

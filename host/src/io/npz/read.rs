@@ -1,39 +1,71 @@
 //! From the arrays of each format to triplets.
 
-use std::error::Error;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
-use super::ARRAY_MAGIC;
-use super::archive::{Archive, Array, lone_values};
-use crate::io::mtx::Contents;
+use super::archive::{Archive, read_all};
+use super::array::{Array, Npy, Parsed};
+use super::header;
+use crate::error::{Error, FormatError, MatrixError, Result};
+use crate::io::contents::{Contents, Declared};
 use crate::options::Precision;
-use crate::sparse::formats::{Bsr, Coo, Ell, FormatError, IndexBase, Sparse, dia};
-use crate::sparse::matrix::{MAX_BLOCK_SIZE, MatrixError, check_count};
+use crate::sparse::formats::{Bsr, Coo, Ell, IndexBase, dia, sorted};
+use crate::sparse::matrix::{MAX_BLOCK_SIZE, check_count};
+use crate::sparse::memory;
 
-/// Every failure ends as text behind the file's name.
-type Parsed<T> = Result<T, Box<dyn Error>>;
 type Shape = (usize, usize);
 
-/// Reads the matrix in an archive or a lone array, which `accept` may yet refuse. `path` is for messages.
-pub fn parse<T>(
-    mut source: impl Read,
+const ARCHIVE_MAGIC: &[u8] = b"PK";
+
+/// Whether a file that begins so is for [`parse`].
+pub fn recognises(start: &[u8]) -> bool {
+    start.starts_with(ARCHIVE_MAGIC) || start.starts_with(header::MAGIC)
+}
+
+/// Reads the matrix in an archive or a lone array. `accept` may yet refuse it, and says which rows
+/// to keep. `path` is for messages.
+pub fn parse(
+    source: impl Read,
     path: &Path,
-    accept: impl FnOnce(Contents) -> Result<T, String>,
-) -> crate::error::Result<T> {
-    let mut bytes = Vec::new();
-    source
-        .read_to_end(&mut bytes)
-        .map_err(crate::error::Error::io(path))?;
-    let contents = contents(bytes).map_err(|cause| cause.to_string());
-    let path = path.to_owned();
-    Ok(contents
-        .and_then(accept)
-        .map_err(|reason| FormatError::Npz { path, reason })?)
+    accept: impl FnOnce(&Declared) -> Result<Range<usize>, String>,
+) -> Result<Contents> {
+    let bytes = read_all(source)?.map_err(Error::io(path))?;
+    let contents = contents(bytes).and_then(|contents| keep_rows(contents, accept));
+    contents.map_err(|cause| {
+        let of_matrix = match cause.downcast_ref() {
+            Some(Error::Matrix(error)) => Some(error),
+            _ => cause.downcast_ref(),
+        };
+        if let Some(refused @ MatrixError::OutOfMemory { .. }) = of_matrix {
+            return refused.clone().into();
+        }
+        let (path, reason) = (path.to_owned(), cause.to_string());
+        FormatError::Npz { path, reason }.into()
+    })
+}
+
+fn keep_rows(
+    mut contents: Contents,
+    accept: impl FnOnce(&Declared) -> Result<Range<usize>, String>,
+) -> Parsed<Contents> {
+    let (rows, columns) = (contents.coo.rows(), contents.coo.columns());
+    let mut entries = contents.coo.into_entries();
+    let kept = accept(&Declared {
+        rows,
+        columns,
+        entries: entries.len(),
+        block_size: contents.block_size,
+        dense: false,
+    })?;
+    entries.retain(|entry| kept.contains(&(entry.0 as usize)));
+    entries.shrink_to_fit();
+    contents.coo = Coo::new(rows, columns, entries)?;
+    Ok(contents)
 }
 
 fn contents(bytes: Vec<u8>) -> Parsed<Contents> {
-    let contents = match bytes.starts_with(ARRAY_MAGIC) {
+    let contents = match bytes.starts_with(header::MAGIC) {
         true => dense(bytes)?,
         false => sparse(&bytes)?,
     };
@@ -47,7 +79,8 @@ fn contents(bytes: Vec<u8>) -> Parsed<Contents> {
 
 /// What `numpy.save` wrote. As in a MatrixMarket array, the zeros are entries.
 fn dense(bytes: Vec<u8>) -> Parsed<Contents> {
-    let (Array { shape, data }, precision) = lone_values(bytes)?;
+    let (Array { shape, data }, precision) = Npy::new("values", &bytes)?.values()?;
+    drop(bytes);
     let (rows, columns) = match shape[..] {
         [rows] => (rows, 1),
         [rows, columns] => (rows, columns),
@@ -58,7 +91,7 @@ fn dense(bytes: Vec<u8>) -> Parsed<Contents> {
         coo: Coo::new(
             rows,
             columns,
-            data.into_iter().enumerate().map(entry).collect(),
+            memory::collect(data.into_iter().enumerate().map(entry))?,
         )?,
         block_size: None,
         precision,
@@ -75,7 +108,7 @@ fn sparse(bytes: &[u8]) -> Parsed<Contents> {
     let format = reader.archive.text("format")?;
     let coo = match reader.sizes("shape")?[..] {
         [rows, columns] => reader.matrix(&format, (rows, columns))?,
-        [length] => reader.matrix(&format, (1, length))?.transposed(),
+        [length] => reader.matrix(&format, (1, length))?.into_transposed(),
         _ => return Err("the matrix has more than two dimensions".into()),
     };
     if reader.archive.has("block_size") {
@@ -102,7 +135,7 @@ impl Reader<'_> {
             check_count("rows or columns", size)?;
             Ok(size)
         };
-        self.indices(name)?.iter().map(size).collect()
+        memory::try_collect(self.indices(name)?.iter().map(size))
     }
 
     fn indices(&mut self, name: &str) -> Parsed<Vec<i64>> {
@@ -119,12 +152,14 @@ impl Reader<'_> {
         match format {
             "coo" => self.triplets("", shape),
             "csr" | "bsr" => self.compressed(shape),
-            "csc" => Ok(self.compressed((shape.1, shape.0))?.transposed()),
+            "csc" => Ok(self.compressed((shape.1, shape.0))?.into_transposed()),
             "dia" => self.diagonals(shape),
             "ell" => self.padded(shape),
             "hyb" => {
                 let parts = [self.padded(shape)?, self.triplets("coo_", shape)?];
-                let entries = parts.each_ref().map(Coo::entries).concat();
+                let [mut entries, rest] = parts.map(Coo::into_entries);
+                memory::reserve(&mut entries, rest.len())?;
+                entries.extend(rest);
                 Ok(Coo::new(shape.0, shape.1, entries)?)
             }
             _ => Err(format!(
@@ -139,9 +174,10 @@ impl Reader<'_> {
         let (rows, columns) = if self.archive.has("coords") {
             // SciPy's form for one dimension, where no rows are stored, and for any other number.
             let mut rows = self.indices("coords")?;
-            let columns = rows.split_off(rows.len().saturating_sub(values.len()));
+            let start = rows.len().saturating_sub(values.len());
+            let columns = memory::collect(rows.drain(start..))?;
             if rows.is_empty() {
-                rows = vec![0; columns.len()];
+                rows = memory::zeros(columns.len())?;
             }
             (rows, columns)
         } else {
@@ -170,15 +206,15 @@ impl Reader<'_> {
             self.block_size = Some(block.0);
         }
         let (starts, columns) = (self.indices("indptr")?, self.indices("indices")?);
-        Ok(Bsr::from_arrays(
+        let matrix = Bsr::from_arrays(
             shape,
             block,
             IndexBase::Zero,
             &starts,
             &columns,
             &values.data,
-        )?
-        .to_coo())
+        )?;
+        Ok(sorted(&matrix)?)
     }
 
     fn diagonals(&mut self, shape: Shape) -> Parsed<Coo> {
@@ -189,13 +225,11 @@ impl Reader<'_> {
         };
         let mut stored_zeros = Vec::new();
         if self.archive.has("stored_zeros") {
-            stored_zeros.extend(
-                self.sizes("stored_zeros")?
-                    .iter()
-                    .map(|&place| place as u32),
-            );
+            let places = self.sizes("stored_zeros")?;
+            stored_zeros = memory::collect(places.iter().map(|&place| place as u32))?;
         }
-        let mut entries = Vec::new();
+        let nonzero = values.data.iter().filter(|&&value| value != 0.0).count();
+        let mut entries = memory::with_capacity(nonzero + stored_zeros.len())?;
         dia::walk(
             shape,
             &offsets,
@@ -218,7 +252,7 @@ impl Reader<'_> {
         for (place, (&column, &value)) in columns.data.iter().zip(&values.data).enumerate() {
             if column != i64::from(Ell::<f64>::PADDING) {
                 let column = IndexBase::Zero.rebase("column index", column, shape.1)?;
-                entries.push(((place / width) as u32, column, value));
+                memory::push(&mut entries, ((place / width) as u32, column, value))?;
             }
         }
         Ok(Coo::new(shape.0, shape.1, entries)?)

@@ -7,8 +7,8 @@ use npyz::{AutoSerialize, DType, Order, Serialize, WriteOptions, WriterBuilder};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::error::{Error, Result};
-use crate::io::output::write_atomically;
+use crate::error::Result;
+use crate::io::output::Output;
 use crate::sparse::formats::{Bsr, Coo, Csr, Dia, Ell, EllWidth, Hyb, Scalar, Sparse};
 
 /// The format in which a file holds a matrix.
@@ -36,6 +36,16 @@ pub enum Format {
 /// blocks; other formats keep it in an array that SciPy ignores.
 pub fn write<T: Scalar>(
     path: impl AsRef<Path>,
+    coo: &Coo<T>,
+    format: Format,
+    block_size: usize,
+) -> Result<()> {
+    write_to(Output::create(path.as_ref())?, coo, format, block_size)
+}
+
+/// [`write()`], for a caller that watches over the temporary file.
+pub fn write_to<T: Scalar>(
+    output: Output,
     coo: &Coo<T>,
     format: Format,
     block_size: usize,
@@ -73,8 +83,7 @@ pub fn write<T: Scalar>(
         }
     };
     let bytes = name.and_then(|name| archive.finish(name, coo.shape(), block_size));
-    let bytes = bytes.map_err(Error::io(path.as_ref()))?;
-    write_atomically(path.as_ref(), |file| file.write_all(&bytes))
+    output.write(|file| file.write_all(&bytes?))
 }
 
 struct Writer(ZipWriter<Cursor<Vec<u8>>>);

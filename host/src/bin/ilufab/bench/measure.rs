@@ -19,7 +19,7 @@ pub struct Bench<'a> {
     pub options: Options,
     pub link: &'a Link<'a>,
     /// For how long each step is repeated.
-    pub patience: Duration,
+    pub time_budget: Duration,
     pub progress: &'a Progress,
 }
 
@@ -103,7 +103,7 @@ impl Bench<'_> {
             let start = Instant::now();
             let result = step()?;
             shortest = shortest.min(start.elapsed());
-            if first.elapsed() >= self.patience {
+            if first.elapsed() >= self.time_budget {
                 return Ok((shortest.as_secs_f64(), result));
             }
         }

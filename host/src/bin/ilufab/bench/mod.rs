@@ -76,7 +76,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         b: &b,
         options,
         link: &Link::new(&args.device),
-        patience: args.seconds,
+        time_budget: args.seconds,
         progress: &progress,
     };
     let figures = bench.run()?;

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use ilufab::{Error, Result, output};
+use ilufab::{Error, Result};
 use ilufab_hdl::verilog::{File, MARK};
+
+use crate::unfinished;
 
 /// Files by their paths within the folder.
 #[derive(Default)]
@@ -47,7 +49,7 @@ impl Folder {
         }
         for (path, &bytes) in &files {
             if !fs::read(path).is_ok_and(|old| old == *bytes) {
-                output::write_atomically(path, |file| file.write_all(bytes))?;
+                unfinished::write(path, |output| output.write(|file| file.write_all(bytes)))?;
             }
         }
         for folder in folders.into_iter().filter(|&folder| folder != root) {

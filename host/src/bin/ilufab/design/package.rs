@@ -6,7 +6,8 @@ use ilufab::Result;
 use ilufab_hdl::vitis;
 use ilufab_rdf::xclbin;
 
-use super::{Target, broken, verilog};
+use super::target::{Target, broken};
+use super::verilog;
 use crate::outcome::Outcome;
 
 const EXAMPLES: &str = "\

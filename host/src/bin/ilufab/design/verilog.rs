@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use ilufab::Result;
 
 use super::folder::Folder;
-use super::{Design, vectors};
+use super::target::Design;
+use super::vectors;
 use crate::outcome::Outcome;
 
 const EXAMPLES: &str = "\

@@ -7,7 +7,7 @@ use ilufab::matrix::norm;
 use ilufab::rdf::RdfFile;
 use ilufab::{BackendKind, Options, Precision, Result, mtx};
 
-use super::describe_schedule;
+use super::schedule::describe_schedule;
 use crate::args::{Device, choice};
 use crate::link::{Link, Recording};
 use crate::out_files::{check_distinct, mtx_file};

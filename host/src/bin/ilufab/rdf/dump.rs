@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ilufab::Result;
 use ilufab::rdf::{RdfFile, Summary};
 
-use super::describe_schedule;
+use super::schedule::describe_schedule;
 use crate::outcome::{Outcome, grouped};
 
 const EXAMPLES: &str = "\

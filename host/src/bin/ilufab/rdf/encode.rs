@@ -1,22 +1,21 @@
 //! `ilufab rdf encode`.
 
 use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use ilufab::matrix::Pattern;
 use ilufab::opm::{ColorOrder, Limits};
 use ilufab::rdf::RdfFile;
-use ilufab::{Config, Error, Options, Ordering, Precond, Result};
+use ilufab::{Config, Error, Options, Ordering, Precond, Result, text};
 use serde::Deserialize;
 
 use super::dump;
-use crate::args::{Blocking, choice, config};
+use crate::args::{Blocking, blame, choice, config};
 use crate::out_files::{check_distinct, out_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
+use crate::unfinished;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,14 +72,13 @@ struct OrderFile {
 fn read_order(path: &Path, pattern: &Pattern) -> Result<(ColorOrder, Limits)> {
     let fault = |cause: String| Error::Unsupported(format!("{}: {cause}", path.display()));
     let bytes = File::open(path).map_err(Error::io(path))?;
-    let text = BufReader::new(DecodeReaderBytesBuilder::new().build(bytes));
     let file: OrderFile =
-        serde_json::from_reader(text).map_err(|error| fault(error.to_string()))?;
+        serde_json::from_reader(text::decode(bytes)).map_err(|error| fault(error.to_string()))?;
     if file.from_order.iter().min() == Some(&1) {
         return Err(fault("fromOrder must count block rows from 0".into()));
     }
     let order = ColorOrder::given(pattern, file.from_order, file.rows_per_color);
-    let order = order.map_err(|error| fault(error.to_string()))?;
+    let order = order.map_err(blame(path))?;
     Ok((order, file.limits.unwrap_or_default()))
 }
 
@@ -121,7 +119,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     outcome.matrix(args.a.display(), &matrix);
     dump::describe(&mut outcome, &file)?;
     progress.stage("writing");
-    file.write(&args.out)?;
+    unfinished::write(&args.out, |output| file.write_to(output))?;
     outcome.line("wrote", args.out.display());
     Ok(outcome)
 }

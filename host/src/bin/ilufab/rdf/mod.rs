@@ -3,9 +3,10 @@
 mod apply;
 mod dump;
 mod encode;
+mod schedule;
 
 use ilufab::Result;
-use ilufab::rdf::Schedule;
+pub use schedule::describe_schedule;
 
 use crate::outcome::Outcome;
 
@@ -36,16 +37,4 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Command::Dump(args) => dump::run(args),
         Command::Apply(args) => apply::run(args),
     }
-}
-
-/// Says where the schedule came from.
-pub fn describe_schedule(outcome: &mut Outcome, schedule: Schedule) {
-    let origin = match schedule {
-        Schedule::Stored => "the file's, validated",
-        Schedule::Renewed => "made anew: the file's is for another release or preconditioner",
-        Schedule::Converted => "made for OPM's buffers",
-        _ => "not needed by this back end",
-    };
-    outcome.line("schedule", origin);
-    outcome.field("schedule", schedule);
 }

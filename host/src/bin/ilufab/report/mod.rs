@@ -5,10 +5,11 @@ mod charts;
 use std::path::Path;
 
 use ilufab::matrix::Pattern;
-use ilufab::{Options, Ordering, Report, Result, order, output};
+use ilufab::{Options, Ordering, Report, Result, order};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::outcome::Outcome;
+use crate::unfinished;
 
 const STYLE: &str = "\
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 1060px; margin: 2em auto; padding: 0 1em }
@@ -32,7 +33,7 @@ pub struct Subject<'a> {
 /// Writes the page, with the summary that `outcome` holds so far.
 pub fn write(path: &Path, subject: &Subject, outcome: &mut Outcome) -> Result<()> {
     let page = page(subject, outcome.summary()).into_string();
-    output::write_text(path, |out| out.write_all(page.as_bytes()))?;
+    unfinished::write_text(path, |out| out.write_all(page.as_bytes()))?;
     outcome.line("report", path.display());
     Ok(())
 }

@@ -13,8 +13,8 @@ use std::process::{Command, Stdio};
 use ilufab::{Error, ErrorKind, Result};
 use ilufab_hdl::verilog::Rtl;
 
-use super::Target;
 use super::folder::Folder;
+use super::target::Target;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
 use mapped::Mapped;
