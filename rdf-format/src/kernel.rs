@@ -51,7 +51,7 @@ impl Config {
         };
         let scalars = [
             scalar("program_words", registers::PROGRAM_WORDS),
-            scalar("patience", registers::PATIENCE),
+            scalar("patience", registers::WATCHDOG_LIMIT),
         ];
         let pointers = (0..self.buffers()).map(pointer);
         scalars.into_iter().chain(pointers).collect()

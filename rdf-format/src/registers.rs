@@ -18,11 +18,18 @@ pub const READY: u32 = 8;
 
 /// Argument 0: the program's length in words. With 0, the kernel only writes its report.
 pub const PROGRAM_WORDS: usize = 0x10;
-/// Argument 1: cycles without progress after which the watchdog ends the run.
-pub const PATIENCE: usize = 0x18;
-/// What the host gives [`PATIENCE`]: a fifth of a millisecond at 300 MHz, and hundreds of times
-/// memory's latency.
-pub const DEFAULT_PATIENCE: u32 = 1 << 16;
+/// Argument 1, `patience` in an xclbin: cycles without progress after which the watchdog ends the
+/// run.
+pub const WATCHDOG_LIMIT: usize = 0x18;
+/// What the host gives [`WATCHDOG_LIMIT`]: a fifth of a millisecond at 300 MHz, and hundreds of
+/// times memory's latency.
+pub const DEFAULT_WATCHDOG_LIMIT: u32 = 1 << 16;
+/// The earlier name of [`WATCHDOG_LIMIT`].
+#[deprecated(note = "use `WATCHDOG_LIMIT`")]
+pub const PATIENCE: usize = WATCHDOG_LIMIT;
+/// The earlier name of [`DEFAULT_WATCHDOG_LIMIT`].
+#[deprecated(note = "use `DEFAULT_WATCHDOG_LIMIT`")]
+pub const DEFAULT_PATIENCE: u32 = DEFAULT_WATCHDOG_LIMIT;
 
 /// Argument `2 + buffer`: that buffer's 64-bit address.
 pub const fn pointer(buffer: usize) -> usize {

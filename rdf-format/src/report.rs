@@ -40,7 +40,7 @@ impl Config {
 /// Why the hardware gave up a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
-    /// Nothing moved for the whole of [`PATIENCE`](crate::registers::PATIENCE).
+    /// Nothing moved for the whole of [`WATCHDOG_LIMIT`](crate::registers::WATCHDOG_LIMIT).
     #[error("the watchdog found no progress: memory does not answer, or a buffer is corrupt")]
     Watchdog = 1,
     /// A read or write got an error response.

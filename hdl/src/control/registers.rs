@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 /// The AXI4-Lite slave with the [register map](registers). Each access takes two cycles.
 ///
-/// `arguments` are the program's length, the watchdog's patience, then the buffers' pointers.
+/// `arguments` are the program's length, the watchdog's limit, then the buffers' pointers.
 /// `read_only` is the fault, the count of logged words and the latest one.
 /// `start` stands from the host's write until `finished`.
 #[derive(LogicBlock, SmartDefault)]
@@ -59,7 +59,7 @@ impl Registers {
             assert!(
                 registers::FAULT.is_multiple_of(16) && registers::LATEST == registers::FAULT + 8
             );
-            assert!(registers::PATIENCE == registers::PROGRAM_WORDS + 8);
+            assert!(registers::WATCHDOG_LIMIT == registers::PROGRAM_WORDS + 8);
             assert!(registers::pointer(1) == registers::PROGRAM_WORDS + 8 * (Self::SCALARS + 1));
         }
         Self {

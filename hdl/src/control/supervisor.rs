@@ -25,9 +25,9 @@ enum LaunchStep {
 
 /// Sees a launch through: loads the program, lets it run, and writes its log and the report.
 ///
-/// An error response, a corrupt word, or `patience` cycles without `progress` cut the run short,
-/// and the report names the first of these. If the report cannot be written either, the watchdog
-/// ends the launch without one.
+/// An error response, a corrupt word, or the watchdog's limit of cycles without `progress` (the
+/// port `patience`) cut the run short, and the report names the first of these. If the report
+/// cannot be written either, the watchdog ends the launch without one.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Supervisor {
     pub clock: Signal<In, Clock>,

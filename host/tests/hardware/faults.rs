@@ -64,7 +64,7 @@ fn the_watchdog_ends_a_run_whose_memory_never_answers() {
 }
 
 #[test]
-fn a_pause_shorter_than_the_watchdogs_patience_changes_nothing() {
+fn a_pause_shorter_than_the_watchdogs_limit_changes_nothing() {
     let (a, b) = reservoir([5, 4, 3], 3);
     let mut chip = simulated(&a, on(CONFIG), MemoryModel::default());
     let sound = bits(&mut chip, &b, 2).unwrap();

@@ -19,7 +19,7 @@ use crate::support::*;
 
 const CONFIG: Config = Config::SMALL;
 /// Less than the default, which Icarus would take minutes to count.
-const PATIENCE: u32 = 5000;
+const WATCHDOG_LIMIT: u32 = 5000;
 const POLL_CYCLES: usize = 50;
 
 struct Bench {
@@ -102,7 +102,7 @@ impl Transport for Bench {
             self.write(registers::pointer(buffer), address as u32)?;
             self.write(registers::pointer(buffer) + 4, (address >> 32) as u32)?;
         }
-        self.write(registers::PATIENCE, PATIENCE)
+        self.write(registers::WATCHDOG_LIMIT, WATCHDOG_LIMIT)
     }
 
     fn host(&mut self) -> Vec<&mut [u64]> {

@@ -80,7 +80,7 @@ impl Launch {
     fn register_writes(&self) -> Vec<(usize, u32)> {
         let mut writes = vec![
             (registers::PROGRAM_WORDS, self.program_words as u32),
-            (registers::PATIENCE, registers::DEFAULT_PATIENCE),
+            (registers::WATCHDOG_LIMIT, registers::DEFAULT_WATCHDOG_LIMIT),
         ];
         for (buffer, &base) in self.bases()[..self.buffers.len()].iter().enumerate() {
             let (offset, base) = (registers::pointer(buffer), base as u64);

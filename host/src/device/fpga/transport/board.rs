@@ -136,8 +136,8 @@ impl Transport for Fpga {
         }
         self.set(
             &session.kernel,
-            registers::PATIENCE,
-            &registers::DEFAULT_PATIENCE,
+            registers::WATCHDOG_LIMIT,
+            &registers::DEFAULT_WATCHDOG_LIMIT,
         )?;
         self.session = Some(session);
         Ok(())

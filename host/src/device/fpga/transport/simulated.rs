@@ -110,7 +110,7 @@ impl Transport for Simulated {
 
     fn launch(&mut self, program_words: usize, watch: &mut Watch) -> Result<ControlFlow<()>> {
         self.write(registers::PROGRAM_WORDS, program_words as u32)?;
-        self.write(registers::PATIENCE, registers::DEFAULT_PATIENCE)?;
+        self.write(registers::WATCHDOG_LIMIT, registers::DEFAULT_WATCHDOG_LIMIT)?;
         self.write(registers::CONTROL, registers::START)?;
         let mut seen = 0;
         loop {
