@@ -24,8 +24,10 @@ pub struct Arrangement {
 impl Arrangement {
     /// In natural order for level scheduling, and colour by colour for graph colouring.
     pub fn new(pattern: &Arc<Pattern>, block_size: usize, ordering: Ordering) -> Result<Self> {
-        let permutation =
-            (ordering == Ordering::Color).then(|| order::colors(pattern).permutation());
+        let permutation = match ordering {
+            Ordering::Level => None,
+            Ordering::Color => Some(order::try_colors(pattern)?.try_permutation()?),
+        };
         Self::with_permutation(pattern, block_size, permutation)
     }
 

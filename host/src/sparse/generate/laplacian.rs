@@ -27,10 +27,9 @@ pub fn laplacian(grid: &[usize]) -> Result<BlockCsr> {
     let pattern = Pattern::from_entries(cells, entries.iter().copied())?;
     let diagonal = 2.0 * grid.len() as f64;
     let mut values = memory::with_capacity(pattern.blocks())?;
-    values.extend(
-        pattern
-            .entries()
-            .map(|(row, column)| if row == column { diagonal } else { -1.0 }),
-    );
+    let value = |(row, column)| if row == column { diagonal } else { -1.0 };
+    pattern
+        .entries()
+        .for_each(|place| values.push(value(place)));
     Ok(BlockCsr::new(pattern, 1, values)?)
 }
