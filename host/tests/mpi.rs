@@ -145,3 +145,17 @@ fn a_failure_on_one_rank_ends_all_with_one_message() {
         assert!(!folder.path().join("x.mtx").exists());
     }
 }
+
+#[test]
+#[ignore = "needs mpirun"]
+fn gmres_needs_a_step_for_each_unknown_on_more_ranks_than_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let entries = "coordinate real symmetric\n3 3 6\n1 1 4\n2 1 -1\n2 2 5\n3 1 1\n3 2 -2\n3 3 6";
+    write(folder.path(), "a.mtx", entries);
+    let line = ["a.mtx", "--backend", "cpu", "--method", "gmres"];
+    let report: Value = serde_json::from_slice(&mpirun(4, folder.path(), &line).stdout).unwrap();
+    assert!(
+        report["converged"] == true && report["iterations"] == 3.0,
+        "{report}"
+    );
+}

@@ -1,8 +1,10 @@
-/* ilufab: block-ILU0 BiCGStab for reservoir simulation on FPGA, GPU and CPU.
+/* ilufab: block-ILU0 BiCGStab and GMRES for reservoir simulation on FPGA, GPU and CPU.
  *
  * Analyse a pattern once, factorise each new set of values, then solve or apply. Indices are
  * zero-based, and blocks are stored by rows. No call changes an array that it takes as const.
- * A solver serves one call at a time, from any thread. */
+ * A solver serves one call at a time, from any thread.
+ *
+ * The structs here never change. Later options are set by name, with ilufab_settings_set. */
 
 #ifndef ILUFAB_H
 #define ILUFAB_H
@@ -16,19 +18,22 @@
 typedef enum IlufabStatus {
   // The call did its work. Whether a solve converged is in its result.
   ILUFAB_STATUS_SUCCESS = 0,
-  // `ilufab_analyse` failed.
+  // `ilufab_analyse` or `ilufab_analyse_with` failed.
   ILUFAB_STATUS_ANALYSIS_FAILED = 1,
-  // `ilufab_factorise` failed. It may be called again with other values.
+  // `ilufab_factorise` or `ilufab_factorise_with` failed. It may be called again with other values.
   ILUFAB_STATUS_PRECONDITIONER_FAILED = 2,
   // Another call failed.
   ILUFAB_STATUS_UNKNOWN_ERROR = 3,
 } IlufabStatus;
 
+// Options that are set by name. Unlike `IlufabOptions`, they have room for every later one.
+typedef struct IlufabSettings IlufabSettings;
+
 // An analysed pattern, with its latest factors.
 typedef struct IlufabSolver IlufabSolver;
 
-// The settings of a solver. Start from `ilufab_default_options`. A null name means the default,
-// which is listed first.
+// The commonest options of a solver; `IlufabSettings` has all. Start from
+// `ilufab_default_options`. A null name means the default, which is listed first.
 typedef struct IlufabOptions {
   // "sim", "fpga", "gpu", "cpu" or "reference".
   const char *backend;
@@ -36,7 +41,7 @@ typedef struct IlufabOptions {
   const char *config;
   // The path of the bitstream, which "fpga" needs.
   const char *xclbin;
-  // "ilu0", "dilu" or "none".
+  // "ilu0", or another of the command's preconditioners.
   const char *precond;
   // "level" or "color".
   const char *ordering;
@@ -99,22 +104,15 @@ typedef struct IlufabResult {
   double conv_rate;
   // The seconds that the solve took on the host.
   double elapsed;
-  // Iterations, counted in halves.
+  // Twice the iterations. Those of BiCGStab end in halves.
   uint64_t half_steps;
-  // On "sim" and "fpga", the clock cycles since the factorisation; otherwise 0.
+  // On "sim" and "fpga", the clock cycles since the latest values were given; otherwise 0.
   uint64_t cycles;
 } IlufabResult;
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
-
-// Why this thread's latest call failed, or why its solve did not converge; otherwise empty.
-// The text is valid until the thread's next call that returns a status. It counts rows from 1.
-const char *ilufab_message(void);
-
-// The defaults, which are those of the command.
-struct IlufabOptions ilufab_default_options(void);
 
 // Analyses a square pattern of blocks, and sets `*solver`: to null on failure.
 //
@@ -130,12 +128,76 @@ enum IlufabStatus ilufab_analyse(const struct IlufabOptions *options,
                                  const int32_t *columns,
                                  struct IlufabSolver **solver);
 
+// `ilufab_analyse` with settings, which may be null for the defaults.
+//
+// `precond_row_starts` and `precond_columns` are the pattern of the matrix that the preconditioner
+// is built from: see `ilufab_factorise_with`. If both are null, it is the operator's.
+//
+// # Safety
+// Each pattern is as for `ilufab_analyse`, and `settings` came from `ilufab_settings_new`.
+enum IlufabStatus ilufab_analyse_with(const struct IlufabSettings *settings,
+                                      int32_t block_rows,
+                                      int32_t block_size,
+                                      const int32_t *row_starts,
+                                      const int32_t *columns,
+                                      const int32_t *precond_row_starts,
+                                      const int32_t *precond_columns,
+                                      struct IlufabSolver **solver);
+
+// Why this thread's latest call failed, or why its solve did not converge; otherwise empty.
+// The text is valid until the thread's next call that returns a status. It counts rows from 1.
+const char *ilufab_message(void);
+
+// The defaults, which are those of the command.
+struct IlufabOptions ilufab_default_options(void);
+
+// Sets `*settings` to new ones, or to null on failure. They start from `options`, which may be
+// null for the defaults.
+//
+// # Safety
+// Each name in `options` is null or a C string.
+enum IlufabStatus ilufab_settings_new(const struct IlufabOptions *options,
+                                      struct IlufabSettings **settings);
+
+// Sets the option that the command calls `--key`, to a value as the command takes it, such as
+// "method" to "gmres" or "restart" to "50".
+//
+// An unknown key or value changes nothing, and the message lists the known ones.
+//
+// # Safety
+// `settings` came from `ilufab_settings_new`, and the others are C strings.
+enum IlufabStatus ilufab_settings_set(struct IlufabSettings *settings,
+                                      const char *key,
+                                      const char *value);
+
+// Frees settings. Null is allowed, and solvers that were made from them live on.
+//
+// # Safety
+// `settings` came from `ilufab_settings_new`, and is not used again.
+void ilufab_settings_free(struct IlufabSettings *settings);
+
 // Factorises the matrix that has these blocks, in the order of `columns`.
 //
 // # Safety
 // The values are not copied, and every answer is checked against them: they must stay in place
-// for as long as this factorisation is used.
+// until others are given. If they change there, the next solve or product takes them as
+// `ilufab_update_operator` would.
 enum IlufabStatus ilufab_factorise(struct IlufabSolver *solver, const double *values);
+
+// `ilufab_factorise`, with the preconditioner built from another matrix than the operator.
+//
+// # Safety
+// `values` are as for `ilufab_factorise`. `precond_values` has a block for each of the
+// preconditioner's pattern, and nothing is kept of it.
+enum IlufabStatus ilufab_factorise_with(struct IlufabSolver *solver,
+                                        const double *values,
+                                        const double *precond_values);
+
+// Replaces the operator's values, and keeps the latest factors as the preconditioner.
+//
+// # Safety
+// `values` are as for `ilufab_factorise`.
+enum IlufabStatus ilufab_update_operator(struct IlufabSolver *solver, const double *values);
 
 // Solves A x = b, starting from the x given. `extras` may be null.
 //
@@ -170,6 +232,12 @@ enum IlufabStatus ilufab_product(struct IlufabSolver *solver,
 // # Safety
 // `solver` came from `ilufab_analyse`.
 enum IlufabStatus ilufab_set_goal(struct IlufabSolver *solver, double tol, int32_t max_iter);
+
+// Gives the tolerance and the iteration limit of later solves.
+//
+// # Safety
+// `solver` came from `ilufab_analyse`.
+enum IlufabStatus ilufab_get_goal(struct IlufabSolver *solver, double *tol, int32_t *max_iter);
 
 // Frees a solver. Null is allowed.
 //

@@ -106,6 +106,64 @@ fn one_analysis_serves_three_newton_steps_under_valgrind() {
 }
 
 #[test]
+#[ignore = "needs a C compiler, pkg-config and valgrind"]
+fn settings_a_second_matrix_and_kept_factors() {
+    let prefix = Prefix::new();
+    prefix.compile("cc -std=c99", "settings.c", "ilufab");
+    prefix.shell(&format!("{VALGRIND} ./caller"));
+}
+
+#[test]
+#[ignore = "needs a C compiler, pkg-config and an OpenCL device"]
+fn a_child_works_with_its_parents_solver_or_says_why_not() {
+    let prefix = Prefix::new();
+    prefix.compile("cc -std=c99", "fork.c", "ilufab");
+    // Large enough for the true residual to use threads too.
+    let (a, b) = Reservoir::new([20, 20, 12]).system().unwrap();
+    assert!(a.values().len() > 1 << 18);
+    prefix.write("model", &a, &b);
+    let simulated = cfg!(feature = "sim").then_some("sim");
+    for backend in ["reference", "cpu"].into_iter().chain(simulated) {
+        assert_eq!(
+            prefix.shell(&format!("./caller {backend} model")),
+            "the same bits\n"
+        );
+    }
+    let refusals = prefix.shell("./caller gpu model");
+    assert_eq!(refusals.matches("OpenCL cannot cross a fork").count(), 2);
+}
+
+/// They are compiled against the release's own headers, and `dune.cpp` against today's too.
+#[test]
+#[ignore = "needs git, C and C++ compilers, pkg-config, dune-istl and the matrices in ../shared"]
+fn the_releases_callers_run_with_this_library() {
+    let prefix = Prefix::new();
+    ["spe1_newton0", "spe1_newton1", "spe9"]
+        .iter()
+        .for_each(|name| prefix.fetch(name));
+    prefix.shell(
+        r#""$CRATE/../../tests/unpack-release" . host/c
+        old=host/c/tests/callers link="-Llib -l:libilufab.so.0.1"
+        cc -Ihost/c/include $old/cases.c $link && ./a.out || exit
+        cc -Ihost/c/include $old/newton.c $link && ./a.out cpu spe1_newton0 spe1_newton1 || exit
+        cc -Iinclude $old/cases.c $link && ./a.out || exit
+        for headers in host/c/include include; do
+            c++ -std=c++17 -I$headers $old/dune.cpp $link $(pkg-config --cflags --libs dune-common)
+            ./a.out spe9
+        done"#,
+    );
+}
+
+#[test]
+#[ignore = "needs a C++ compiler, pkg-config, dune-istl and the matrices in ../shared"]
+fn gmres_and_a_second_matrix_take_the_iterations_of_dunes_own() {
+    let prefix = Prefix::new();
+    prefix.compile("c++ -std=c++17", "dune_settings.cpp", "ilufab dune-common");
+    prefix.fetch("spe1_newton0");
+    prefix.shell("./caller spe1_newton0");
+}
+
+#[test]
 #[ignore = "needs a C compiler and CMake"]
 fn cmake_finds_the_shared_and_the_static_library() {
     let prefix = Prefix::new();

@@ -31,7 +31,9 @@ class Solver:
         **options: Unpack[Options],
     ) -> None:
         blocks = Blocks.of(A, block_size)
-        precond = None if precond_matrix is None else Blocks.of(precond_matrix, blocks.side)
+        precond = (
+            None if precond_matrix is None else Blocks.of(precond_matrix, blocks.side)
+        )
         self._pattern = blocks._replace(values=np.empty(0))
         self._precond_pattern = (precond or blocks)._replace(values=np.empty(0))
         self._native = _native.Solver(self._pattern, precond, options)
@@ -41,7 +43,9 @@ class Solver:
         """Factorises anew. Neither matrix may have an entry outside its first pattern."""
         self._native.factorise(
             _values_on(self._pattern, A),
-            None if precond_matrix is None else _values_on(self._precond_pattern, precond_matrix),
+            None
+            if precond_matrix is None
+            else _values_on(self._precond_pattern, precond_matrix),
         )
 
     def update_operator(self, A: Matrix) -> None:

@@ -6,13 +6,33 @@ use std::process::Command;
 
 use ilufab_support::{built_library, shared};
 
+const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+
 #[test]
 #[ignore = "needs Python with SciPy and pytest, and the matrices in ../shared"]
 fn the_python_tests_pass() {
-    let (source, site) = (
-        Path::new(env!("CARGO_MANIFEST_DIR")),
-        tempfile::tempdir().unwrap(),
-    );
+    assert_pass(&Path::new(CRATE).join("tests"));
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs git, Python with SciPy and pytest, and the matrices in ../shared"]
+fn the_releases_python_tests_pass() {
+    let folder = tempfile::tempdir().unwrap();
+    let release = folder.path().join("release");
+    fs::create_dir(&release).unwrap();
+    // They look for the matrices beside their checkout.
+    std::os::unix::fs::symlink(shared(""), folder.path().join("shared")).unwrap();
+    let unpacked = Command::new(Path::new(CRATE).join("../../tests/unpack-release"))
+        .arg(&release)
+        .arg("host/python/tests")
+        .status();
+    assert!(unpacked.unwrap().success());
+    assert_pass(&release.join("host/python/tests"));
+}
+
+fn assert_pass(tests: &Path) {
+    let (source, site) = (Path::new(CRATE), tempfile::tempdir().unwrap());
     let package = site.path().join("ilufab");
     fs::create_dir(&package).unwrap();
     for entry in fs::read_dir(source.join("ilufab")).unwrap() {
@@ -37,7 +57,7 @@ fn the_python_tests_pass() {
             "--doctest-modules",
             "ilufab",
         ])
-        .arg(source.join("tests"))
+        .arg(tests)
         .args(if cfg!(feature = "sim") {
             &[][..]
         } else {

@@ -10,6 +10,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::error::{Error, Result};
 use crate::options::Options;
 
+/// Rust's own default, fixed here so that a refusal can name it.
+const STACK_BYTES: usize = 2 << 20;
+
 /// Threads that start when they are first needed, and again in the child of a `fork`.
 #[derive(Clone)]
 pub struct Threads {
@@ -81,8 +84,15 @@ impl Threads {
         if let Some(threads) = own.and_then(|pool| pool.threads.clone()) {
             return Ok(threads);
         }
-        let started = ThreadPoolBuilder::new().num_threads(count).build();
-        let refused = |cause| Error::Device(format!("cannot start {count} threads: {cause}"));
+        let started = ThreadPoolBuilder::new()
+            .num_threads(count)
+            .stack_size(STACK_BYTES)
+            .build();
+        let refused = |cause| {
+            Error::Device(format!(
+                "cannot start {count} threads with stacks of {STACK_BYTES} bytes: {cause}"
+            ))
+        };
         let started = Arc::new(started.map_err(refused)?);
         let threads = Some(started.clone());
         *pool = Some(Pool { threads, process });

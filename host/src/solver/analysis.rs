@@ -247,7 +247,7 @@ fn arrange_both(
     }
     let permutation = match ordering {
         Ordering::Level => None,
-        Ordering::Color => Some(order::colors(&*union(own, precond)?).permutation()),
+        Ordering::Color => Some(order::try_colors(&*union(own, precond)?)?.try_permutation()?),
     };
     let arrange = |pattern| Arrangement::with_permutation(pattern, block_size, permutation.clone());
     Ok([arrange(own)?, arrange(precond)?])

@@ -47,7 +47,7 @@ impl Arrangement {
             check_length("the order", rows, permutation.old_of_new().len())?;
         }
         let (mut pattern, mut targets, mut values) = (original.clone(), Vec::new(), Vec::new());
-        if permutation.is_some() || original.diagonal().is_none() {
+        if permutation.is_some() || (0..rows).any(|row| original.find(row, row).is_none()) {
             let new = |old: u32| {
                 permutation
                     .as_ref()

@@ -1,9 +1,8 @@
 //! The real binary under `ulimit -v`.
 
 use std::fs;
-use std::io::Read;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use serde_json::Value;
 
@@ -57,7 +56,7 @@ fn sweep(folder: &Path, arguments: &str) -> Vec<String> {
         let message = json["error"].as_str().unwrap();
         let has_size =
             message.contains(|it: char| it.is_ascii_digit()) && message.contains("bytes");
-        assert!(has_size || message.contains("thread"), "{case}");
+        assert!(has_size, "{case}");
         assert!(
             said.contains(message) && !said.contains("panicked"),
             "{case}"
@@ -123,36 +122,4 @@ fn rdf_files_name_the_size_at_every_limit() {
     sweep(folder.path(), "rdf encode A.mtx -o out");
     fs::rename(folder.path().join("out"), folder.path().join("A.rdf")).unwrap();
     sweep(folder.path(), "rdf dump A.rdf");
-}
-
-/// The kernel compiler sets handlers of its own. Where a driver runs out varies, so this aborts it.
-#[test]
-#[ignore = "needs an OpenCL device"]
-fn an_abort_under_a_limit_is_an_error_with_a_driver_loaded() {
-    let folder = with_matrix();
-    let script = "ulimit -v 1000000000; exec \"$0\" solve A.mtx --backend gpu -o /dev/stdout";
-    let mut child = Command::new("sh")
-        .args(["-c", script, env!("CARGO_BIN_EXE_ilufab")])
-        .current_dir(&folder)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    // The solution is more than a pipe holds, so the command now waits in its write.
-    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-    let abort = format!("kill -ABRT {}", child.id());
-    assert!(
-        Command::new("sh")
-            .args(["-c", &abort])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let output = child.wait_with_output().unwrap();
-    let said = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(output.status.code(), Some(3), "{said}");
-    assert!(
-        said.contains("under the limit of 1024000000000 bytes"),
-        "{said}"
-    );
 }

@@ -1,7 +1,7 @@
 //! The library's calls, under an allocator with a budget. An abort fails the whole test program.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Debug;
 
 use ilufab::formats::npz::{self, Format};
@@ -9,7 +9,7 @@ use ilufab::formats::{Coo, EllWidth};
 use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::{BlockCsr, MatrixError};
 use ilufab::opm::{ColorOrder, Encoder, Limits};
-use ilufab::{Error, ErrorKind, Ordering, Result, mtx};
+use ilufab::{Analysis, BackendKind, Error, ErrorKind, Options, Ordering, Result, mtx};
 
 /// Buffers of a fixed size are smaller, and are never refused.
 const LARGE: usize = 100_000;
@@ -137,4 +137,20 @@ fn opms_encoder_returns_the_error() {
         let mut encoder = Encoder::new(a.pattern().clone(), order.clone(), limits)?;
         Ok(encoder.encode(&a)?.result_sizes)
     });
+}
+
+#[test]
+fn a_newton_step_returns_the_error() {
+    let (a, b) = Reservoir::new([32; 3]).system().unwrap();
+    let x = RefCell::new(b.clone());
+    for backend in [BackendKind::Reference, BackendKind::Cpu] {
+        let mut options = Options::new(backend);
+        (options.threads, options.max_iter) = (1, 1);
+        under_every_budget(|| {
+            let x = &mut x.borrow_mut();
+            x.fill(0.0);
+            let mut analysis = Analysis::new(a.pattern(), 3, &options)?;
+            Ok(analysis.factorise(a.values())?.solve(&b, x)?.history)
+        });
+    }
 }

@@ -6,10 +6,13 @@ mod command;
 mod corpus;
 mod differential;
 mod factorisation;
+mod gmres;
 mod gpu_paths;
 mod matrix_market;
 mod ordering;
+mod other_matrix;
 mod properties;
+mod settings;
 mod triangular;
 mod untrusted_back_end;
 mod wells;
@@ -61,6 +64,16 @@ macro_rules! back_end {
                 factorisation::f32_factors_that_would_lose_a_link_are_refused,
                 factorisation::dilu_is_ilu0_on_a_plain_grid,
                 factorisation::relaxation_scales_the_apply,
+                gmres::gmres_takes_the_references_steps_with_and_without_restarts,
+                gmres::gmres_needs_a_step_for_each_distinct_eigenvalue,
+                gmres::gmres_that_cannot_advance_says_so,
+                gmres::gmres_succeeds_only_on_the_true_residual,
+                gmres::gmres_counts_whole_steps_up_to_the_limit_or_a_cancellation,
+                gmres::gmres_sees_wells_and_a_term,
+                other_matrix::the_preconditioners_pattern_may_have_fewer_blocks_or_more,
+                other_matrix::both_matrices_are_renumbered_and_checked,
+                other_matrix::new_operator_values_keep_the_factors,
+                other_matrix::resume_refuses_any_changed_value,
                 ordering::an_unsymmetric_pattern_solves_in_colours,
                 ordering::runs_give_the_same_bits,
                 ordering::extreme_shapes_solve,
@@ -78,6 +91,7 @@ macro_rules! back_end {
             cases! {
                 [ignore = "needs the matrices in ../shared"] $options;
                 corpus::every_system_matches_dune,
+                corpus::gmres_solves_every_system,
                 corpus::failing_systems_name_the_cause,
                 corpus::dilu_needs_9_to_13_iterations_on_norne,
             }

@@ -247,7 +247,8 @@ fn only_a_factorised_analysis_resumes() {
 
     // Other values cannot bring a false success.
     let (other, mut x) = (scaled_matrix(&a, 1.25), [0.0; 3]);
-    let mut solver = analysis.resume(other.values()).unwrap();
+    assert_refused(analysis.resume(other.values()), ErrorKind::Input, "changed");
+    let mut solver = analysis.update_operator(other.values()).unwrap();
     assert!(solver.solve(&[1.0; 3], &mut x).unwrap().converged);
     assert_solves(&other, &[1.0; 3], &x, 1e-6);
 

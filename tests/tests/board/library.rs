@@ -4,15 +4,18 @@
 use std::ops::{ControlFlow, Range};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 use std::{env, fs, thread};
 
+use ilufab::backend::Backend;
 use ilufab::generate::Reservoir;
 use ilufab::hardware::{Accelerator, Bitstream, Fpga, Interpreted, Transport, Watch};
+use ilufab::krylov::Stop;
 use ilufab::matrix::BlockCsr;
-use ilufab::{Analysis, BackendKind, Config, Options, Result};
+use ilufab::{Analysis, BackendKind, Config, ErrorKind, Options, Result};
 use ilufab_rdf::card::Card;
 use ilufab_rdf::xclbin::metadata_only;
-use ilufab_support::corpus;
+use ilufab_support::{assert_refused, corpus};
 
 use crate::rig::*;
 
@@ -162,5 +165,38 @@ fn the_path_of_a_bitstream_brings_its_configuration() {
         let on_sim = options(BackendKind::Sim, Config::SMALL, 1e-2);
         let mut sim = Analysis::new(a.pattern(), 3, &on_sim).unwrap();
         assert_eq!(solve(&mut fpga, &a, &b), solve(&mut sim, &a, &b));
+    });
+}
+
+#[test]
+#[ignore = "needs the OpenCL loader"]
+fn a_card_that_timed_out_keeps_its_memory_and_is_not_used_again() {
+    with_driver(|| {
+        let small = options(BackendKind::Fpga, Config::SMALL, 0.0);
+        let card = open(&small).unwrap().with_timeout(Duration::from_secs(5));
+        // No machine simulates a thousand iterations of this in time.
+        let (a, b) = Reservoir::new([30, 30, 10]).system().unwrap();
+        let mut solver = Accelerator::new(a.pattern().clone(), 3, &small, Box::new(card)).unwrap();
+        solver.update(a.values()).unwrap();
+        let copy = solver.transport().host()[0].as_ptr();
+        // SAFETY: the host's copy of a buffer, which begins with a schedule that nothing writes.
+        let first_word = || unsafe { copy.read_volatile() };
+        let before = first_word();
+
+        let stop = Stop {
+            residual: 0.0,
+            half_steps: 2000,
+        };
+        let go_on = &mut |_, _| ControlFlow::Continue(());
+        let run = solver.iterate(&b, &mut vec![0.0; b.len()], stop, go_on);
+        assert_refused(run, ErrorKind::Device, "did not finish within");
+        assert_refused(solver.update(a.values()), ErrorKind::Device, "out of use");
+        assert_refused(
+            solver.apply(&b, &mut b.clone()),
+            ErrorKind::Device,
+            "out of use",
+        );
+        drop(solver);
+        assert!(before != 0 && first_word() == before);
     });
 }

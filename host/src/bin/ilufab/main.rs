@@ -9,8 +9,6 @@ mod convert;
 #[cfg(feature = "sim")]
 mod design;
 mod devices;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod drivers;
 mod ending;
 mod generate;
 mod info;

@@ -63,8 +63,6 @@ pub fn catch(failure: Option<fn(Error) -> Outcome>) -> Result<()> {
         room.map_err(|_| MatrixError::OutOfMemory { bytes })?;
         grow_stack();
     }
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    crate::drivers::abort_when_out_of_memory();
     Ok(())
 }
 

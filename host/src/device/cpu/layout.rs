@@ -123,7 +123,7 @@ impl Layout {
             diagonal: Buffer::new(values)?,
             inverse: Buffer::new(values)?,
             narrow_inverse: Buffer::new(if builder.narrow { values } else { 0 })?,
-            order: memory::collect(order.iter().copied())?,
+            order: memory::copy(order)?,
         })
     }
 

@@ -77,8 +77,7 @@ impl Plan {
             if plan.updates.len() <= room {
                 plan.starts.push(plan.updates.len() as u32);
                 search(layout, row, &mut found);
-                (plan.updates.try_reserve(found.len()))
-                    .map_err(|_| memory::refused::<Update>(2 * plan.updates.len()))?;
+                memory::reserve(&mut plan.updates, found.len())?;
                 plan.updates.append(&mut found);
             }
         }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::sparse::matrix::Pattern;
 use crate::sparse::memory;
-use crate::sparse::order::levels;
+use crate::sparse::order::{levels, try_tiled_levels};
 
 /// Tasks of consecutive rows, in a new row order that keeps every two linked rows in theirs.
 pub struct Schedule {
@@ -40,8 +40,9 @@ impl Schedule {
         for (index, piece) in (0..).zip(&pieces) {
             piece_of_row[piece.clone()].fill(index);
         }
-        let piece_levels = levels(&links(pattern, &piece_of_row, pieces.len())?);
-        let by_level = piece_levels.permutation();
+        let piece_levels =
+            try_tiled_levels(&links(pattern, &piece_of_row, pieces.len())?, usize::MAX)?;
+        let by_level = piece_levels.try_permutation()?;
 
         let mut order: Vec<u32> = memory::with_capacity(pattern.rows())?;
         let (mut starts, mut task_level) = (vec![], None);
@@ -60,7 +61,7 @@ impl Schedule {
 
         // Inside a task, neighbours become independent and of equal length, so that the processor
         // overlaps them and predicts their loops.
-        let row_levels = levels(pattern);
+        let row_levels = try_tiled_levels(pattern, usize::MAX)?;
         let mut task_of_row = piece_of_row;
         for (task, ends) in (0..).zip(starts.windows(2)) {
             let rows = &mut order[ends[0] as usize..ends[1] as usize];
@@ -73,7 +74,7 @@ impl Schedule {
             }
         }
         let earlier = links(pattern, &task_of_row, starts.len() - 1)?;
-        let later = earlier.transposed();
+        let later = earlier.try_transposed()?;
         let schedule = Self {
             starts,
             earlier,
@@ -149,7 +150,7 @@ fn links(pattern: &Pattern, group_of_row: &[u32], groups: usize) -> Result<Patte
         for &column in pattern.row_columns(row) {
             let other = group_of_row[column as usize];
             if std::mem::replace(&mut seen_from[other as usize], group) != group && other != group {
-                pairs.push((group.max(other), group.min(other)));
+                memory::push(&mut pairs, (group.max(other), group.min(other)))?;
             }
         }
     }

@@ -92,7 +92,7 @@ impl Driver {
         if !held.is_empty() && held.iter().zip(&words).all(|(held, &n)| held.len() >= n) {
             return Ok(());
         }
-        let copy = |buffer: &&mut [u64]| memory::collect(buffer.iter().copied());
+        let copy = |buffer: &&mut [u64]| memory::copy(buffer);
         let held = held.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
         for (words, held) in words.iter_mut().zip(&held) {
             let doubled = *words + words.saturating_sub(held.len());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::pivot::{fits_f32, invert_pivot, pivot_fits_f32};
-use crate::error::{FactorError, Result};
+use crate::error::{Error, FactorError, Result};
 use crate::method::device::FactorKind;
 use crate::options::Precond;
 use crate::sparse::matrix::block::{
@@ -42,12 +42,10 @@ impl IluFactors {
             pattern
                 .find(row, row)
                 .map(|at| at as u32)
-                .ok_or(FactorError::MissingPivot { row })
+                .ok_or(Error::Factor(FactorError::MissingPivot { row }))
         };
         Ok(Self {
-            diagonal: (0..pattern.rows())
-                .map(position)
-                .collect::<Result<_, _>>()?,
+            diagonal: memory::try_collect((0..pattern.rows()).map(position))?,
             values: memory::zeros(pattern.blocks() * block_size.pow(2))?,
             marker: memory::zeros(pattern.rows())?,
             pattern,
