@@ -90,6 +90,8 @@ choice! {
         Dilu = "dilu",
         /// The identity.
         None = "none",
+        /// The inverse of each diagonal block.
+        Jacobi = "jacobi",
     }
 }
 

@@ -17,7 +17,7 @@ class Options(TypedDict, total=False):
     config: str
     xclbin: str | PathLike[str] | None
     device: int | None
-    precond: Literal["ilu0", "dilu", "none"]
+    precond: Literal["ilu0", "dilu", "none", "jacobi"]
     ordering: Literal["level", "color"]
     factors: Literal["f64", "f32"]
     relaxation: float

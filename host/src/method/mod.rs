@@ -6,6 +6,7 @@ pub mod factor;
 mod gmres;
 pub mod host;
 mod ilu;
+mod jacobi;
 pub mod krylov;
 pub mod preconditioners;
 pub mod run;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::device::{FactorKind, Planner};
 use super::ilu::Ilu;
+use super::jacobi::Jacobi;
 use super::system::Preconditioner;
 use crate::error::{Error, Result};
 use crate::options::Precond;
@@ -19,6 +20,7 @@ pub fn plan<P: Planner<Device: 'static>>(
         Precond::Ilu0 | Precond::Dilu | Precond::None => {
             Box::new(Ilu(planner.factors(pattern, precond.try_into()?)?))
         }
+        Precond::Jacobi => Box::new(Jacobi::plan(planner, pattern)?),
     })
 }
 

@@ -2,7 +2,9 @@
 
 use ilufab::backend::{self, Backend};
 use ilufab::matrix::norm;
-use ilufab::{Arrangement, Config, Ordering, Precision, Precond, krylov::End, matrix::BlockCsr};
+use ilufab::{
+    Arrangement, Config, Method, Ordering, Precision, Precond, krylov::End, matrix::BlockCsr,
+};
 use ilufab::{Well, Wells};
 use ilufab_sim::MemoryModel;
 use ilufab_support::{assert_close, on_reference, random_matrix, random_vector, with};
@@ -133,5 +135,21 @@ fn wells_that_come_and_go_give_the_interpreters_bits_and_the_references_product(
             chip.set_wells(&wells).unwrap();
             assert!(bits(&mut chip, &b, 1).unwrap() == bits(&mut software, &b, 1).unwrap());
         }
+    }
+}
+
+#[test]
+fn recorded_programs_give_the_interpreters_bits() {
+    for (config, steps) in [(Config::SMALL, 30), (Config::U280_B4, 4)] {
+        let (a, b) = reservoir([4, 3, 2], config.block);
+        // The basis outgrows the buffers, and the later steps' operations one program.
+        let options = with(on(config), |it| {
+            (it.method, it.precond) = (Method::Gmres, Precond::Jacobi)
+        });
+        let expected = bits(&mut interpreted(&a, options), &b, steps).unwrap();
+        let mut chip = simulated(&a, options, MemoryModel::jittery(3));
+        assert!(bits(&mut chip, &b, steps).unwrap() == expected);
+        let cycles = chip.cycles().unwrap();
+        assert!(cycles.breakdown["vector"] > 0 && cycles.iteration.is_none());
     }
 }

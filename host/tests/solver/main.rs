@@ -8,6 +8,7 @@ mod differential;
 mod factorisation;
 mod gmres;
 mod gpu_paths;
+mod jacobi;
 mod matrix_market;
 mod ordering;
 mod other_matrix;
@@ -70,6 +71,8 @@ macro_rules! back_end {
                 gmres::gmres_succeeds_only_on_the_true_residual,
                 gmres::gmres_counts_whole_steps_up_to_the_limit_or_a_cancellation,
                 gmres::gmres_sees_wells_and_a_term,
+                jacobi::jacobi_inverts_the_diagonal_blocks_and_solves,
+                jacobi::jacobi_names_a_singular_block_or_a_nan_off_the_diagonal,
                 other_matrix::the_preconditioners_pattern_may_have_fewer_blocks_or_more,
                 other_matrix::both_matrices_are_renumbered_and_checked,
                 other_matrix::new_operator_values_keep_the_factors,
