@@ -2,7 +2,7 @@
 
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, MAX_BLOCK_SIZE};
-use ilufab::{BackendKind, Options, Ordering, Precision, Precond};
+use ilufab::{BackendKind, Method, Options, Ordering, Precision, Precond};
 use ilufab::{Triangle, TriangularAnalysis};
 use ilufab_support::{analyse, assert_close, assert_solves, on_reference, with};
 
@@ -18,10 +18,10 @@ fn steps(a: &BlockCsr, b: &[f64], options: Options) -> [Vec<f64>; 3] {
     let [mut z, mut y, mut x] = [(); 3].map(|()| vec![0.0; b.len()]);
     let mut analysis = analyse(a, options).unwrap();
     // The helpers may sleep through the first pass.
-    for _ in 0..3 {
+    for _ in 0..4 {
         analysis.factorise(a.values()).unwrap();
     }
-    let mut solver = analysis.factorise(a.values()).unwrap();
+    let mut solver = analysis.resume(a.values()).unwrap();
     solver.apply(b, &mut z).unwrap();
     solver.product(b, &mut y).unwrap();
     assert!(solver.solve(b, &mut x).unwrap().converged);
@@ -71,6 +71,13 @@ fn dilu_and_f32_factors() {
             (options.precond, options.factors) = (Precond::Dilu, Precision::F32)
         });
     }
+}
+
+/// These run on the device's single operations, not on its fused loop.
+#[test]
+fn gmres_and_jacobi() {
+    compare(3, |options| options.method = Method::Gmres);
+    compare(1, |options| options.precond = Precond::Jacobi);
 }
 
 #[test]

@@ -9,6 +9,9 @@ use memmap2::{MmapMut, MmapRaw};
 use crate::error::Result;
 use crate::sparse::memory;
 
+/// Readable bytes after the end, because a sweep's load of a block's last column overshoots it.
+const SLACK: usize = 64;
+
 /// A type of value.
 pub trait Real: bytemuck::Pod + Send + Sync {}
 impl Real for f32 {}
@@ -24,7 +27,7 @@ pub struct Buffer<T> {
 impl<T: Real> Buffer<T> {
     /// Takes no memory until it is written.
     pub fn new(len: usize) -> Result<Self> {
-        let bytes = (len * size_of::<T>()).max(1);
+        let bytes = len * size_of::<T>() + SLACK;
         let pages = MmapMut::map_anon(bytes).map_err(|_| memory::refused::<T>(len))?;
         // Only a hint: without it the sweeps are slower, and as right.
         #[cfg(target_os = "linux")]

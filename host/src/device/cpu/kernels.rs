@@ -16,7 +16,8 @@ use crate::sparse::matrix::block::with_block_size;
 /// Does a task's rows.
 ///
 /// # Safety
-/// The layout has the block size and precision that the kernel was chosen for. The caller owns the
+/// The layout has the block size and precision that the kernel was chosen for, and nothing writes it.
+/// The caller owns the
 /// rows in the vectors that are written, and the rows that they read are final.
 pub type SweepFn = unsafe fn(&Layout, Range<usize>, Operands);
 

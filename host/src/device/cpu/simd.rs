@@ -199,14 +199,23 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
         }
     }
 
-    /// `block x`, for a block that is stored by columns.
+    /// `block x`, for a block that is stored by columns. Whole loads make a sweep a few percent
+    /// faster than [`Self::block`] would.
     ///
     /// # Safety
-    /// As for [`Self::block`].
+    /// As for [`Quad::new`]; and the block and the three values after it are readable, and
+    /// nothing writes them meanwhile.
     #[inline(always)]
     pub unsafe fn product<T: Stored>(block: *const T, x: &[f64; B]) -> Self {
-        // SAFETY: the caller promises it.
-        Self::combine(&unsafe { Self::block(block) }, x)
+        // SAFETY: the caller's promise; this reads at most three values beyond a column.
+        unsafe {
+            let mut columns = [Self::new([0.0; B]); B];
+            for (j, column) in columns.iter_mut().enumerate() {
+                let quads = block.add(j * B).cast::<[T; 4]>();
+                *column = Self(T::quad(*quads), T::quad(*quads.add(usize::from(B > 4))));
+            }
+            Self::combine(&columns, x)
+        }
     }
 }
 

@@ -118,8 +118,9 @@ pub unsafe fn sweep<
                 .wrapping_byte_add(PREFETCH / 2),
         );
         prefetch(ends.as_ptr().wrapping_byte_add(PREFETCH / 2));
-        // SAFETY: the layout's positions lie in its buffers, and its columns in the vectors. The
-        // caller rules out races, and vouches for the instructions.
+        // SAFETY: the layout's positions lie in its buffers, which end in slack and which no sweep
+        // writes, and its columns lie in the vectors. The caller rules out races on those, and
+        // vouches for the instructions.
         unsafe {
             let mut known = Column::<Q, B>::new([0.0; B]);
             let mut sum = known;

@@ -10,8 +10,10 @@ use crate::device::fingerprint::Fingerprint;
 use crate::device::threads::Threads;
 use crate::error::Result;
 
-/// The values that one thread copies at a time. One core cannot keep up with the bus.
-const SHARE: usize = 128 * Fingerprint::RUN;
+/// One core cannot keep up with the bus, so this many values or more are copied by all.
+const PARALLEL_VALUES: usize = 1 << 18;
+/// The values that a thread copies at a time: few enough to be inspected in its own cache.
+const SHARE: usize = 16 * Fingerprint::RUN;
 
 /// Moves arrays of any length through two pinned pieces: the host copies one while the other travels.
 pub struct Staging {
@@ -94,7 +96,7 @@ fn copy(
         to.copy_from_slice(from);
         inspect(index * SHARE, from)
     };
-    if from.len() < 2 * SHARE {
+    if from.len() < PARALLEL_VALUES {
         return Ok(share((0, (to, from))));
     }
     let shares = to
