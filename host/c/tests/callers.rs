@@ -119,7 +119,7 @@ fn a_child_works_with_its_parents_solver_or_says_why_not() {
     let prefix = Prefix::new();
     prefix.compile("cc -std=c99", "fork.c", "ilufab");
     // Large enough for the true residual to use threads too.
-    let (a, b) = Reservoir::new([20, 20, 12]).system().unwrap();
+    let (a, b) = Reservoir::new([24, 24, 12]).system().unwrap();
     assert!(a.values().len() > 1 << 18);
     prefix.write("model", &a, &b);
     let simulated = cfg!(feature = "sim").then_some("sim");

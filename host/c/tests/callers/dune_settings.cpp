@@ -11,12 +11,12 @@
 using Matrix = Dune::BCRSMatrix<Dune::FieldMatrix<double, 3, 3>>;
 using Vector = Dune::BlockVector<Dune::FieldVector<double, 3>>;
 
-// The blocks that are at most `reach` from the diagonal.
-static Matrix band(const System& s, int reach) {
+// Without the blocks that cross the plane x = `cut` of a grid 10 cells wide, as between subdomains.
+static Matrix matrixOf(const System& s, int cut) {
     Matrix a(s.rows, s.rows, 8, 0.5, Matrix::implicit);
     for (int row = 0; row < s.rows; ++row)
         for (int k = s.starts[row]; k < s.starts[row + 1]; ++k)
-            if (std::abs(s.columns[k] - row) <= reach) std::copy_n(s.values + 9 * k, 9, &a.entry(row, s.columns[k])[0][0]);
+            if ((s.columns[k] % 10 < cut) == (row % 10 < cut)) std::copy_n(s.values + 9 * k, 9, &a.entry(row, s.columns[k])[0][0]);
     a.compress();
     return a;
 }
@@ -44,7 +44,7 @@ static void compare(Ilufab::Solver<Matrix, Vector>& ours, const Matrix& a, const
 
 int main(int, char** argv) {
     const System s = read_system(argv[1]);
-    Matrix a = band(s, s.rows), sparser = band(s, 10);
+    Matrix a = matrixOf(s, 0), sparser = matrixOf(s, 5);
     Vector b(s.rows);
     std::copy_n(s.b, s.length, &b[0][0]);
     auto settings = Ilufab::Settings().set("backend", "cpu").set("method", "gmres");
