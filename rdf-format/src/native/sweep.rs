@@ -40,8 +40,7 @@ impl LaneSchedule {
                 next.accumulator = slot.accumulator;
             }
             if next == slot && repeats < REPEAT.max() {
-                let last = self.nr_offsets.len() - 1;
-                self.nr_offsets[last] += (REPEAT.put(1) >> 32) as u32;
+                self.repeat(1);
                 return;
             }
         }
@@ -51,8 +50,21 @@ impl LaneSchedule {
     }
 
     /// Appends idle slots.
-    pub fn idle(&mut self, slots: usize) {
-        (0..slots).for_each(|_| self.push(Slot::default()));
+    pub fn idle(&mut self, mut slots: usize) {
+        while slots > 0 {
+            self.push(Slot::default());
+            slots -= 1 + self.repeat(slots - 1);
+        }
+    }
+
+    /// Lets the last word stand for up to so many more slots, and says for how many.
+    fn repeat(&mut self, slots: usize) -> usize {
+        let Some(upper) = self.nr_offsets.last_mut() else {
+            return 0;
+        };
+        let slots = slots.min(REPEAT.max() - REPEAT.get(u64::from(*upper) << 32));
+        *upper += (REPEAT.put(slots) >> 32) as u32;
+        slots
     }
 
     /// Every slot, in order.
@@ -71,9 +83,32 @@ impl LaneSchedule {
         entries.chain(std::iter::repeat(0)).map(seal)
     }
 
-    fn words(&self) -> impl DoubleEndedIterator<Item = u64> {
+    pub(super) fn words(&self) -> impl DoubleEndedIterator<Item = u64> {
         // The top bit is the parity's.
         std::iter::zip(&self.nr_offsets, &self.col_indices)
             .map(|(&upper, &lower)| u64::from(upper & u32::MAX >> 1) << 32 | u64::from(lower))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn idling_at_once_gives_the_words_of_idling_slot_by_slot() {
+        let [mut at_once, mut by_slot] = [(); 2].map(|()| LaneSchedule::default());
+        let loading = Slot {
+            load: Some(0),
+            ..Slot::default()
+        };
+        for slots in [0, 1, 34, REPEAT.max(), REPEAT.max() + 1, 3000] {
+            for _ in 0..2 {
+                at_once.idle(slots);
+                (0..slots).for_each(|_| by_slot.push(Slot::default()));
+            }
+            at_once.push(loading);
+            by_slot.push(loading);
+        }
+        assert_eq!(at_once, by_slot);
     }
 }

@@ -130,12 +130,19 @@ impl Sweep {
             let rows = run.vectors.map(|vector| vector.count(lane));
             run.lanes.push(LaneState::new(config, schedule, rows)?);
         }
-        let mut streams: Vec<_> = self.lanes.iter().map(LaneSchedule::slots).collect();
-        let mut slots = Vec::new();
-        for now in 0..self.slots as usize {
-            slots.clear();
-            slots.extend(streams.iter_mut().filter_map(Iterator::next));
-            run.step(&slots, now)?;
+        let mut streams: Vec<_> = self.lanes.iter().map(Cursor::new).collect();
+        let (mut slots, mut now) = (Vec::new(), 0);
+        while now < self.slots as usize {
+            // Slots in which no lane does anything only pass time.
+            let idle = streams.iter().map(Cursor::idle_slots).min().unwrap_or(0);
+            if idle == 0 {
+                slots.clear();
+                slots.extend(streams.iter().map(Cursor::slot));
+                run.step(&slots, now)?;
+            }
+            let passed = idle.max(1);
+            streams.iter_mut().for_each(|stream| stream.advance(passed));
+            now += passed;
         }
         std::iter::zip(run.lanes, &output.lanes)
             .map(|(lane, rows)| lane.into_terms(rows.len()))
@@ -154,6 +161,45 @@ impl LaneSchedule {
             ));
         }
         Ok(())
+    }
+}
+
+/// A place among a lane's slots. Past their end it idles.
+struct Cursor<'a> {
+    later: Box<dyn Iterator<Item = u64> + 'a>,
+    word: u64,
+    repeats: usize,
+}
+
+impl<'a> Cursor<'a> {
+    fn new(schedule: &'a LaneSchedule) -> Self {
+        let mut later = Box::new(schedule.words());
+        Self {
+            word: later.next().unwrap_or(0),
+            repeats: 0,
+            later,
+        }
+    }
+
+    fn slot(&self) -> Slot {
+        Slot::decode(self.word, self.repeats)
+    }
+
+    /// How many slots the word still stands for, if it says nothing but how often it repeats.
+    fn idle_slots(&self) -> usize {
+        let repeats = REPEAT.get(self.word);
+        match self.word == REPEAT.put(repeats) {
+            true => repeats + 1 - self.repeats,
+            false => 0,
+        }
+    }
+
+    /// Moves on, at most to the next word.
+    fn advance(&mut self, slots: usize) {
+        self.repeats += slots;
+        if self.repeats > REPEAT.get(self.word) {
+            (self.word, self.repeats) = (self.later.next().unwrap_or(0), 0);
+        }
     }
 }
 

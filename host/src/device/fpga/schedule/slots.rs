@@ -1,6 +1,7 @@
 //! A list scheduler: slot by slot, each lane takes the most urgent operation that can go.
 //!
-//! A lane finishes its rows in order, but works on many at once, across colours.
+//! A lane finishes its rows in order, but works on many at once, across colours. Whatever cannot go
+//! notes when it might, so the slots spent waiting on a chain of dependent rows cost no search.
 
 use std::cmp::Reverse;
 
@@ -26,16 +27,19 @@ const NEVER: u32 = u32::MAX;
 pub fn fill(config: &Config, work: Work) -> (u32, Vec<LaneSchedule>) {
     let mut window = Window {
         ready: vec![NEVER; work.held.len()],
+        waiting: vec![0; work.held.len()],
         held: work.held,
         reading: vec![NEVER; config.lanes],
+        alarms: vec![0; config.lanes],
+        soonest: NEVER,
         now: 0,
     };
-    let mut lanes: Vec<_> = work.lanes.into_iter().map(Lane::new).collect();
+    let mut lanes: Vec<_> = work.lanes.into_iter().enumerate().map(Lane::new).collect();
     let mut turns: Vec<_> = (0..lanes.len()).collect();
-    let mut latest_move = 0;
     while let Some(frontier) = lanes.iter().filter_map(Lane::head_step).min() {
         let horizon = frontier.saturating_add((LOAD_AHEAD * config.lanes) as u32);
         window.reading.fill(NEVER);
+        window.soonest = NEVER;
         // The lane with most left to do has the first choice of banks.
         turns.sort_by_key(|&lane| Reverse(lanes[lane].remaining));
         for &lane in &turns {
@@ -46,15 +50,20 @@ pub fn fill(config: &Config, work: Work) -> (u32, Vec<LaneSchedule>) {
                 ..lane.operate(config, &mut window).unwrap_or_default()
             };
             if slot != Slot::default() {
-                latest_move = window.now;
+                window.soonest = window.now + 1;
             }
             lane.schedule.push(slot);
         }
-        window.now += 1;
+        let next = window.alarms.iter().fold(window.soonest, |a, &b| a.min(b));
         assert!(
-            window.now - latest_move <= latency::LANE as u32 + ROUND_TRIP,
+            next != NEVER,
             "the walk through the window always leaves a move"
         );
+        let idle = next.saturating_sub(window.now + 1);
+        for lane in &mut lanes {
+            lane.schedule.idle(idle as usize);
+        }
+        window.now += 1 + idle;
     }
     let schedules = lanes.into_iter().map(|lane| LaneSchedule {
         p_indices_addr: lane.gathers.encode(),
@@ -67,15 +76,30 @@ struct Window {
     held: Vec<Held>,
     /// The slot from which each held row may be read.
     ready: Vec<u32>,
+    /// For each held row that is yet to be written, a bit for each lane that has looked for it.
+    waiting: Vec<u32>,
     /// What each bank reads in this slot.
     reading: Vec<u32>,
+    /// For each lane, the slot before which none of its open rows can go on.
+    alarms: Vec<u32>,
+    /// The earliest slot in which a load or a row's last operation might go.
+    soonest: u32,
     now: u32,
 }
 
 impl Window {
-    fn can_read(&self, held: u32) -> bool {
-        self.ready[held as usize] <= self.now
-            && [NEVER, held].contains(&self.reading[usize::from(self.held[held as usize].bank)])
+    /// The first slot in which `lane` might read a held row. If that is not known yet, the row's
+    /// writer will set the lane's alarm.
+    fn readable(&mut self, lane: usize, held: u32) -> u32 {
+        let ready = self.ready[held as usize];
+        if ready == NEVER {
+            self.waiting[held as usize] |= 1 << lane;
+        }
+        if ready > self.now {
+            return ready;
+        }
+        let reading = self.reading[usize::from(self.held[held as usize].bank)];
+        self.now + u32::from(![NEVER, held].contains(&reading))
     }
 
     fn read(&mut self, held: u32) -> Held {
@@ -90,7 +114,14 @@ impl Window {
     }
 
     fn write(&mut self, held: u32, latency: usize) {
-        self.ready[held as usize] = self.now + latency as u32;
+        let ready = self.now + latency as u32;
+        self.ready[held as usize] = ready;
+        let mut lanes = self.waiting[held as usize];
+        while lanes != 0 {
+            let alarm = &mut self.alarms[lanes.trailing_zeros() as usize];
+            *alarm = ready.min(*alarm);
+            lanes &= lanes - 1;
+        }
     }
 }
 
@@ -105,6 +136,7 @@ struct Sum {
 }
 
 struct Lane {
+    index: usize,
     work: LaneWork,
     /// The next row to finish, and the next to open.
     head: usize,
@@ -119,8 +151,9 @@ struct Lane {
 }
 
 impl Lane {
-    fn new(work: LaneWork) -> Self {
+    fn new((index, work): (usize, LaneWork)) -> Self {
         Self {
+            index,
             remaining: work.operations.len(),
             work,
             head: 0,
@@ -141,17 +174,20 @@ impl Lane {
     fn load(&mut self, config: &Config, window: &mut Window, horizon: u32) -> Option<usize> {
         let load = self.work.loads.get(self.loaded)?;
         let start = load.position as usize * config.block;
-        let is_in_memory = || {
-            let burst_end = (start + config.block).next_multiple_of(BURST_WORDS);
-            let last_row = self.work.rows[burst_end.div_ceil(config.block) - 1];
-            window.ready[last_row.step as usize].saturating_add(ROUND_TRIP) <= window.now
-        };
         let evicted = self.loaded.checked_sub(config.gathered_rows);
         if load.step > horizon
-            || (load.from_output && !is_in_memory())
             || evicted.is_some_and(|old| !window.is_spent(self.work.loads[old].held))
         {
             return None;
+        }
+        if load.from_output {
+            let burst_end = (start + config.block).next_multiple_of(BURST_WORDS);
+            let last_row = self.work.rows[burst_end.div_ceil(config.block) - 1];
+            let in_memory = window.ready[last_row.step as usize].saturating_add(ROUND_TRIP);
+            if in_memory > window.now {
+                window.soonest = window.soonest.min(in_memory);
+                return None;
+            }
         }
         window.write(load.held, latency::LOAD);
         self.loaded += 1;
@@ -159,19 +195,33 @@ impl Lane {
     }
 
     fn operate(&mut self, config: &Config, window: &mut Window) -> Option<Slot> {
-        self.open_rows();
-        self.finish_head(config, window).or_else(|| {
-            let (place, row, choice) = (self.open.iter().enumerate())
-                .find_map(|(place, &(_, row))| Some((place, row, self.choose(row, window)?)))?;
-            let slot = self.issue(row, choice, window);
-            if self.operations_left(row) == 1 {
-                self.open.remove(place);
-            }
-            Some(slot)
-        })
+        self.open_rows(window);
+        (self.finish_head(config, window)).or_else(|| self.continue_row(window))
     }
 
-    fn open_rows(&mut self) {
+    /// Issues an operation of the most urgent open row that has one, or sets the lane's alarm.
+    fn continue_row(&mut self, window: &mut Window) -> Option<Slot> {
+        if window.alarms[self.index] > window.now {
+            return None;
+        }
+        let mut alarm = NEVER;
+        for (place, &(_, row)) in self.open.iter().enumerate() {
+            match self.choose(row, window) {
+                Err(later) => alarm = alarm.min(later),
+                Ok(choice) => {
+                    let slot = self.issue(row, choice, window);
+                    if self.operations_left(row) == 1 {
+                        self.open.remove(place);
+                    }
+                    return Some(slot);
+                }
+            }
+        }
+        window.alarms[self.index] = alarm;
+        None
+    }
+
+    fn open_rows(&mut self, window: &mut Window) {
         while self.opened < self.work.rows.len().min(self.head + OPEN_ROWS) {
             let row = self.work.rows[self.opened];
             self.sums[self.opened % ACCUMULATORS] = Sum {
@@ -184,6 +234,7 @@ impl Lane {
                 let entry = (i64::from(row.end) - lasts, self.opened);
                 let place = self.open.partition_point(|&other| other < entry);
                 self.open.insert(place, entry);
+                window.alarms[self.index] = window.now;
             }
             self.opened += 1;
         }
@@ -197,7 +248,9 @@ impl Lane {
         {
             return None;
         }
-        let slot = self.issue(self.head, self.choose(self.head, window)?, window);
+        let choice = self.choose(self.head, window);
+        let choice = choice.map_err(|later| window.soonest = window.soonest.min(later));
+        let slot = self.issue(self.head, choice.ok()?, window);
         window.write(step, latency::RESULT);
         self.head += 1;
         Some(slot)
@@ -208,14 +261,21 @@ impl Lane {
         sum.end - sum.next
     }
 
-    /// Which of the row's remaining operations can go now.
-    fn choose(&self, row: usize, window: &Window) -> Option<usize> {
+    /// Which of the row's remaining operations can go now, or else the first slot in which one might.
+    fn choose(&self, row: usize, window: &mut Window) -> Result<usize, u32> {
         let sum = &self.sums[row % ACCUMULATORS];
         if sum.ready > window.now {
-            return None;
+            return Err(sum.ready);
         }
         let operations = &self.work.operations[sum.next as usize..sum.end as usize];
-        (operations.iter().take(CHOICES)).position(|operation| window.can_read(operation.held))
+        let mut soonest = NEVER;
+        for (choice, operation) in operations.iter().take(CHOICES).enumerate() {
+            soonest = soonest.min(window.readable(self.index, operation.held));
+            if soonest == window.now {
+                return Ok(choice);
+            }
+        }
+        Err(soonest)
     }
 
     fn issue(&mut self, row: usize, choice: usize, window: &mut Window) -> Slot {
