@@ -73,7 +73,7 @@ fn page(subject: &Subject, summary: &str) -> Markup {
                     (figure("Pattern after ordering", "Colour by colour.", reordered))
                     @if let Some(cycles) = &report.cycles {
                         (figure("Lane use over time", "The share of lanes with an operation, through the slots of half an iteration's sweeps.", charts::lane_use(&cycles.lane_use)))
-                        (figure("Where the cycles went", "As the hardware counted them.", charts::breakdown(cycles)))
+                        (figure("Where the cycles went", "The total as the hardware counted it. The sweeps' shares are derived from their schedules.", charts::breakdown(cycles)))
                     }
                 }
             }
