@@ -15,12 +15,16 @@ pub fn kernel(config: &Config) -> Box<dyn Block> {
     }
 }
 
-/// The top level, for block rows of `ROW` bits. `reset` is synchronous and active high.
+/// The top level, for block rows of `ROW` bits.
 #[derive(LogicBlock, Default)]
 pub struct Kernel<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Synchronous, and active high.
     pub reset: Signal<In, bool>,
+    /// The host's way to the registers.
     pub control: AxiLite,
+    /// An AXI master for each channel: the lanes', then the sequencer's.
     pub memory: Vec<AxiMaster>,
     registers: Registers,
     supervisor: Supervisor,
@@ -29,9 +33,6 @@ pub struct Kernel<const ROW: usize> {
     counters: Counters,
     accounts: Signal<Local, W<32>>,
 }
-
-// The literals in `update`.
-const _: () = assert!(ACCOUNTS == 5 && Registers::SCALARS == 2);
 
 impl<const ROW: usize> Kernel<ROW> {
     /// The kernel of `config`, whose block must be `ROW / 64`.
@@ -62,8 +63,12 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
 
         self.supervisor.reset.next = self.reset.val();
         self.supervisor.start.next = self.registers.start.val();
-        self.supervisor.length.next = self.registers.arguments[0].val().get_bits::<16>(0);
-        self.supervisor.patience.next = self.registers.arguments[1].val().get_bits::<32>(0);
+        self.supervisor.length.next = self.registers.arguments[at::LENGTH_ARGUMENT]
+            .val()
+            .get_bits::<16>(0);
+        self.supervisor.patience.next = self.registers.arguments[at::WATCHDOG_ARGUMENT]
+            .val()
+            .get_bits::<32>(0);
         for last in (self.registers.arguments.len() - 1)..self.registers.arguments.len() {
             self.supervisor.pointer.next = self.registers.arguments[last].val();
         }
@@ -83,7 +88,9 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
         self.sequencer.store.next = self.supervisor.store.val();
         self.sequencer.store_address.next = self.supervisor.store_address.val();
         self.sequencer.store_word.next = self.supervisor.store_word.val();
-        self.sequencer.length.next = self.registers.arguments[0].val().get_bits::<16>(0);
+        self.sequencer.length.next = self.registers.arguments[at::LENGTH_ARGUMENT]
+            .val()
+            .get_bits::<16>(0);
         self.sequencer.running.next = self.supervisor.running.val();
         self.sequencer.log_room.next = self.supervisor.log_room.val();
         self.sequencer.ready.next = self.engine.ready.val();
@@ -107,12 +114,12 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
             bit_cast::<32, 1>(self.supervisor.counting.val()) << self.sequencer.account.val();
         for a in 0..ACCOUNTS {
             self.counters.events[a].next = self.accounts.val().get_bit(a);
-            self.counters.events[5 + a].next =
+            self.counters.events[at::SLOT_COUNTER + a].next =
                 self.accounts.val().get_bit(a) && self.engine.issued.val();
         }
         for b in 0..self.engine.pointers.len() {
-            self.engine.pointers[b].next = self.registers.arguments[2 + b].val();
-            self.counters.events[10 + b].next = self.engine.waiting[b].val();
+            self.engine.pointers[b].next = self.registers.arguments[at::POINTER_ARGUMENT + b].val();
+            self.counters.events[at::WAIT_COUNTER + b].next = self.engine.waiting[b].val();
         }
     }
 }

@@ -1,10 +1,9 @@
-//! ilufab's hardware, in rust-hdl.
+//! ilufab's hardware, in rust-hdl. `docs/hardware-tour.md` follows one block through it.
 
 // `#[hdl_gen]` translates only indexed loops and plain assignments.
 #![allow(clippy::needless_range_loop, clippy::assign_op_pattern)]
-// A block documents its ports together, in its own comment.
-#![allow(missing_docs)]
 
+pub(crate) mod at;
 pub mod axi;
 pub mod bench;
 pub mod cells;
@@ -14,8 +13,10 @@ mod fields;
 pub mod float;
 mod kernel;
 pub mod lane;
+#[allow(missing_docs, reason = "its types' comments cover their parts")]
 pub mod netlist;
 pub mod stream;
+#[allow(missing_docs, reason = "as for `netlist`")]
 pub mod verilog;
 pub mod vitis;
 pub mod word;
@@ -36,6 +37,7 @@ pub mod prelude {
 
     pub use smart_default::SmartDefault;
 
+    pub(crate) use crate::at;
     pub use crate::cells::{Delay, Dff, Fifo, Ram};
     pub use crate::dff_setup;
     pub use crate::word::{W, bit_cast, constant};

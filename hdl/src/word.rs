@@ -78,7 +78,7 @@ pub fn bit_cast<const M: usize, const N: usize>(word: impl Into<W<N>>) -> W<M> {
     word.into().get_bits(0)
 }
 
-/// A named constant: `#[hdl_gen]` translates no Rust `const`.
+/// A named constant of `N` bits. Of Rust's own, a block can use only the offsets in `at.rs`.
 pub fn constant<const N: usize>(value: usize) -> Constant<W<N>> {
     let word = W::from(value as u64);
     assert_eq!(word.index(), value, "a constant must fit its {N} bits");

@@ -7,15 +7,25 @@ use crate::prelude::*;
 /// `quiet`, its clients may be cleared. `failed` pulses for an error response while it is open.
 #[derive(LogicBlock, Default)]
 pub struct Channel {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Synchronous, and active high.
     pub reset: Signal<In, bool>,
+    /// New bursts may start.
     pub open: Signal<In, bool>,
+    /// It is closed, and no burst is in flight.
     pub quiet: Signal<Out, bool>,
+    /// Memory gave an error response.
     pub failed: Signal<Out, bool>,
+    /// For each reader, its buffer's byte address.
     pub read_bases: Vec<Signal<In, W<64>>>,
+    /// The streams that read.
     pub readers: Vec<ReadServer>,
+    /// For each writer, its buffer's byte address.
     pub write_bases: Vec<Signal<In, W<64>>>,
+    /// The streams that write.
     pub writers: Vec<WriteServer>,
+    /// The way to memory.
     pub bus: AxiMaster,
     reads: ReadArbiter,
     writes: WriteArbiter,
@@ -49,8 +59,8 @@ impl Logic for Channel {
         self.settled.d.next =
             !(self.granting.q.val() || self.reads.busy.val() || self.writes.busy.val());
         self.refused.d.next = self.granting.q.val()
-            && ((self.bus.rvalid.val() && self.bus.rresp.val().get_bit(1))
-                || (self.bus.bvalid.val() && self.bus.bresp.val().get_bit(1)));
+            && ((self.bus.rvalid.val() && self.bus.rresp.val().get_bit(at::RESPONSE_ERROR))
+                || (self.bus.bvalid.val() && self.bus.bresp.val().get_bit(at::RESPONSE_ERROR)));
         self.quiet.next = self.settled.q.val();
         self.failed.next = self.refused.q.val();
 

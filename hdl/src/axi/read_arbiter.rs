@@ -9,18 +9,31 @@ const BURSTS_IN_FLIGHT: usize = 128;
 /// bus. Each client's addresses count from its own of `bases`.
 #[derive(LogicBlock, SmartDefault)]
 pub struct ReadArbiter {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Synchronous, and active high.
     pub reset: Signal<In, bool>,
+    /// New bursts may start.
     pub open: Signal<In, bool>,
+    /// For each client, its buffer's byte address.
     pub bases: Vec<Signal<In, W<64>>>,
+    /// The streams that share the bus.
     pub clients: Vec<ReadServer>,
+    /// A burst is in flight.
     pub busy: Signal<Out, bool>,
+    /// A read is requested.
     pub arvalid: Signal<Out, bool>,
+    /// The slave takes the read request.
     pub arready: Signal<In, bool>,
+    /// The read's byte address.
     pub araddr: Signal<Out, W<64>>,
+    /// The read's beats, less one.
     pub arlen: Signal<Out, W<8>>,
+    /// `rdata` holds data.
     pub rvalid: Signal<In, bool>,
+    /// What was read.
     pub rdata: Signal<In, W<512>>,
+    /// The beat ends its burst.
     pub rlast: Signal<In, bool>,
     turn: Turn,
     asking: Dff<bool>,
@@ -83,7 +96,8 @@ impl Logic for ReadArbiter {
             self.clients[c].beat.next = self.beat.q.val();
         }
         if !self.asking.q.val() {
-            self.address.d.next = self.base.val() + (self.offset.val().get_bits::<64>(0) << 6);
+            self.address.d.next =
+                self.base.val() + (self.offset.val().get_bits::<64>(0) << at::BEAT_OF_BYTE);
         }
         self.arvalid.next = self.asking.q.val();
         self.araddr.next = self.address.q.val();

@@ -3,8 +3,11 @@ use crate::prelude::*;
 /// A round robin over up to four clients: one bit of `client` is set, and moves on at `advance`.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Turn {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Passes the turn on.
     pub advance: Signal<In, bool>,
+    /// A bit for each client; that of the one whose turn it is, is set.
     pub client: Signal<Out, W<4>>,
     #[default(constant(0))]
     all_but_last: Constant<W<4>>,

@@ -11,20 +11,35 @@ const BURSTS_IN_FLIGHT: usize = 32;
 /// cycle after the bus.
 #[derive(LogicBlock, SmartDefault)]
 pub struct WriteArbiter {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Synchronous, and active high.
     pub reset: Signal<In, bool>,
+    /// New bursts may start.
     pub open: Signal<In, bool>,
+    /// For each client, its buffer's byte address.
     pub bases: Vec<Signal<In, W<64>>>,
+    /// The streams that share the bus.
     pub clients: Vec<WriteServer>,
+    /// A burst is in flight.
     pub busy: Signal<Out, bool>,
+    /// A write is requested.
     pub awvalid: Signal<Out, bool>,
+    /// The slave takes the write request.
     pub awready: Signal<In, bool>,
+    /// The write's byte address.
     pub awaddr: Signal<Out, W<64>>,
+    /// The write's beats, less one.
     pub awlen: Signal<Out, W<8>>,
+    /// `wdata` holds data.
     pub wvalid: Signal<Out, bool>,
+    /// The slave takes the data.
     pub wready: Signal<In, bool>,
+    /// What to write.
     pub wdata: Signal<Out, W<512>>,
+    /// The beat ends its burst.
     pub wlast: Signal<Out, bool>,
+    /// The oldest write is answered.
     pub bvalid: Signal<In, bool>,
     turn: Turn,
     asking: Dff<bool>,
@@ -107,7 +122,8 @@ impl Logic for WriteArbiter {
                 self.answered.q.val() && self.owners.front.val().get_bit(c);
         }
         if !self.asking.q.val() {
-            self.address.d.next = self.base.val() + (self.offset.val().get_bits::<64>(0) << 6);
+            self.address.d.next =
+                self.base.val() + (self.offset.val().get_bits::<64>(0) << at::BEAT_OF_BYTE);
         }
 
         self.answered.d.next = self.bvalid.val();

@@ -3,8 +3,11 @@ use crate::prelude::*;
 /// A shift register: `q` is `d` of some cycles ago.
 #[derive(LogicBlock)]
 pub struct Delay<T: Synth> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// What goes in.
     pub d: Signal<In, T>,
+    /// What comes out.
     pub q: Signal<Out, T>,
     stages: Vec<Dff<T>>,
 }

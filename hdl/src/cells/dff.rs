@@ -3,8 +3,11 @@ use crate::prelude::*;
 /// A register. It powers up as zero and has no reset: control state writes its own.
 #[derive(LogicBlock, Default)]
 pub struct Dff<T: Synth> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The next value.
     pub d: Signal<In, T>,
+    /// The value since the last edge.
     pub q: Signal<Out, T>,
 }
 

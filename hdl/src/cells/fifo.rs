@@ -5,13 +5,21 @@ use crate::prelude::*;
 /// Its user pops only while `valid`, and pushes only while `level` is under the depth.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Fifo<const N: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Empties the queue.
     pub clear: Signal<In, bool>,
+    /// Appends `back`.
     pub push: Signal<In, bool>,
+    /// The new word.
     pub back: Signal<In, W<N>>,
+    /// Drops `front`.
     pub pop: Signal<In, bool>,
+    /// `front` holds a word.
     pub valid: Signal<Out, bool>,
+    /// The oldest word.
     pub front: Signal<Out, W<N>>,
+    /// How many words it holds.
     pub level: Signal<Out, W<8>>,
     #[default(Ram::new(0))]
     words: Ram<N>,

@@ -6,11 +6,17 @@ use crate::prelude::*;
 /// needs are decoded, and an address past `depth` is a word like any other.
 #[derive(LogicBlock)]
 pub struct Ram<const N: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Stores `write_data` at the next edge.
     pub write: Signal<In, bool>,
+    /// Where to store it.
     pub write_address: Signal<In, W<16>>,
+    /// The word to store.
     pub write_data: Signal<In, W<N>>,
+    /// Where to read.
     pub read_address: Signal<In, W<16>>,
+    /// The word at the last cycle's `read_address`.
     pub read_data: Signal<Out, W<N>>,
     address_bits: Constant<W<5>>,
     _words: Vec<W<N>>,

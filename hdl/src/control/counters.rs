@@ -4,10 +4,15 @@ use crate::prelude::*;
 /// `front`, the first event's first, and zeros in behind them.
 #[derive(LogicBlock, Default)]
 pub struct Counters {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Zeroes all counts.
     pub clear: Signal<In, bool>,
+    /// For each counter, whether this cycle counts.
     pub events: Vec<Signal<In, bool>>,
+    /// Moves each count one place towards `front`.
     pub shift: Signal<In, bool>,
+    /// The first counter's count.
     pub front: Signal<Out, W<48>>,
     seen: Vec<Dff<bool>>,
     counts: Vec<Dff<W<48>>>,

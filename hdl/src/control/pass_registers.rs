@@ -6,14 +6,22 @@ use crate::prelude::*;
 /// instructions, which it calls `known`, in the cycle of `execute`.
 #[derive(LogicBlock, SmartDefault)]
 pub struct PassRegisters<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The sequencer's present instruction.
     pub instruction: Signal<In, W<64>>,
+    /// It is one that this block carries out.
     pub known: Signal<Out, bool>,
+    /// Carries it out.
     pub execute: Signal<In, bool>,
+    /// The register that it names as its source.
     pub value: Signal<In, W<64>>,
+    /// Forgets all extents.
     pub empty_streams: Signal<In, bool>,
+    /// For each `Stream` of the pass, the instruction that says where it lies.
     #[default(several(Stream::COUNT))]
     pub extents: Vec<Signal<Out, W<64>>>,
+    /// The factors of a vector update, a word for each port.
     pub coefficients: Signal<Out, W<ROW>>,
     #[default(several(Stream::COUNT))]
     streams: Vec<Dff<W<64>>>,
@@ -55,8 +63,8 @@ impl<const ROW: usize> Logic for PassRegisters<ROW> {
             if self.sets_coefficient.val() && self.targets.val().get_bit(j) {
                 self.scalars[j].d.next = self.value.val();
             }
-            self.coefficients.next =
-                self.coefficients.val() | (self.scalars[j].q.val().get_bits::<ROW>(0) << (64 * j));
+            self.coefficients.next = self.coefficients.val()
+                | (self.scalars[j].q.val().get_bits::<ROW>(0) << (at::WORD * j));
         }
     }
 }

@@ -11,12 +11,19 @@ use crate::prelude::*;
 /// `start` stands from the host's write until `finished`.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Registers {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Synchronous, and active high.
     pub reset: Signal<In, bool>,
+    /// The host's way in.
     pub bus: AxiLite,
+    /// The host has started a launch that has not finished.
     pub start: Signal<Out, bool>,
+    /// The launch ends.
     pub finished: Signal<In, bool>,
+    /// What the read-only registers show.
     pub read_only: Signal<In, W<128>>,
+    /// What the host has written to each argument.
     pub arguments: Vec<Signal<Out, W<64>>>,
     held: Vec<Argument>,
     started: Dff<bool>,
@@ -51,7 +58,7 @@ pub struct Registers {
 
 impl Registers {
     /// Arguments before the first pointer.
-    pub const SCALARS: usize = 2;
+    pub const SCALARS: usize = at::POINTER_ARGUMENT;
 
     /// Registers for a kernel with `buffers` buffers.
     pub fn new(buffers: usize) -> Self {
@@ -112,9 +119,9 @@ impl Logic for Registers {
             self.has_data.d.next = false;
             self.responding.d.next = true;
             for byte in 0..4 {
-                self.mask.next = self.mask.val() >> 8;
+                self.mask.next = self.mask.val() >> at::BYTE;
                 if self.strobes.q.val().get_bit(byte) {
-                    self.mask.next = self.mask.val() | 0xff00_0000_u64;
+                    self.mask.next = self.mask.val() | at::LAST_BYTE_OF_REGISTER;
                 }
             }
         }
@@ -124,8 +131,13 @@ impl Logic for Registers {
         {
             self.started.d.next = true;
         }
-        if self.write_address.q.val().get_bit(2) {
-            self.mask.next = self.mask.val() << 32;
+        if self
+            .write_address
+            .q
+            .val()
+            .get_bit(at::HALF_WORD_OF_REGISTER)
+        {
+            self.mask.next = self.mask.val() << at::HALF_WORD;
         }
 
         self.place.next = self.first_argument.val();
@@ -136,7 +148,7 @@ impl Logic for Registers {
             self.held[a].write_address.next = self.write_address.q.val();
             self.held[a].mask.next = self.mask.val();
             self.held[a].write_data.next = self.write_data.q.val().get_bits::<64>(0)
-                | (self.write_data.q.val().get_bits::<64>(0) << 32);
+                | (self.write_data.q.val().get_bits::<64>(0) << at::HALF_WORD);
             self.held[a].read_address.next = self.read_address.q.val();
             self.arguments[a].next = self.held[a].value.val();
             self.found.next = self.found.val() | self.held[a].read_data.val();
@@ -164,14 +176,22 @@ impl Logic for Registers {
             if self.read_address.q.val() == self.control_address.val() {
                 self.answer.d.next = self.status.val();
                 self.done.d.next = false;
-            } else if (self.read_address.q.val() >> 4) == (self.read_only_address.val() >> 4) {
-                self.place.next = self.read_address.q.val().get_bits::<2>(2).get_bits::<12>(0) << 5;
+            } else if (self.read_address.q.val() >> at::READ_ONLY_OF_REGISTER)
+                == (self.read_only_address.val() >> at::READ_ONLY_OF_REGISTER)
+            {
+                self.place.next = self
+                    .read_address
+                    .q
+                    .val()
+                    .get_bits::<2>(at::HALF_WORD_OF_REGISTER)
+                    .get_bits::<12>(0)
+                    << at::HALF_WORD_OF_BIT;
                 self.answer.d.next = self
                     .read_only
                     .val()
                     .get_bits::<32>(self.place.val().index());
-            } else if self.read_address.q.val().get_bit(2) {
-                self.answer.d.next = self.found.val().get_bits::<32>(32);
+            } else if self.read_address.q.val().get_bit(at::HALF_WORD_OF_REGISTER) {
+                self.answer.d.next = self.found.val().get_bits::<32>(at::HALF_WORD);
             } else {
                 self.answer.d.next = self.found.val().get_bits::<32>(0);
             }

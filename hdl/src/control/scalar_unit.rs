@@ -8,13 +8,21 @@ use crate::prelude::*;
 /// comes after the latency of the unit in question. Any other opcode is not `arithmetic`.
 #[derive(LogicBlock, SmartDefault)]
 pub struct ScalarUnit {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The instruction's opcode.
     pub opcode: Signal<In, W<4>>,
+    /// The opcode is one of the four operations.
     pub arithmetic: Signal<Out, bool>,
+    /// Begins the operation.
     pub start: Signal<In, bool>,
+    /// The left operand, a double.
     pub a: Signal<In, W<64>>,
+    /// The right operand, a double.
     pub b: Signal<In, W<64>>,
+    /// `result` is ready.
     pub done: Signal<Out, bool>,
+    /// The rounded result.
     pub result: Signal<Out, W<64>>,
     adder: Adder,
     multiplier: Multiplier,
@@ -45,7 +53,8 @@ impl Logic for ScalarUnit {
 
         self.subtracts.next = self.opcode.val() == self.subtract.val();
         self.adder.a.next = self.a.val();
-        self.adder.b.next = self.b.val() ^ (bit_cast::<64, 1>(self.subtracts.val()) << 63);
+        self.adder.b.next =
+            self.b.val() ^ (bit_cast::<64, 1>(self.subtracts.val()) << at::DOUBLE_SIGN);
         self.multiplier.a.next = self.a.val();
         self.multiplier.b.next = self.b.val();
         self.divider.a.next = self.a.val();

@@ -22,26 +22,46 @@ enum InstructionStep {
 /// The program is written through `store` beforehand. Running off its `length` halts with code 0.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Sequencer<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Writes a word of the program.
     pub store: Signal<In, bool>,
+    /// That word's number.
     pub store_address: Signal<In, W<16>>,
+    /// The instruction.
     pub store_word: Signal<In, W<64>>,
+    /// The program's length in words.
     pub length: Signal<In, W<16>>,
+    /// The program may run; otherwise it is rewound.
     pub running: Signal<In, bool>,
+    /// Pulses for each instruction.
     pub progress: Signal<Out, bool>,
+    /// The program has ended.
     pub halted: Signal<Out, bool>,
+    /// The code with which it halted.
     pub code: Signal<Out, W<8>>,
+    /// The program has stopped at an unknown opcode.
     pub illegal: Signal<Out, bool>,
+    /// The `Account` that cycles are booked to.
     pub account: Signal<Out, W<5>>,
+    /// The log can take a word.
     pub log_room: Signal<In, bool>,
+    /// Appends `log_word` to the log.
     pub log: Signal<Out, bool>,
+    /// A register's value.
     pub log_word: Signal<Out, W<64>>,
+    /// For each `Stream` of the pass, the instruction that says where it lies.
     #[default(several(Stream::COUNT))]
     pub extents: Vec<Signal<Out, W<64>>>,
+    /// The factors of a vector update, a word for each port.
     pub coefficients: Signal<Out, W<ROW>>,
+    /// The present instruction, which is a `Run` throughout a pass.
     pub run: Signal<Out, W<64>>,
+    /// Asks the engine for a pass.
     pub start: Signal<Out, bool>,
+    /// The engine is between passes.
     pub ready: Signal<In, bool>,
+    /// Lane 0's latest result, which holds the dot products.
     pub result: Signal<In, W<ROW>>,
     #[default(Ram::new(PROGRAM_WORDS))]
     program: Ram<64>,
@@ -94,7 +114,8 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
 
         self.opcode.next = self.instruction.q.val().get_value_opcode();
         self.number.next = self.instruction.q.val().get_value_immediate();
-        self.offset.next = self.instruction.q.val().get_value_right().get_bits::<8>(0) << 6;
+        self.offset.next =
+            self.instruction.q.val().get_value_right().get_bits::<8>(0) << at::WORD_OF_BIT;
         self.writes.next = false;
         self.value.next = self.scalar.result.val();
         self.start.next = false;
@@ -137,8 +158,8 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
                         .get_bits::<64>(self.offset.val().index());
                 } else if self.opcode.val() == self.is_shift.val() {
                     self.writes.next = true;
-                    self.value.next =
-                        (self.left.q.val() << 32) | bit_cast::<64, 32>(self.number.val());
+                    self.value.next = (self.left.q.val() << at::HALF_WORD)
+                        | bit_cast::<64, 32>(self.number.val());
                 } else if self.opcode.val() == self.is_jump.val() {
                     if self.left.q.val().get_bits::<63>(0) <= self.right.q.val().get_bits::<63>(0) {
                         self.counter.d.next = self.number.val().get_bits::<16>(0);

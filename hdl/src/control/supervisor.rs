@@ -30,31 +30,57 @@ enum LaunchStep {
 /// cannot be written either, the watchdog ends the launch without one.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Supervisor {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Synchronous, and active high.
     pub reset: Signal<In, bool>,
+    /// The host has started a launch.
     pub start: Signal<In, bool>,
+    /// Pulses at its end.
     pub finished: Signal<Out, bool>,
+    /// The fault, the count of logged words and the latest one, for the registers.
     pub read_only: Signal<Out, W<128>>,
+    /// The program's length in words.
     pub length: Signal<In, W<16>>,
+    /// The watchdog's limit in cycles.
     pub patience: Signal<In, W<32>>,
+    /// The byte address of the buffer with report, program and log.
     pub pointer: Signal<In, W<64>>,
+    /// The way to that buffer.
     pub memory: AxiMaster,
+    /// Writes a word of the program.
     pub store: Signal<Out, bool>,
+    /// That word's number.
     pub store_address: Signal<Out, W<16>>,
+    /// The instruction.
     pub store_word: Signal<Out, W<64>>,
+    /// The program may run; otherwise it is rewound.
     pub running: Signal<Out, bool>,
+    /// An instruction or a slot went ahead.
     pub progress: Signal<In, bool>,
+    /// The program has ended.
     pub halted: Signal<In, bool>,
+    /// The code with which it halted.
     pub code: Signal<In, W<8>>,
+    /// A slot word, a gather entry or an opcode is corrupt.
     pub corrupt: Signal<In, bool>,
+    /// A lane's channel got an error response.
     pub failed: Signal<In, bool>,
+    /// The engine is between passes.
     pub engine_ready: Signal<In, bool>,
+    /// The log can take a word.
     pub log_room: Signal<Out, bool>,
+    /// Appends `log_word` to the log.
     pub log: Signal<In, bool>,
+    /// A register's value.
     pub log_word: Signal<In, W<64>>,
+    /// No launch is under way.
     pub idle: Signal<Out, bool>,
+    /// This cycle counts towards the report.
     pub counting: Signal<Out, bool>,
+    /// Asks for the next count.
     pub next_counter: Signal<Out, bool>,
+    /// The count that goes into the report next.
     pub counter: Signal<In, W<48>>,
     #[default(Channel::new(1, 1))]
     channel: Channel,
@@ -96,8 +122,7 @@ fn extent(start: usize, words: usize) -> Constant<W<64>> {
 
 // The report's header, as `update` writes it.
 const _: () = assert!(report::IDENTITY == 0 && report::STATUS == 1 && report::COUNTERS == 2);
-const _: () =
-    assert!(report::FAULT.offset == 0 && report::CODE.offset == 8 && report::LOGGED.offset == 32);
+const _: () = assert!(report::FAULT.offset == 0);
 
 impl Supervisor {
     /// The supervisor of `config`.
@@ -134,8 +159,8 @@ impl Logic for Supervisor {
         self.store.next = self.loading.val() && self.loader.valid.val();
         self.store_address.next = self.words.q.val();
         self.store_word.next = self.loader.word.val();
-        self.read_only.next = (self.latest.q.val().get_bits::<128>(0) << 64)
-            | (self.logged.q.val().get_bits::<128>(0) << 32)
+        self.read_only.next = (self.latest.q.val().get_bits::<128>(0) << at::READ_ONLY_LATEST)
+            | (self.logged.q.val().get_bits::<128>(0) << at::READ_ONLY_LOGGED)
             | self.first_fault.q.val().get_bits::<128>(0);
         if self.log.val() {
             self.latest.d.next = self.log_word.val();
@@ -213,8 +238,9 @@ impl Logic for Supervisor {
                 if self.words.q.val() == 0 {
                     self.writer.row.next = self.identity.val();
                 } else if self.words.q.val() == 1 {
-                    self.writer.row.next = (bit_cast::<64, 32>(self.logged.q.val()) << 32)
-                        | (bit_cast::<64, 8>(self.halt_code.q.val()) << 8)
+                    self.writer.row.next = (bit_cast::<64, 32>(self.logged.q.val())
+                        << at::STATUS_LOGGED)
+                        | (bit_cast::<64, 8>(self.halt_code.q.val()) << at::STATUS_CODE)
                         | bit_cast::<64, 8>(self.first_fault.q.val());
                 } else {
                     self.writer.row.next = bit_cast::<64, 48>(self.counter.val());

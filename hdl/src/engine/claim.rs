@@ -5,24 +5,35 @@ use crate::prelude::*;
 
 /// Decides when a lane's next slot has all that it needs, and claims that: a place in the queue,
 /// its columns, its gathered row, and room for its result. A claimed slot can never stall.
-///
-/// `columns_ready` and `outputs_ready` have a bit for each port. So has `waiting`, which says a
-/// cycle later what held the slot up.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Claim {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Forgets all claims.
     pub clear: Signal<In, bool>,
+    /// The pass's blocks are `f32`, two to a word.
     pub narrow: Signal<In, bool>,
+    /// `slot` holds a slot.
     pub valid: Signal<In, bool>,
+    /// The lane's next slot.
     pub slot: Signal<In, W<64>>,
+    /// For each port, whether its next column is there.
     pub columns_ready: Signal<In, W<4>>,
+    /// The next gathered row is there.
     pub gather_ready: Signal<In, bool>,
+    /// For each port, whether it has room for a result.
     pub outputs_ready: Signal<In, W<4>>,
+    /// A slot leaves the queue.
     pub issue: Signal<In, bool>,
+    /// `slot` is claimed in this cycle.
     pub claims: Signal<Out, bool>,
+    /// It takes a column from each port.
     pub claims_columns: Signal<Out, bool>,
+    /// It takes a gathered row.
     pub claims_gather: Signal<Out, bool>,
+    /// It takes room for a result.
     pub claims_output: Signal<Out, bool>,
+    /// For each port, whether it held the slot up in the last cycle.
     pub waiting: Signal<Out, W<4>>,
     queued: Dff<W<8>>,
     /// Whether the next `f32` block is in the words that the last one took.

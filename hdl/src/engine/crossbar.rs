@@ -7,10 +7,15 @@ use crate::prelude::*;
 /// bank's request is the union of the slot words that name it.
 #[derive(LogicBlock, Default)]
 pub struct Crossbar<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Each lane's slot word, at stage 2.
     pub slots: Vec<Signal<In, W<64>>>,
+    /// For each bank, a slot word with the address to read.
     pub requests: Vec<Signal<Out, W<64>>>,
+    /// What each bank has read.
     pub rows: Vec<Signal<In, W<ROW>>>,
+    /// For each lane, the row of the bank that it named.
     pub operands: Vec<Signal<Out, W<ROW>>>,
     merged: Vec<Dff<W<64>>>,
     banks: Vec<Delay<W<5>>>,

@@ -14,28 +14,46 @@ use crate::stream::{Gatherer, Reader, Unpacker, WordReader, Writer};
 /// also read one of `extra_memory`: slots, gather list and gathered rows.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Feeder<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Starts all streams over.
     pub clear: Signal<In, bool>,
+    /// Sends the last, unfinished bursts of results.
     pub flush: Signal<In, bool>,
+    /// The pass's `Run` instruction.
     pub run: Signal<In, W<64>>,
+    /// For each `Stream` of the pass, the instruction that says where it lies.
     #[default(several(Stream::COUNT))]
     pub extents: Vec<Signal<In, W<64>>>,
+    /// For each port, the reads of its column.
     #[default(several(ROW / 64))]
     pub column_memory: Vec<ReadClient>,
+    /// The reads of slot words, of the gather list and of gathered rows.
     #[default(several(EXTRA_READERS))]
     pub extra_memory: Vec<ReadClient>,
+    /// For each port, the writes of results.
     #[default(several(ROW / 64))]
     pub output_memory: Vec<WriteClient>,
+    /// One more slot has all its data.
     pub queued: Signal<Out, bool>,
+    /// Hands the oldest such slot to the lane.
     pub issue: Signal<In, bool>,
+    /// The issued slot word, or zero.
     pub slot: Signal<Out, W<64>>,
+    /// That slot's row of each port's column stream.
     #[default(several(ROW / 64))]
     pub columns: Vec<Signal<Out, W<ROW>>>,
+    /// The row that it loads into the window.
     pub gathered: Signal<Out, W<ROW>>,
+    /// The lane has a new `result`.
     pub finished: Signal<In, bool>,
+    /// A finished row.
     pub result: Signal<In, W<ROW>>,
+    /// Memory has acknowledged every result.
     pub flushed: Signal<Out, bool>,
+    /// A slot word or a gather entry has the wrong parity.
     pub corrupt: Signal<Out, bool>,
+    /// For each port, whether it holds the next slot up.
     pub waiting: Signal<Out, W<4>>,
     words: WordReader,
     repeater: Repeater,
@@ -63,13 +81,8 @@ pub struct Feeder<const ROW: usize> {
 /// Ports that have a second reader.
 pub const EXTRA_READERS: usize = 3;
 
-// `#[hdl_gen]` indexes only by literals and loop variables. These are the literals below.
-const _: () = {
-    assert!(SLOT_PORT == 0 && LIST_PORT == 1 && GATHER_PORT == 2);
-    assert!(Stream::Slots.index() == 0 && Stream::List.index() == 1 && Stream::Input.index() == 2);
-    assert!(Stream::Column(1).index() == 3 + 2 && Stream::Output(1).index() == 4 + 2);
-    assert!(Stream::Output(GATHER_PORT).index() == 8);
-};
+// The ports that the literals below stand for.
+const _: () = assert!(SLOT_PORT == 0 && LIST_PORT == 1 && GATHER_PORT == 2);
 
 impl<const ROW: usize> Logic for Feeder<ROW> {
     #[hdl_gen]
@@ -88,7 +101,7 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
         );
 
         self.words.clear.next = self.clear.val();
-        self.words.extent.next = self.extents[0].val();
+        self.words.extent.next = self.extents[at::SLOT_STREAM].val();
         ReadClient::link(&mut self.extra_memory[0], &mut self.words.memory);
         self.words.pop.next = self.repeater.pop.val();
         self.repeater.clear.next = self.clear.val();
@@ -97,9 +110,9 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
         self.repeater.advance.next = self.claim.claims.val();
 
         self.gatherer.clear.next = self.clear.val();
-        self.gatherer.list_extent.next = self.extents[1].val();
-        self.gatherer.input_extent.next = self.extents[2].val();
-        self.gatherer.output_extent.next = self.extents[8].val();
+        self.gatherer.list_extent.next = self.extents[at::LIST_STREAM].val();
+        self.gatherer.input_extent.next = self.extents[at::INPUT_STREAM].val();
+        self.gatherer.output_extent.next = self.extents[at::GATHERED_OUTPUT_STREAM].val();
         self.gatherer.written.next = self.writers[2].written.val();
         ReadClient::link(&mut self.extra_memory[1], &mut self.gatherer.list_memory);
         ReadClient::link(&mut self.extra_memory[2], &mut self.gatherer.memory);
@@ -115,13 +128,13 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
         for p in 0..(ROW / 64) {
             self.readers[p].clock.next = self.clock.val();
             self.readers[p].clear.next = self.clear.val();
-            self.readers[p].extent.next = self.extents[3 + 2 * p].val();
+            self.readers[p].extent.next = self.extents[at::COLUMN_STREAM + at::NEXT_PORT * p].val();
             ReadClient::link(&mut self.column_memory[p], &mut self.readers[p].memory);
             self.readers[p].take.next = self.claim.claims_columns.val();
             if !self.readers[p].enough.val() {
                 self.starved.next = self.starved.val() | self.port.val();
             }
-            self.extent.next = self.extents[3 + 2 * p].val();
+            self.extent.next = self.extents[at::COLUMN_STREAM + at::NEXT_PORT * p].val();
             if self.extent.val().get_value_bursts().any() {
                 self.with_column.next = self.with_column.val() | self.port.val();
             }
@@ -133,7 +146,7 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
 
             self.writers[p].clock.next = self.clock.val();
             self.writers[p].clear.next = self.clear.val();
-            self.writers[p].extent.next = self.extents[4 + 2 * p].val();
+            self.writers[p].extent.next = self.extents[at::OUTPUT_STREAM + at::NEXT_PORT * p].val();
             WriteClient::link(&mut self.output_memory[p], &mut self.writers[p].memory);
             self.writers[p].claim.next = self.claim.claims_output.val();
             self.writers[p].push.next = self.finished.val();

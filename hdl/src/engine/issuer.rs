@@ -25,18 +25,31 @@ enum PassStep {
 /// cycle. While it is `ready`, `start` begins a pass of `slots`. `abort` ends one at any time.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Issuer {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Ends the pass early.
     pub abort: Signal<In, bool>,
+    /// No pass is under way.
     pub ready: Signal<Out, bool>,
+    /// Begins a pass.
     pub start: Signal<In, bool>,
+    /// How many slots it has.
     pub slots: Signal<In, W<32>>,
+    /// For each lane, whether it has queued one more slot.
     pub queued: Vec<Signal<In, bool>>,
+    /// Memory has acknowledged every result.
     pub flushed: Signal<In, bool>,
+    /// No channel has a burst in flight.
     pub quiet: Signal<In, bool>,
+    /// Starts streams and rings over, between passes.
     pub clear: Signal<Out, bool>,
+    /// The channels may start bursts.
     pub open: Signal<Out, bool>,
+    /// The pass is in its slots.
     pub issuing: Signal<Out, bool>,
+    /// All lanes take their next slot.
     pub issue: Signal<Out, bool>,
+    /// The writers send their last bursts.
     pub flush: Signal<Out, bool>,
     step: Dff<PassStep>,
     credits: Vec<Dff<W<6>>>,

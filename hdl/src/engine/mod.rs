@@ -24,25 +24,39 @@ use crate::prelude::*;
 
 /// Runs one pass at a time, as `extents`, `coefficients` and the instruction `run` describe it.
 ///
-/// These must stand from before `start` until it is `ready` again. `result` is lane 0's latest.
-/// `waiting` says, for each buffer, that its lane is held up by it.
+/// These must stand from before `start` until it is `ready` again.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Engine<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Synchronous, and active high.
     pub reset: Signal<In, bool>,
+    /// Ends the pass, once its open bursts are done.
     pub abort: Signal<In, bool>,
+    /// For each buffer of the lanes, its byte address.
     pub pointers: Vec<Signal<In, W<64>>>,
+    /// For each `Stream` of the pass, the instruction that says where it lies.
     #[default(several(Stream::COUNT))]
     pub extents: Vec<Signal<In, W<64>>>,
+    /// The factors of a vector update, a word for each port.
     pub coefficients: Signal<In, W<ROW>>,
+    /// The pass's `Run` instruction.
     pub run: Signal<In, W<64>>,
+    /// Begins a pass, if `ready`.
     pub start: Signal<In, bool>,
+    /// No pass is under way, and all results are in memory.
     pub ready: Signal<Out, bool>,
+    /// Lane 0's latest result.
     pub result: Signal<Out, W<ROW>>,
+    /// The lanes take a slot in this cycle.
     pub issued: Signal<Out, bool>,
+    /// For each buffer, whether it holds its lane up.
     pub waiting: Vec<Signal<Out, bool>>,
+    /// A channel got an error response.
     pub failed: Signal<Out, bool>,
+    /// A slot word or a gather entry has the wrong parity.
     pub corrupt: Signal<Out, bool>,
+    /// The lanes' channels.
     pub memory: Vec<AxiMaster>,
     issuer: Issuer,
     feeders: Vec<Feeder<ROW>>,

@@ -6,13 +6,21 @@ use crate::prelude::*;
 /// Latency 1. The `slot` is `valid` until `advance`.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Repeater {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Drops the word that it holds.
     pub clear: Signal<In, bool>,
+    /// `word` holds a slot word.
     pub offered: Signal<In, bool>,
+    /// The next word of the slot stream.
     pub word: Signal<In, W<64>>,
+    /// Takes that word.
     pub pop: Signal<Out, bool>,
+    /// `slot` holds a slot.
     pub valid: Signal<Out, bool>,
+    /// The present slot.
     pub slot: Signal<Out, W<64>>,
+    /// Moves on to the next slot.
     pub advance: Signal<In, bool>,
     filled: Dff<bool>,
     current: Dff<W<64>>,

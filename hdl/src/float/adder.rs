@@ -8,9 +8,13 @@ use crate::prelude::*;
 /// `a + b`, one each cycle. Latency [`ADD`](ilufab_rdf::latency::ADD).
 #[derive(LogicBlock, Default)]
 pub struct Adder {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The left operand, a double.
     pub a: Signal<In, W<64>>,
+    /// The right operand, a double.
     pub b: Signal<In, W<64>>,
+    /// The rounded sum.
     pub sum: Signal<Out, W<64>>,
     x: Unpack,
     y: Unpack,
@@ -62,11 +66,13 @@ impl Logic for Adder {
             self.header.sign.next = self.x.sign.val();
         }
         self.distance.next = self.x.exponent.val() - self.y.exponent.val();
-        if self.distance.val().get_bit(12) {
+        if self.distance.val().get_bit(at::EXPONENT_SIGN) {
             self.distance.next = self.y.exponent.val() - self.x.exponent.val();
         }
-        self.places_1.d.next = (bit_cast::<7, 1>(self.distance.val().get_bits::<5>(6).any()) << 6)
-            | bit_cast::<7, 6>(self.distance.val().get_bits::<6>(0));
+        self.places_1.d.next =
+            (bit_cast::<7, 1>(self.distance.val().get_bits::<5>(at::SHIFT_BY_WORD).any())
+                << at::SHIFT_BY_WORD)
+                | bit_cast::<7, 6>(self.distance.val().get_bits::<6>(0));
         self.header.infinite.next = self.x.infinite.val() | self.y.infinite.val();
         self.header.nan.next = self.x.nan.val()
             | self.y.nan.val()
@@ -74,7 +80,7 @@ impl Logic for Adder {
         self.header_1.d.next = self.header.word.val();
 
         // 2: the smaller aligned to the larger, with guard, round and sticky bits.
-        self.align.word.next = bit_cast::<56, 53>(self.smaller_1.q.val()) << 3;
+        self.align.word.next = bit_cast::<56, 53>(self.smaller_1.q.val()) << at::SUM_FRACTION;
         self.align.places.next = self.places_1.q.val();
         self.smaller_2.d.next = self.align.shifted.val();
         self.larger_2.d.next = self.larger_1.q.val();
@@ -87,12 +93,19 @@ impl Logic for Adder {
             self.addend.next = !self.addend.val();
         }
         // The one that completes a negation rides in the larger's empty guard bits.
-        self.sum_3.d.next = ((bit_cast::<57, 53>(self.larger_2.q.val()) << 3)
+        self.sum_3.d.next = ((bit_cast::<57, 53>(self.larger_2.q.val()) << at::SUM_FRACTION)
             | bit_cast::<57, 1>(self.subtract_2.q.val()))
             + self.addend.val();
-        self.header_3.d.next = self.header_2.q.val() + 8;
-        self.top.next = bit_cast::<57, 1>(self.header_2.q.val().get_bits::<5>(9) == 0) << 56;
-        self.stop_3.d.next = self.top.val() >> self.header_2.q.val().get_bits::<6>(3);
+        self.header_3.d.next = self.header_2.q.val() + (1 << at::HEADER_EXPONENT);
+        self.top.next = bit_cast::<57, 1>(
+            self.header_2
+                .q
+                .val()
+                .get_bits::<5>(at::HEADER_EXPONENT + at::SHIFT_BY_WORD)
+                == 0,
+        ) << at::SUM_CARRY;
+        self.stop_3.d.next =
+            self.top.val() >> self.header_2.q.val().get_bits::<6>(at::HEADER_EXPONENT);
 
         // 4 and 5: normalised, as far as the exponent allows.
         self.normaliser.header.next = self.header_3.q.val();
@@ -101,7 +114,11 @@ impl Logic for Adder {
 
         // 6: rounded.
         self.rounder.header.next = self.normaliser.normal_header.val();
-        self.rounder.significand.next = self.normaliser.normal_significand.val().get_bits::<55>(2)
+        self.rounder.significand.next = self
+            .normaliser
+            .normal_significand
+            .val()
+            .get_bits::<55>(at::NORMAL_FRACTION - at::UNROUNDED_FRACTION)
             | bit_cast::<55, 1>(
                 self.normaliser
                     .normal_significand

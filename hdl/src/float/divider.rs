@@ -10,11 +10,17 @@ use crate::prelude::*;
 /// and both hold until the next `start`.
 #[derive(LogicBlock, Default)]
 pub struct Divider {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Takes the operands.
     pub start: Signal<In, bool>,
+    /// The dividend, a double.
     pub a: Signal<In, W<64>>,
+    /// The divisor, a double.
     pub b: Signal<In, W<64>>,
+    /// The rounded quotient.
     pub quotient: Signal<Out, W<64>>,
+    /// `quotient` is ready.
     pub done: Signal<Out, bool>,
     stage: Dff<W<6>>,
     finished: Dff<bool>,
@@ -72,25 +78,35 @@ impl Logic for Divider {
         }
 
         // 2 and 3: both normalised, with the exponent biased for a quotient below 1.
-        self.dividend.header.next = self.header_1.q.val() + (1022 << 3);
-        self.dividend.significand.next = bit_cast::<57, 53>(self.x_1.q.val()) << 4;
+        self.dividend.header.next = self.header_1.q.val() + (1022 << at::HEADER_EXPONENT);
+        self.dividend.significand.next =
+            bit_cast::<57, 53>(self.x_1.q.val()) << at::NORMAL_FRACTION;
         self.dividend.stop.next = 0.into();
         self.divisor.header.next = 0.into();
-        self.divisor.significand.next = bit_cast::<57, 53>(self.y_1.q.val()) << 4;
+        self.divisor.significand.next = bit_cast::<57, 53>(self.y_1.q.val()) << at::NORMAL_FRACTION;
         self.divisor.stop.next = 0.into();
 
         // 4: the quotient's header, and the first remainder.
         self.header_4.d.next = self.dividend.normal_header.val() - self.divisor.normal_header.val();
         if self.stage.q.val() == 3 {
-            self.remainder.d.next =
-                bit_cast::<55, 53>(self.dividend.normal_significand.val().get_bits::<53>(4));
+            self.remainder.d.next = bit_cast::<55, 53>(
+                self.dividend
+                    .normal_significand
+                    .val()
+                    .get_bits::<53>(at::NORMAL_FRACTION),
+            );
         }
 
         // 5 to 59: long division.
         self.trial.next = self.remainder.q.val()
-            - bit_cast::<55, 53>(self.divisor.normal_significand.val().get_bits::<53>(4));
+            - bit_cast::<55, 53>(
+                self.divisor
+                    .normal_significand
+                    .val()
+                    .get_bits::<53>(at::NORMAL_FRACTION),
+            );
         if (self.stage.q.val() >= 4) & (self.stage.q.val() < 59) {
-            if self.trial.val().get_bit(54) {
+            if self.trial.val().get_bit(at::TRIAL_SIGN) {
                 self.remainder.d.next = self.remainder.q.val() << 1;
                 self.digits.d.next = self.digits.q.val() << 1;
             } else {

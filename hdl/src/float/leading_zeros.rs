@@ -6,7 +6,9 @@ use crate::prelude::*;
 /// in one word, at the group's top bit, so that a level takes a few word operations.
 #[derive(LogicBlock, Default)]
 pub struct LeadingZeros {
+    /// The word to look at.
     pub word: Signal<In, W<64>>,
+    /// Its leading zeros.
     pub count: Signal<Out, W<6>>,
     empty: Signal<Local, W<64>>,
     counts: [Signal<Local, W<64>>; 6],
@@ -29,7 +31,7 @@ impl Logic for LeadingZeros {
         }
         self.count.next = 0.into();
         for k in 0..6 {
-            if self.counts[k].val().get_bit(63) {
+            if self.counts[k].val().get_bit(at::TOP) {
                 self.count.next = self.count.val() | (1 << k);
             }
         }

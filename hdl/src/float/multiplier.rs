@@ -11,9 +11,13 @@ use crate::prelude::*;
 /// shift then serves subnormal operands and subnormal results alike, and neither adds a stage.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Multiplier {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The left operand, a double.
     pub a: Signal<In, W<64>>,
+    /// The right operand, a double.
     pub b: Signal<In, W<64>>,
+    /// The rounded product.
     pub product: Signal<Out, W<64>>,
     a_1: Dff<W<64>>,
     b_1: Dff<W<64>>,
@@ -65,13 +69,14 @@ impl Logic for Multiplier {
         self.header_2.d.next = self.header.word.val();
 
         // 3: that operand's leading zeros, and the exponent less its second bias.
-        self.zeros.word.next = bit_cast::<64, 53>(self.subnormal_2.q.val()) << 11;
+        self.zeros.word.next =
+            bit_cast::<64, 53>(self.subnormal_2.q.val()) << (at::TOP - at::DOUBLE_EXPONENT);
         self.zeros_3.d.next = self.zeros.count.val();
-        self.header_3.d.next = self.header_2.q.val() - (1023 << 3);
+        self.header_3.d.next = self.header_2.q.val() - (1023 << at::HEADER_EXPONENT);
 
         // 4 and 5: the exponent and the shift of a normal result.
-        self.header_5.d.next =
-            self.header_3.q.val() - (bit_cast::<16, 6>(self.zeros_3.q.val()) << 3);
+        self.header_5.d.next = self.header_3.q.val()
+            - (bit_cast::<16, 6>(self.zeros_3.q.val()) << at::HEADER_EXPONENT);
         self.places_5.d.next = !self.zeros_3.q.val() - 11; // 52 - zeros
 
         // 3 to 6, meanwhile: the product of the significands.
@@ -81,7 +86,8 @@ impl Logic for Multiplier {
         // 6 to 9: shifted and rounded.
         self.scaler.header.next = self.header_5.q.val();
         self.scaler.places.next = self.places_5.q.val();
-        self.scaler.significand.next = bit_cast::<108, 106>(self.exact.product.val()) << 2;
+        self.scaler.significand.next =
+            bit_cast::<108, 106>(self.exact.product.val()) << at::UNROUNDED_FRACTION;
         self.product.next = self.scaler.value.val();
     }
 }

@@ -6,9 +6,13 @@ use crate::prelude::*;
 /// UltraScale+. That leaves the top two bits of `b`, which cost one adder.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Product {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// One significand.
     pub a: Signal<In, W<53>>,
+    /// The other.
     pub b: Signal<In, W<53>>,
+    /// All bits of their product.
     pub product: Signal<Out, W<106>>,
     low: Row,
     middle: Row,
@@ -34,14 +38,14 @@ impl Logic for Product {
         self.middle.a.next = self.a.val();
         self.high.a.next = self.a.val();
         self.low.digit.next = self.b.val().get_bits::<17>(0);
-        self.middle.digit.next = self.b.val().get_bits::<17>(17);
-        self.high.digit.next = self.b.val().get_bits::<17>(34);
+        self.middle.digit.next = self.b.val().get_bits::<17>(at::DSP_NARROW);
+        self.high.digit.next = self.b.val().get_bits::<17>(2 * at::DSP_NARROW);
         self.once.next = 0.into();
         self.twice.next = 0.into();
-        if self.b.val().get_bit(51) {
+        if self.b.val().get_bit(3 * at::DSP_NARROW) {
             self.once.next = bit_cast::<55, 53>(self.a.val());
         }
-        if self.b.val().get_bit(52) {
+        if self.b.val().get_bit(3 * at::DSP_NARROW + 1) {
             self.twice.next = bit_cast::<55, 53>(self.a.val()) << 1;
         }
         self.top_2.d.next = self.once.val() + self.twice.val();
@@ -50,12 +54,12 @@ impl Logic for Product {
         self.low_3.d.next = self.low.product.val();
         self.middle_3.d.next = self.middle.product.val();
         self.high_3.d.next = bit_cast::<72, 70>(self.high.product.val())
-            + (bit_cast::<72, 55>(self.top_2.q.val()) << 17);
+            + (bit_cast::<72, 55>(self.top_2.q.val()) << at::DSP_NARROW);
 
         // 4: their sum.
         self.product_4.d.next = bit_cast::<106, 70>(self.low_3.q.val())
-            + (bit_cast::<106, 70>(self.middle_3.q.val()) << 17)
-            + (bit_cast::<106, 72>(self.high_3.q.val()) << 34);
+            + (bit_cast::<106, 70>(self.middle_3.q.val()) << at::DSP_NARROW)
+            + (bit_cast::<106, 72>(self.high_3.q.val()) << (2 * at::DSP_NARROW));
         self.product.next = self.product_4.q.val();
     }
 }
@@ -65,9 +69,13 @@ impl Logic for Product {
 /// DSPs lie far apart, so each row has its own registers on the way there.
 #[derive(LogicBlock, Default)]
 struct Row {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The significand.
     pub a: Signal<In, W<53>>,
+    /// A piece of the other one.
     pub digit: Signal<In, W<17>>,
+    /// All bits of their product.
     pub product: Signal<Out, W<70>>,
     a_1: Dff<W<53>>,
     digit_1: Dff<W<17>>,
@@ -85,14 +93,14 @@ impl Logic for Row {
 
         self.low_2.d.next = bit_cast::<35, 18>(self.a_1.q.val().get_bits::<18>(0))
             * bit_cast::<35, 17>(self.digit_1.q.val());
-        self.middle_2.d.next = bit_cast::<35, 18>(self.a_1.q.val().get_bits::<18>(18))
+        self.middle_2.d.next = bit_cast::<35, 18>(self.a_1.q.val().get_bits::<18>(at::DSP_WIDE))
             * bit_cast::<35, 17>(self.digit_1.q.val());
-        self.high_2.d.next = bit_cast::<34, 17>(self.a_1.q.val().get_bits::<17>(36))
+        self.high_2.d.next = bit_cast::<34, 17>(self.a_1.q.val().get_bits::<17>(2 * at::DSP_WIDE))
             * bit_cast::<34, 17>(self.digit_1.q.val());
 
         // The outer two do not overlap, so one adder joins all three.
         self.product.next = (bit_cast::<70, 35>(self.low_2.q.val())
-            | (bit_cast::<70, 34>(self.high_2.q.val()) << 36))
-            + (bit_cast::<70, 35>(self.middle_2.q.val()) << 18);
+            | (bit_cast::<70, 34>(self.high_2.q.val()) << (2 * at::DSP_WIDE)))
+            + (bit_cast::<70, 35>(self.middle_2.q.val()) << at::DSP_WIDE);
     }
 }

@@ -3,8 +3,11 @@ use crate::prelude::*;
 /// Shifts right, and sets the lowest bit if a one fell off. No latency.
 #[derive(LogicBlock, Default)]
 pub struct StickyShift<const N: usize> {
+    /// The word to shift.
     pub word: Signal<In, W<N>>,
+    /// How far.
     pub places: Signal<In, W<7>>,
+    /// The result.
     pub shifted: Signal<Out, W<N>>,
     kept: Signal<Local, W<N>>,
 }

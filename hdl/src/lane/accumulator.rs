@@ -11,10 +11,15 @@ use crate::prelude::*;
 /// for the same accumulator.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Accumulator<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The slot word that says which sum to add to, and whether it begins or ends.
     pub slot: Signal<In, W<64>>,
+    /// That slot's block times its operand.
     pub product: Signal<In, W<ROW>>,
+    /// `sum` is a row's last.
     pub finished: Signal<Out, bool>,
+    /// The accumulator with the product added.
     pub sum: Signal<Out, W<ROW>>,
     #[default(Ram::new(ACCUMULATORS))]
     sums: Ram<ROW>,
@@ -53,10 +58,10 @@ impl<const ROW: usize> Logic for Accumulator<ROW> {
         self.sum.next = 0.into();
         for i in 0..self.adders.len() {
             self.adders[i].clock.next = self.clock.val();
-            self.adders[i].a.next = self.addend.q.val().get_bits::<64>(64 * i);
-            self.adders[i].b.next = self.product.val().get_bits::<64>(64 * i);
+            self.adders[i].a.next = self.addend.q.val().get_bits::<64>(at::WORD * i);
+            self.adders[i].b.next = self.product.val().get_bits::<64>(at::WORD * i);
             self.sum.next =
-                self.sum.val() | (self.adders[i].sum.val().get_bits::<ROW>(0) << (64 * i));
+                self.sum.val() | (self.adders[i].sum.val().get_bits::<ROW>(0) << (at::WORD * i));
         }
 
         self.adding.d.next = self.slot.val();

@@ -6,11 +6,17 @@ use crate::prelude::*;
 /// to answer, so a register follows it.
 #[derive(LogicBlock, SmartDefault)]
 struct Ring<const ROW: usize> {
+    /// Everything moves on its rising edge.
     clock: Signal<In, Clock>,
+    /// The next push goes to address 0.
     clear: Signal<In, bool>,
+    /// Stores `newest` over the oldest row.
     push: Signal<In, bool>,
+    /// The row to store.
     newest: Signal<In, W<ROW>>,
+    /// Which row to read.
     address: Signal<In, W<16>>,
+    /// The row that was read.
     row: Signal<Out, W<ROW>>,
     #[default(Ram::new(0))]
     rows: Ram<ROW>,
@@ -56,13 +62,21 @@ impl<const ROW: usize> Logic for Ring<ROW> {
 /// result from the cycle before, and a load from two cycles before.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Bank<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Starts both rings over.
     pub clear: Signal<In, bool>,
+    /// Stores `result` in the ring of results.
     pub finished: Signal<In, bool>,
+    /// A finished row.
     pub result: Signal<In, W<ROW>>,
+    /// Stores `gathered` in the ring of gathered rows.
     pub load: Signal<In, bool>,
+    /// A row from memory.
     pub gathered: Signal<In, W<ROW>>,
+    /// A slot word with the address to read.
     pub request: Signal<In, W<64>>,
+    /// The row that was read.
     pub row: Signal<Out, W<ROW>>,
     results: Ring<ROW>,
     loads: Ring<ROW>,

@@ -12,10 +12,15 @@ const _: () = assert!(latency::FETCH == DEQUEUED + COLUMN_DELAY + 2);
 /// A column as `f64`, whichever way it is stored. Latency [`COLUMN_DELAY`].
 #[derive(LogicBlock, SmartDefault)]
 struct Column<const ROW: usize> {
+    /// Everything moves on its rising edge.
     clock: Signal<In, Clock>,
+    /// Each word holds two `f32`.
     narrow: Signal<In, bool>,
+    /// It is the turn of the upper ones.
     upper_halves: Signal<In, bool>,
+    /// The column as memory holds it.
     stored: Signal<In, W<ROW>>,
+    /// The column as doubles.
     values: Signal<Out, W<ROW>>,
     is_narrow: Dff<bool>,
     #[default(several(ROW / 64))]
@@ -36,14 +41,17 @@ impl<const ROW: usize> Logic for Column<ROW> {
         self.widened.next = 0.into();
         for i in 0..(ROW / 64) {
             self.halves[i].clock.next = self.clock.val();
-            self.halves[i].d.next = self.stored.val().get_bits::<32>(64 * i);
+            self.halves[i].d.next = self.stored.val().get_bits::<32>(at::WORD * i);
             if self.upper_halves.val() {
-                self.halves[i].d.next = self.stored.val().get_bits::<32>(64 * i + 32);
+                self.halves[i].d.next = self
+                    .stored
+                    .val()
+                    .get_bits::<32>(at::WORD * i + at::HALF_WORD);
             }
             self.wideners[i].clock.next = self.clock.val();
             self.wideners[i].narrow.next = self.halves[i].q.val();
-            self.widened.next =
-                self.widened.val() | (self.wideners[i].wide.val().get_bits::<ROW>(0) << (64 * i));
+            self.widened.next = self.widened.val()
+                | (self.wideners[i].wide.val().get_bits::<ROW>(0) << (at::WORD * i));
         }
         self.as_stored.d.next = self.stored.val();
         self.chosen.d.next = self.as_stored.q.val();
@@ -60,16 +68,25 @@ impl<const ROW: usize> Logic for Column<ROW> {
 /// choice steers hundreds of bits, and so comes straight from a register.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Factors<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// The next `f32` block is in the lower halves.
     pub clear: Signal<In, bool>,
+    /// The pass's `Run` instruction.
     pub run: Signal<In, W<64>>,
+    /// The factors of a vector update, a word for each port.
     pub coefficients: Signal<In, W<ROW>>,
+    /// The slot word.
     pub slot: Signal<In, W<64>>,
+    /// The slot's row of each port's column stream.
     #[default(several(ROW / 64))]
     pub columns: Vec<Signal<In, W<ROW>>>,
+    /// The row of the window that the slot names.
     pub window: Signal<In, W<ROW>>,
+    /// The rows of the block to multiply.
     #[default(several(ROW / 64))]
     pub block: Vec<Signal<Out, W<ROW>>>,
+    /// The row to multiply it by.
     pub operand: Signal<Out, W<ROW>>,
     upper_halves: Dff<bool>,
     #[default(several(ROW / 64))]
@@ -134,12 +151,12 @@ impl<const ROW: usize> Logic for Factors<ROW> {
                     | (self.streams[j]
                         .values
                         .val()
-                        .get_bits::<64>(64 * i)
+                        .get_bits::<64>(at::WORD * i)
                         .get_bits::<ROW>(0)
-                        << (64 * j));
+                        << (at::WORD * j));
             }
             if self.unit.q.val() {
-                self.row.next = self.one.val() << (64 * i);
+                self.row.next = self.one.val() << (at::WORD * i);
             }
             if self.dot.q.val() {
                 self.row.next = self.streams[i].values.val();

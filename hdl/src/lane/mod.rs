@@ -41,18 +41,30 @@ const _: () = assert!(latency::WINDOW_ACCESS == DEQUEUED + 1 && latency::FETCH =
 /// the latest finished row, and `finished` pulses with each, one cycle after the sum.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Lane<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Starts the bank's rings over.
     pub clear: Signal<In, bool>,
+    /// The pass's `Run` instruction.
     pub run: Signal<In, W<64>>,
+    /// The factors of a vector update, a word for each port.
     pub coefficients: Signal<In, W<ROW>>,
+    /// The issued slot word, or zero.
     pub slot: Signal<In, W<64>>,
+    /// That slot's row of each port's column stream.
     #[default(several(ROW / 64))]
     pub columns: Vec<Signal<In, W<ROW>>>,
+    /// The row that it loads into the bank.
     pub gathered: Signal<In, W<ROW>>,
+    /// A slot word of any lane, with the address to read in this one's bank.
     pub bank_request: Signal<In, W<64>>,
+    /// What the bank has read.
     pub bank_row: Signal<Out, W<ROW>>,
+    /// The slot's operand, from any bank.
     pub operand: Signal<In, W<ROW>>,
+    /// `result` is new.
     pub finished: Signal<Out, bool>,
+    /// The latest finished row.
     pub result: Signal<Out, W<ROW>>,
     bank: Bank<ROW>,
     factors: Factors<ROW>,
@@ -94,7 +106,7 @@ impl<const ROW: usize> Logic for Lane<ROW> {
             self.products[i].row.next = self.factors.block[i].val();
             self.products[i].operand.next = self.factors.operand.val();
             self.product.next = self.product.val()
-                | (self.products[i].product.val().get_bits::<ROW>(0) << (64 * i));
+                | (self.products[i].product.val().get_bits::<ROW>(0) << (at::WORD * i));
         }
         self.multiplying.d.next = self.slot.val();
         self.accumulator.slot.next = self.multiplying.q.val();

@@ -7,9 +7,13 @@ use crate::prelude::*;
 /// Latency [`latency::BLOCK_PRODUCT`].
 #[derive(LogicBlock, SmartDefault)]
 pub struct RowProduct<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// A row of the block.
     pub row: Signal<In, W<ROW>>,
+    /// The row of the vector.
     pub operand: Signal<In, W<ROW>>,
+    /// Their dot product.
     pub product: Signal<Out, W<64>>,
     /// The operand has far to go to every row, so each has its own registers.
     row_1: Dff<W<ROW>>,
@@ -32,8 +36,8 @@ impl<const ROW: usize> Logic for RowProduct<ROW> {
         self.operand_1.d.next = self.operand.val();
         for j in 0..self.multipliers.len() {
             self.multipliers[j].clock.next = self.clock.val();
-            self.multipliers[j].a.next = self.row_1.q.val().get_bits::<64>(64 * j);
-            self.multipliers[j].b.next = self.operand_1.q.val().get_bits::<64>(64 * j);
+            self.multipliers[j].a.next = self.row_1.q.val().get_bits::<64>(at::WORD * j);
+            self.multipliers[j].b.next = self.operand_1.q.val().get_bits::<64>(at::WORD * j);
         }
         for k in 0..self.pairs.len() {
             self.pairs[k].clock.next = self.clock.val();

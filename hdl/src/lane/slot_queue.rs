@@ -5,15 +5,22 @@ use crate::prelude::*;
 /// In a cycle without an issue, `slot` is zero, which is idle.
 #[derive(LogicBlock, SmartDefault)]
 pub struct SlotQueue<const ROW: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Empties the queue.
     pub clear: Signal<In, bool>,
+    /// Appends `new_slot` with `new_rows`.
     pub push: Signal<In, bool>,
+    /// A slot word whose data have come.
     pub new_slot: Signal<In, W<64>>,
     /// The gathered row, then the columns.
     #[default(several(ROW / 64 + 1))]
     pub new_rows: Vec<Signal<In, W<ROW>>>,
+    /// Takes the oldest slot out.
     pub issue: Signal<In, bool>,
+    /// The issued slot word.
     pub slot: Signal<Out, W<64>>,
+    /// Its gathered row, then its columns.
     #[default(several(ROW / 64 + 1))]
     pub rows: Vec<Signal<Out, W<ROW>>>,
     #[default(Ram::new(Self::DEPTH))]

@@ -7,13 +7,17 @@ use ruint::aliases::U512;
 use rust_hdl_core::ast::VerilogLiteral;
 
 use super::Fault;
+use crate::at;
+
+/// How `#[hdl_gen]` spells the start of a path into [`at`].
+const AT: &str = "at$";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Meaning {
     Signal(usize),
     /// A value and its width.
     Constant(U512, usize),
-    /// A loop variable or a state.
+    /// A loop variable, a state or a constant of [`at`].
     Integer(U512),
 }
 
@@ -32,6 +36,11 @@ impl Names {
             return Ok(Meaning::Integer(U512::from(value)));
         }
         let spelling: String = spelling.split_whitespace().collect();
+        if let Some(name) = spelling.strip_prefix(AT)
+            && let Some(&(_, value)) = at::ALL.iter().find(|(known, _)| *known == name)
+        {
+            return Ok(Meaning::Integer(U512::from(value)));
+        }
         let mut rest = spelling.strip_suffix("$next").unwrap_or(&spelling);
         let mut path = String::new();
         while let Some((field, tail)) = rest.split_once('[') {
@@ -54,11 +63,16 @@ impl Names {
             return Ok(value as i64);
         }
         let mut context = HashMapContext::new();
-        self.loops
+        let constants = (at::ALL.iter().filter(|(name, _)| text.contains(name)))
+            .map(|(name, value)| (format!("{AT}{name}"), *value as i64));
+        (self
+            .loops
             .iter()
-            .try_for_each(|(name, value)| context.set_value(name.clone(), (*value as i64).into()))
-            .and_then(|()| evalexpr::eval_int_with_context(text, &context))
-            .map_err(|_| Fault::Unsupported(format!("the index `{text}`")))
+            .map(|(name, value)| (name.clone(), *value as i64)))
+        .chain(constants)
+        .try_for_each(|(name, value)| context.set_value(name, value.into()))
+        .and_then(|()| evalexpr::eval_int_with_context(text, &context))
+        .map_err(|_| Fault::Unsupported(format!("the index `{text}`")))
     }
 }
 

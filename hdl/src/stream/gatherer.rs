@@ -17,18 +17,31 @@ enum GatherStep {
 /// of acknowledged beats, covers it. Rows are taken as from an [`Unpacker`].
 #[derive(LogicBlock, Default)]
 pub struct Gatherer<const N: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Starts the stream over.
     pub clear: Signal<In, bool>,
+    /// Where the gather list lies.
     pub list_extent: Signal<In, W<64>>,
+    /// Where the sweep's input lies.
     pub input_extent: Signal<In, W<64>>,
+    /// Where its output lies.
     pub output_extent: Signal<In, W<64>>,
+    /// Beats of the output that memory has acknowledged.
     pub written: Signal<In, Address>,
+    /// The reads of the list.
     pub list_memory: ReadClient,
+    /// The reads of what it lists.
     pub memory: ReadClient,
+    /// The next entry has the wrong parity.
     pub corrupt: Signal<Out, bool>,
+    /// Words to drop before the next row.
     pub skip: Signal<In, W<5>>,
+    /// A whole row is there to take.
     pub enough: Signal<Out, bool>,
+    /// Takes the next row.
     pub take: Signal<In, bool>,
+    /// The row taken last.
     pub row: Signal<Out, W<N>>,
     list: WordReader,
     unpacker: Unpacker<N>,

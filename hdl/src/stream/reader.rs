@@ -7,12 +7,19 @@ use crate::prelude::*;
 /// Reads an extent as rows, as far ahead as it has room. The latency is the [`Unpacker`]'s.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Reader<const N: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Starts the stream over.
     pub clear: Signal<In, bool>,
+    /// Where the stream lies.
     pub extent: Signal<In, W<64>>,
+    /// Its reads.
     pub memory: ReadClient,
+    /// A whole row is there to take.
     pub enough: Signal<Out, bool>,
+    /// Takes the next row.
     pub take: Signal<In, bool>,
+    /// The row taken last.
     pub row: Signal<Out, W<N>>,
     unpacker: Unpacker<N>,
     address: Dff<Address>,

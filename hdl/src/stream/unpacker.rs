@@ -10,15 +10,25 @@ use crate::prelude::*;
 /// cycles later, and until the next one.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Unpacker<const N: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Drops all that it holds.
     pub clear: Signal<In, bool>,
+    /// Beats that are asked for in this cycle.
     pub reserve: Signal<In, W<4>>,
+    /// Another burst would fit.
     pub room: Signal<Out, bool>,
+    /// Stores `beat`.
     pub arrives: Signal<In, bool>,
+    /// A beat from memory.
     pub beat: Signal<In, W<512>>,
+    /// Words to drop before the next row.
     pub skip: Signal<In, W<5>>,
+    /// A whole row is there to take.
     pub enough: Signal<Out, bool>,
+    /// Takes the next row.
     pub take: Signal<In, bool>,
+    /// The row taken last.
     pub row: Signal<Out, W<N>>,
     /// One memory for each word of a beat, so that a row is read in one cycle wherever it starts.
     #[default((0..BEAT_WORDS).map(|_| Ram::new(BUFFERED_BEATS)).collect())]
@@ -70,7 +80,7 @@ impl<const N: usize> Logic for Unpacker<N> {
         self.reserved_beats.d.next =
             self.reserved_beats.q.val() + bit_cast::<9, 4>(self.reserve.val());
         self.has_room.d.next = (self.reserved_beats.q.val()
-            - self.first_word.q.val().get_bits::<9>(3))
+            - self.first_word.q.val().get_bits::<9>(at::BEAT_OF_WORD))
             <= self.most_held.val();
         self.room.next = self.has_room.q.val();
 
@@ -95,15 +105,15 @@ impl<const N: usize> Logic for Unpacker<N> {
             self.memories[w].clock.next = self.clock.val();
             self.memories[w].write.next = self.arrives.val();
             self.memories[w].write_address.next = self.arrived_beats.q.val().get_bits::<16>(0);
-            self.memories[w].write_data.next = self.beat.val().get_bits::<64>(64 * w);
-            self.memories[w].read_address.next = self.cursor.val().get_bits::<16>(3);
+            self.memories[w].write_data.next = self.beat.val().get_bits::<64>(at::WORD * w);
+            self.memories[w].read_address.next = self.cursor.val().get_bits::<16>(at::BEAT_OF_WORD);
             self.cursor.next = self.cursor.val() - 1;
-            self.read.next =
-                self.read.val() | (self.memories[w].read_data.val().get_bits::<512>(0) << (64 * w));
+            self.read.next = self.read.val()
+                | (self.memories[w].read_data.val().get_bits::<512>(0) << (at::WORD * w));
         }
         self.rotation.d.next = self.first_word.q.val().get_bits::<3>(0);
 
-        self.offset.next = bit_cast::<9, 3>(self.rotation.q.val()) << 6;
+        self.offset.next = bit_cast::<9, 3>(self.rotation.q.val()) << at::WORD_OF_BIT;
         self.assembled.next = 0.into();
         for w in 0..(N / 64) {
             self.assembled.next = self.assembled.val()
@@ -112,7 +122,7 @@ impl<const N: usize> Logic for Unpacker<N> {
                     .val()
                     .get_bits::<64>(self.offset.val().index())
                     .get_bits::<N>(0)
-                    << (64 * w));
+                    << (at::WORD * w));
             self.offset.next = self.offset.val() + 64;
         }
         self.words.d.next = self.assembled.val();

@@ -8,13 +8,21 @@ const QUEUED_WORDS: usize = 16;
 /// stays at the front, as `corrupt`. `clear` must last [`Unpacker::LATENCY`] cycles after use.
 #[derive(LogicBlock, SmartDefault)]
 pub struct WordReader {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Starts the stream over.
     pub clear: Signal<In, bool>,
+    /// Where the stream lies.
     pub extent: Signal<In, W<64>>,
+    /// Its reads.
     pub memory: ReadClient,
+    /// `word` holds a sound word.
     pub valid: Signal<Out, bool>,
+    /// It holds one of the wrong parity.
     pub corrupt: Signal<Out, bool>,
+    /// The next word.
     pub word: Signal<Out, W<64>>,
+    /// Moves on to the one after it.
     pub pop: Signal<In, bool>,
     reader: Reader<64>,
     #[default(Delay::new(Unpacker::<64>::LATENCY))]
@@ -43,12 +51,12 @@ impl Logic for WordReader {
 
         self.queue.clear.next = self.clear.val();
         self.queue.push.next = self.taken.q.val();
-        self.queue.back.next = (bit_cast::<64, 1>(self.reader.row.val().xor()) << 63)
+        self.queue.back.next = (bit_cast::<64, 1>(self.reader.row.val().xor()) << at::PARITY)
             | self.reader.row.val().get_bits::<63>(0).get_bits::<64>(0);
         self.queue.pop.next = self.pop.val();
 
         self.word.next = self.queue.front.val();
-        self.valid.next = self.queue.valid.val() && self.word.val().get_bit(63);
-        self.corrupt.next = self.queue.valid.val() && !self.word.val().get_bit(63);
+        self.valid.next = self.queue.valid.val() && self.word.val().get_bit(at::PARITY);
+        self.corrupt.next = self.queue.valid.val() && !self.word.val().get_bit(at::PARITY);
     }
 }

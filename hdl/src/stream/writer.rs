@@ -11,16 +11,27 @@ use crate::prelude::*;
 /// has acknowledged everything. `written` counts acknowledged beats.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Writer<const N: usize> {
+    /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
+    /// Starts the stream over.
     pub clear: Signal<In, bool>,
+    /// Where the stream lies.
     pub extent: Signal<In, W<64>>,
+    /// Its writes.
     pub memory: WriteClient,
+    /// Another row would fit.
     pub room: Signal<Out, bool>,
+    /// Reserves room for a row.
     pub claim: Signal<In, bool>,
+    /// Appends `row`.
     pub push: Signal<In, bool>,
+    /// The row to write.
     pub row: Signal<In, W<N>>,
+    /// Sends the unfinished burst.
     pub flush: Signal<In, bool>,
+    /// Memory has acknowledged everything since the flush.
     pub done: Signal<Out, bool>,
+    /// Beats that memory has acknowledged.
     pub written: Signal<Out, Address>,
     /// One memory for each word of a beat, so that a row is stored in one cycle wherever it starts.
     #[default((0..BEAT_WORDS).map(|_| Ram::new(BUFFERED_BEATS)).collect())]
@@ -68,14 +79,15 @@ impl<const N: usize> Logic for Writer<N> {
             self.claimed_words.d.next = self.claimed_words.q.val() + self.row_words.val();
         }
         self.has_room.d.next = (self.claimed_words.q.val()
-            - (bit_cast::<12, 9>(self.sent_beats.q.val()) << 3))
+            - (bit_cast::<12, 9>(self.sent_beats.q.val()) << at::BEAT_OF_WORD))
             <= self.most_held.val();
         self.room.next = self.has_room.q.val();
         if self.push.val() && self.enabled.q.val() {
             self.pushed_words.d.next = self.pushed_words.q.val() + self.row_words.val();
         }
         if self.flush.val() {
-            self.pushed_words.d.next = (self.pushed_words.q.val() + 63) & 0xfc0;
+            self.pushed_words.d.next =
+                (self.pushed_words.q.val() + at::WITHIN_BURST) & at::WHOLE_BURSTS;
         }
 
         self.next_beat.next = self.sent_beats.q.val() + bit_cast::<9, 1>(self.memory.sent.val());
@@ -91,20 +103,21 @@ impl<const N: usize> Logic for Writer<N> {
             for k in 1..(N / 64) {
                 self.place.next = self.place.val() - 1;
                 if self.place.val() == 0 {
-                    self.word.next = self.row.val().get_bits::<64>(64 * k);
+                    self.word.next = self.row.val().get_bits::<64>(at::WORD * k);
                 }
             }
             self.memories[w].clock.next = self.clock.val();
-            self.memories[w].write_address.next = self.cursor.val().get_bits::<16>(3);
+            self.memories[w].write_address.next =
+                self.cursor.val().get_bits::<16>(at::BEAT_OF_WORD);
             self.memories[w].write_data.next = self.word.val();
             self.memories[w].read_address.next = self.next_beat.val().get_bits::<16>(0);
             self.cursor.next = self.cursor.val() - 1;
             self.memory.beat.next = self.memory.beat.val()
-                | (self.memories[w].read_data.val().get_bits::<512>(0) << (64 * w));
+                | (self.memories[w].read_data.val().get_bits::<512>(0) << (at::WORD * w));
         }
 
-        self.memory.valid.next =
-            self.offered_bursts.q.val() != self.pushed_words.q.val().get_bits::<6>(6);
+        self.memory.valid.next = self.offered_bursts.q.val()
+            != self.pushed_words.q.val().get_bits::<6>(at::BURST_OF_WORD);
         self.memory.address.next = self.address.q.val();
         if self.memory.valid.val() && self.memory.ready.val() {
             self.offered_bursts.d.next = self.offered_bursts.q.val() + 1;
@@ -116,7 +129,7 @@ impl<const N: usize> Logic for Writer<N> {
         self.written.next = self.acknowledged_beats.q.val();
         self.finished.d.next = self.flush.val()
             && (self.pushed_words.q.val()
-                == (self.acknowledged_beats.q.val().get_bits::<12>(0) << 3));
+                == (self.acknowledged_beats.q.val().get_bits::<12>(0) << at::BEAT_OF_WORD));
         self.done.next = self.finished.q.val();
 
         if self.clear.val() {
