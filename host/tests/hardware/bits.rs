@@ -5,7 +5,6 @@ use ilufab::matrix::norm;
 use ilufab::{
     Arrangement, Config, Method, Ordering, Precision, Precond, krylov::End, matrix::BlockCsr,
 };
-use ilufab::{Well, Wells};
 use ilufab_sim::MemoryModel;
 use ilufab_support::{assert_close, on_reference, random_matrix, random_vector, with};
 use proptest::prelude::*;
@@ -109,20 +108,7 @@ fn wells_that_come_and_go_give_the_interpreters_bits_and_the_references_product(
         let mut software = interpreted(&a, options);
         // The same cells with new values, then so many that the buffers grow, then none.
         for count in [2, 2, 40, 0] {
-            let mut wells = Wells::new(size, size + 1).unwrap();
-            for well in 0..count {
-                let cells = &[well, 7 * well % 50, 3, 3, 60];
-                let [b, c] = [(); 2].map(|()| random_vector(random, 5 * size * (size + 1)));
-                let d_inverse = &random_vector(random, (size + 1).pow(2));
-                wells
-                    .push(Well {
-                        cells,
-                        b: &b,
-                        c: &c,
-                        d_inverse,
-                    })
-                    .unwrap();
-            }
+            let wells = random_wells(random, size, count);
             let [mut found, mut expected] = [(); 2].map(|()| vec![0.0; b.len()]);
             host.set_wells(&wells)
                 .and_then(|()| host.product(&b, &mut expected))

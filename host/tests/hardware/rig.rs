@@ -8,9 +8,10 @@ use ilufab::generate::Reservoir;
 use ilufab::hardware::{Accelerator, Interpreted, Simulated, Transport};
 use ilufab::krylov::{End, Run, Stop};
 use ilufab::matrix::BlockCsr;
-use ilufab::{Config, Options, Result};
+use ilufab::{Config, Options, Result, Well, Wells};
 use ilufab_sim::MemoryModel;
-use ilufab_support::with;
+use ilufab_support::{random_vector, with};
+use rand_chacha::ChaCha8Rng;
 
 pub fn on(config: Config) -> Options {
     with(Options::default(), |options| options.config = config)
@@ -20,6 +21,24 @@ pub fn reservoir(grid: [usize; 3], block_size: usize) -> (BlockCsr, Vec<f64>) {
     let mut model = Reservoir::new(grid);
     model.block_size = block_size;
     model.system().unwrap()
+}
+
+/// Wells with an equation more than a block has rows, in a model of over 60 cells.
+pub fn random_wells(random: &mut ChaCha8Rng, size: usize, count: u32) -> Wells {
+    let mut wells = Wells::new(size, size + 1).unwrap();
+    for well in 0..count {
+        let cells = &[well, 7 * well % 50, 3, 3, 60];
+        let [b, c] = [(); 2].map(|()| random_vector(random, 5 * size * (size + 1)));
+        let d_inverse = &random_vector(random, (size + 1).pow(2));
+        let well = Well {
+            cells,
+            b: &b,
+            c: &c,
+            d_inverse,
+        };
+        wells.push(well).unwrap();
+    }
+    wells
 }
 
 pub fn load(a: &BlockCsr, options: Options, transport: impl Transport) -> Result<Accelerator> {
