@@ -1,5 +1,5 @@
-//! Solves block-sparse systems `A x = b` by BiCGStab with block ILU0: on an FPGA pipeline, on its
-//! cycle-level simulation, on a GPU or on the CPU.
+//! Solves block-sparse systems `A x = b` by BiCGStab or GMRES with block ILU0: on an FPGA pipeline,
+//! on its cycle-level simulation, on a GPU or on the CPU.
 //!
 //! There are three steps, and each is the only way to the next:
 //!
@@ -67,6 +67,8 @@
 //!
 //! # More
 //!
+//! - [`Settings`] takes options by name.
+//! - [`Analysis::factorise_with`] and [`Analysis::update_operator`] precondition with another matrix.
 //! - [`Solver::with_wells`] and [`Solver::with_term`] add to the operator.
 //! - [`Solver::solve_with`] shows the progress, and can cancel.
 //! - [`TriangularAnalysis`] solves triangular systems.

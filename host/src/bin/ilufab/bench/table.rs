@@ -19,21 +19,29 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
         blocks * (matrix.block_size().pow(2) * value + size_of::<u32>())
     };
     let values = stored(pattern.blocks(), size_of::<f64>());
-    let factors = match (options.precond, options.factors) {
-        (Precond::None, _) => 0,
-        (_, Precision::F32) => stored(pattern.blocks(), size_of::<f32>()),
-        _ => values,
+    let factors = match options.precond {
+        Precond::Ilu0 | Precond::Dilu if options.factors == Precision::F32 => {
+            Some(stored(pattern.blocks(), size_of::<f32>()))
+        }
+        Precond::Ilu0 | Precond::Dilu => Some(values),
+        Precond::None => Some(0),
+        // Any other gets times, but no rates.
+        _ => None,
     };
     let lower = pattern.entries().filter(|(row, column)| column <= row);
     let triangular = stored(lower.count(), size_of::<f64>()) + 2 * vector;
-    let (apply, product) = (factors + 2 * vector, values + 2 * vector);
+    let (factor, apply) = (
+        factors.map(|it| it + values),
+        factors.map(|it| it + 2 * vector),
+    );
+    let product = values + 2 * vector;
     // What GMRES moves grows with its basis.
-    let iteration = (options.method == ilufab::Method::Bicgstab)
-        .then_some(2 * (apply + product) + ITERATION_VECTORS * vector);
+    let iteration = (apply.filter(|_| options.method == ilufab::Method::Bicgstab))
+        .map(|apply| 2 * (apply + product) + ITERATION_VECTORS * vector);
     let steps = [
         ("analyse", Some(figures.analyse), None),
-        ("factor", Some(figures.factor), Some(values + factors)),
-        ("apply", Some(figures.apply), Some(apply)),
+        ("factor", Some(figures.factor), factor),
+        ("apply", Some(figures.apply), apply),
         ("product", Some(figures.product), Some(product)),
         ("triangular", figures.triangular, Some(triangular)),
         ("iteration", figures.iteration, iteration),
@@ -53,8 +61,8 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
     };
     if let Some(copy) = on_device(Work::Copy) {
         let steps = [
-            ("factor", on_device(Work::Factor), Some(values + factors)),
-            ("apply", on_device(Work::Apply), Some(apply)),
+            ("factor", on_device(Work::Factor), factor),
+            ("apply", on_device(Work::Apply), apply),
             ("product", on_device(Work::Product), Some(product)),
             ("iteration", on_device(Work::Iteration), iteration),
         ];
