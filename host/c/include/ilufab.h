@@ -180,7 +180,7 @@ void ilufab_settings_free(struct IlufabSettings *settings);
 //
 // # Safety
 // The values are not copied, and every answer is checked against them: they must stay in place
-// until others are given. If they change there, the next solve or product takes them as
+// until others are given. If they change there, the next solve takes them as
 // `ilufab_update_operator` would.
 enum IlufabStatus ilufab_factorise(struct IlufabSolver *solver, const double *values);
 

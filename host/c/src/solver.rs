@@ -63,14 +63,17 @@ impl State {
     }
 
     /// # Safety
-    /// The operator's values are still there.
-    unsafe fn solver(&mut self) -> Result<Solver<'_>> {
+    /// The operator's values are still there, and stay during `'a`.
+    unsafe fn values<'a>(&self) -> Result<&'a [f64]> {
         if self.values.is_null() {
             return Err("no matrix has been factorised, or the latest values were refused".into());
         }
         // SAFETY: the caller's promise.
-        let values = unsafe { array("values", self.values, self.value_count) }?;
-        // Callers may change them in place, and get answers for what the array then holds.
+        unsafe { array("values", self.values, self.value_count) }
+    }
+
+    /// Callers may change the values in place, and get answers for what the array then holds.
+    fn solver<'a>(&'a mut self, values: &'a [f64]) -> Result<Solver<'a>> {
         if self.analysis.resume(values).is_err() {
             self.analysis.update_operator(values)?;
         }
@@ -109,7 +112,7 @@ unsafe fn or_none(extras: *const IlufabExtras) -> IlufabExtras {
 ///
 /// # Safety
 /// The values are not copied, and every answer is checked against them: they must stay in place
-/// until others are given. If they change there, the next solve or product takes them as
+/// until others are given. If they change there, the next solve takes them as
 /// `ilufab_update_operator` would.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ilufab_factorise(
@@ -193,9 +196,10 @@ pub unsafe extern "C" fn ilufab_solve(
             has_result?;
             let (b, x) = vectors(("b", b), ("x", x), state.length)?;
             let (extras, block_size) = (or_none(extras), state.block_size);
-            let report = extras.around(&mut state.solver()?, block_size, |solver| {
-                solver.solve_with(&b, x, |step| extras.report(step))
-            })?;
+            let report =
+                extras.around(&mut state.solver(state.values()?)?, block_size, |solver| {
+                    solver.solve_with(&b, x, |step| extras.report(step))
+                })?;
             result.write((&report).into());
             match report.converged {
                 true => set_message(""),
@@ -241,9 +245,9 @@ pub unsafe extern "C" fn ilufab_product(
         call(solver, IlufabStatus::UnknownError, |state| {
             let (x, y) = vectors(("x", x), ("y", y), state.length)?;
             let (extras, block_size) = (or_none(extras), state.block_size);
-            extras.around(&mut state.solver()?, block_size, |solver| {
-                solver.product(&x, y)
-            })
+            // Looking for changed values would cost more than the product.
+            let mut solver = state.analysis.resume_unchanged(state.values()?)?;
+            extras.around(&mut solver, block_size, |solver| solver.product(&x, y))
         })
     }
 }

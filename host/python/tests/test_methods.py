@@ -52,6 +52,8 @@ def test_the_preconditioner_may_come_from_another_matrix():
     assert_allclose(solver.solve(b).x, [0.25, 0.5])
     with pytest.raises(ValueError, match="pass its values too"):
         solver.update(A)
+    solver.update_operator(A)
+    assert_allclose(solver.solve(b).x, [1, 2])
     with pytest.raises(ValueError, match="has 1 block rows"):
         ilufab.Solver(A, precond_matrix=[[1.0]], backend="cpu")
 

@@ -10,13 +10,13 @@ use super::file::{RdfFile, Schedule, check_config};
 use crate::device::cycles::Cycles;
 use crate::device::fpga::{self, Transport, schedule};
 use crate::device::reference;
+use crate::device::threads::Threads;
 use crate::error::{Error, Result};
 use crate::method::factor::FactorError;
 use crate::options::{Options, Precision, Precond};
 use crate::rdf::opm::{self, Factorised};
 use crate::sparse::matrix::block::{blocks, multiply};
 use crate::sparse::matrix::{Pattern, check_vector};
-use ilufab_rdf::Config;
 
 /// The result of [`RdfFile::apply`].
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +38,7 @@ impl RdfFile {
         if self.opm_buffers().is_some() {
             return Ok(None);
         }
-        let (plan, values, _) = self.scheduled(&self.options()?.config)?;
+        let (plan, values, _) = self.scheduled(&self.options()?)?;
         Ok(Some((plan, values)))
     }
 
@@ -90,7 +90,7 @@ impl RdfFile {
         options: &Options,
         transport: Box<dyn Transport>,
     ) -> Result<Applied> {
-        let (plan, values, schedule) = self.scheduled(&options.config)?;
+        let (plan, values, schedule) = self.scheduled(options)?;
         let (device, mut z) = (transport.describe(), r.to_vec());
         let cycles = fpga::apply_stored(&plan, &values, options, transport, r, &mut z)?;
         Ok(Applied {
@@ -115,8 +115,9 @@ impl RdfFile {
         })
     }
 
-    /// A proved plan for `config`, and its values.
-    pub(super) fn scheduled(&self, config: &Config) -> Result<(Plan, Values, Schedule)> {
+    /// A proved plan for the configuration of `options`, and its values.
+    pub(super) fn scheduled(&self, options: &Options) -> Result<(Plan, Values, Schedule)> {
+        let config = &options.config;
         let mut origin = Schedule::Converted;
         if let Layout::Native(native) = &self.file.layout {
             check_config(native, config)?;
@@ -134,7 +135,7 @@ impl RdfFile {
             true => Precond::None,
             false => Precond::Ilu0,
         };
-        let plan = schedule::plan(config, &pattern, precond);
+        let plan = Threads::new(options).install(|| schedule::plan(config, &pattern, precond))?;
         let values = blocks.pack(&plan.validate(config)?);
         let values = values.expect("the plan has a term for each place of valid blocks");
         Ok((plan, values, origin))

@@ -62,9 +62,9 @@ impl RdfFile {
         let (rows, block_size) = (self.scalar_rows(), self.file.block_size());
         Ok(match &self.file.layout {
             Layout::Native(native) => {
-                let config = self.options()?.config;
-                let (plan, values, schedule) = self.scheduled(&config)?;
-                let colors = plan.placement.color_sizes.chunks(config.lanes);
+                let options = self.options()?;
+                let (plan, values, schedule) = self.scheduled(&options)?;
+                let colors = plan.placement.color_sizes.chunks(options.config.lanes);
                 let sum = |sizes: &[u32]| sizes.iter().map(|&size| size as usize).sum();
                 let off_diagonal = |sweep: usize| {
                     let places = native.blocks.places[sweep].iter();

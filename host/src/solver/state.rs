@@ -17,7 +17,7 @@ use crate::sparse::memory;
 use crate::sparse::wells::Wells;
 
 /// What the latest updates have left on the back end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Holding {
     Nothing,
     /// The operator's values were refused.
@@ -71,13 +71,15 @@ impl State {
     /// Takes the operator's values, and factorises them or else `precond`.
     pub fn factorise(&mut self, values: &[f64], precond: Option<&[f64]>) -> Result<()> {
         let start = Instant::now();
+        if precond.is_none() && self.precond_arrangement.is_some() {
+            // The factors are untouched, but the caller's values are no longer the operator's.
+            self.holding = self.holding.min(Holding::Factors);
+            let message =
+                "the preconditioner's matrix has a pattern of its own: pass its values too";
+            return Err(Error::Unsupported(message.into()));
+        }
         self.holding = Holding::Nothing;
         let UpdateSeconds { factor, .. } = match precond {
-            None if self.precond_arrangement.is_some() => {
-                let message =
-                    "the preconditioner's matrix has a pattern of its own: pass its values too";
-                return Err(Error::Unsupported(message.into()));
-            }
             None => self.send(values, |backend, values| backend.update(values))?,
             Some(precond) => self.send_apart(values, precond)?,
         };
