@@ -5,6 +5,20 @@ use super::system::Operator;
 use crate::error::Result;
 use crate::sparse::memory;
 
+/// `y = keep y + sum of factor x`. If `keep` is 0, `y` is not read.
+// Inlined, so that a caller's wider registers apply.
+#[inline(always)]
+pub(crate) fn combine<'a>(y: &mut [f64], keep: f64, terms: impl Iterator<Item = (f64, &'a [f64])>) {
+    match keep {
+        0.0 => y.fill(0.0),
+        1.0 => {}
+        _ => y.iter_mut().for_each(|y| *y *= keep),
+    }
+    for (factor, x) in terms {
+        y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
+    }
+}
+
 /// Vectors of so many values.
 pub struct Host(pub usize);
 
@@ -26,14 +40,7 @@ impl Vectors for Host {
     }
 
     fn combine(&mut self, y: &mut Vec<f64>, keep: f64, terms: &[(f64, &Vec<f64>)]) -> Result<()> {
-        match keep {
-            0.0 => y.fill(0.0),
-            1.0 => {}
-            _ => y.iter_mut().for_each(|y| *y *= keep),
-        }
-        for &(factor, x) in terms {
-            y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
-        }
+        combine(y, keep, terms.iter().map(|&(factor, x)| (factor, &x[..])));
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Arithmetic on one task's part of the vectors.
 
 use crate::device::vectorised::vectorised;
+use crate::method::host;
 
 /// How many partial sums a dot product keeps, on every processor.
 const LANES: usize = 16;
@@ -31,14 +32,12 @@ pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
     );
 }
 
-/// `y = keep y + sum of factor x`. If `keep` is 0, `y` is not read.
+/// [`host::combine`] in wide registers.
 pub fn combine<'a>(y: &mut [f64], keep: f64, terms: impl Iterator<Item = (f64, &'a [f64])>) {
-    match keep {
-        0.0 => y.fill(0.0),
-        1.0 => {}
-        _ => y.iter_mut().for_each(|y| *y *= keep),
-    }
-    terms.for_each(|(factor, x)| add_scaled(y, factor, x));
+    vectorised(
+        #[inline(always)]
+        move || host::combine(y, keep, terms),
+    );
 }
 
 /// `x += alpha z`, `s -= alpha v` and `z = s`. One loop keeps more loads in flight than three.
