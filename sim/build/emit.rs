@@ -13,48 +13,88 @@ pub fn statements(graph: &Graph, stores: &[Store], lane: &str) -> String {
         graph,
         lane,
         bound: vec![false; graph.ops.len()],
+        bindings: vec![],
         code: String::new(),
     };
-    let writers: HashMap<_, _> = (stores.iter().enumerate())
-        .flat_map(|(index, store)| (0..store.word.len()).map(move |i| (store.start + i, index)))
-        .collect();
+    let groups = groups(graph, stores);
+    let mut writers = HashMap::new();
+    for (index, group) in groups.iter().enumerate() {
+        for store in &group.stores {
+            writers.extend((0..store.word.len()).map(|i| (store.start + i, index)));
+        }
+    }
     let mut order = Order {
         graph,
-        stores,
-        readers: vec![vec![]; stores.len()],
+        groups: &groups,
+        readers: vec![vec![]; groups.len()],
         writers,
         seen_limbs: vec![false; graph.ops.len()],
-        seen_stores: vec![false; stores.len()],
+        seen_groups: vec![false; groups.len()],
         finished: vec![],
     };
-    (0..stores.len()).for_each(|store| order.store(store));
-    for &store in order.finished.iter().rev() {
-        emitter.store(&stores[store], &order.readers[store]);
+    (0..groups.len()).for_each(|group| order.group(group));
+    for &group in order.finished.iter().rev() {
+        emitter.group(&groups[group], &order.readers[group]);
     }
     emitter.code
+}
+
+/// Stores that all need `guard`, so that one branch skips them and the logic before them.
+struct Group<'a> {
+    guard: Option<Limb>,
+    stores: Vec<&'a Store>,
+}
+
+/// Guards each store by its enable, or by a factor of that which more stores share.
+fn groups<'a>(graph: &Graph, stores: &'a [Store]) -> Vec<Group<'a>> {
+    let factors = |store: &Store| match store.enable.map(|enable| (enable, graph.ops[enable])) {
+        Some((enable, Op::Binary(Binary::And, a, b))) if graph.ones[a] | graph.ones[b] == 1 => {
+            vec![a, b, enable]
+        }
+        _ => Vec::from_iter(store.enable),
+    };
+    let mut shares = HashMap::<_, usize>::new();
+    for factor in stores.iter().flat_map(factors) {
+        *shares.entry(factor).or_default() += 1;
+    }
+    let mut groups = Vec::<Group>::new();
+    for store in stores {
+        let guard = factors(store)
+            .into_iter()
+            .max_by_key(|factor| shares[factor]);
+        match guard.and_then(|_| groups.iter_mut().find(|group| group.guard == guard)) {
+            Some(group) => group.stores.push(store),
+            None => groups.push(Group {
+                guard,
+                stores: vec![store],
+            }),
+        }
+    }
+    groups
 }
 
 /// Finds an order in which a word is mostly read before it is overwritten: a pipeline from its
 /// last stage to its first. Few old values then have to be kept aside.
 struct Order<'a> {
     graph: &'a Graph,
-    stores: &'a [Store],
-    /// For each word of the state, the store that overwrites it.
+    groups: &'a [Group<'a>],
+    /// For each word of the state, the group that overwrites it.
     writers: HashMap<usize, usize>,
-    /// For each store, the limbs that read what it overwrites.
+    /// For each group, the limbs that read what it overwrites.
     readers: Vec<Vec<Limb>>,
     seen_limbs: Vec<bool>,
-    seen_stores: Vec<bool>,
-    /// Stores, each after those whose words it reads.
+    seen_groups: Vec<bool>,
+    /// Groups, each after those whose words it reads.
     finished: Vec<usize>,
 }
 
 impl Order<'_> {
-    fn store(&mut self, index: usize) {
-        if !std::mem::replace(&mut self.seen_stores[index], true) {
-            let store = &self.stores[index];
-            for &limb in store.word.iter().chain(&store.offset).chain(&store.enable) {
-                self.limb(limb);
+    fn group(&mut self, index: usize) {
+        if !std::mem::replace(&mut self.seen_groups[index], true) {
+            for store in &self.groups[index].stores {
+                for &limb in store.word.iter().chain(&store.offset).chain(&store.enable) {
+                    self.limb(limb);
+                }
             }
             self.finished.push(index);
         }
@@ -70,7 +110,7 @@ impl Order<'_> {
             && let Some(&writer) = self.writers.get(&slot)
         {
             self.readers[writer].push(limb);
-            self.store(writer);
+            self.group(writer);
         }
     }
 }
@@ -79,26 +119,43 @@ struct Emitter<'a> {
     graph: &'a Graph,
     lane: &'a str,
     bound: Vec<bool>,
+    /// The limbs that are bound, in that order.
+    bindings: Vec<Limb>,
     code: String,
 }
 
 impl Emitter<'_> {
-    fn store(&mut self, store: &Store, readers: &[Limb]) {
+    fn group(&mut self, group: &Group, readers: &[Limb]) {
         for &reader in readers {
             self.value(reader);
         }
-        let enable = store.enable.map(|enable| self.value(enable));
-        let offset = store.offset.map(|offset| self.value(offset));
-        let offset = offset.map_or(String::new(), |offset| format!(" + {offset} as usize"));
-        let assign = |(&limb, slot): (&Limb, usize)| {
-            let value = self.value(limb);
-            format!("s[{slot}{offset}]{} = {value}; ", self.lane)
+        self.guarded(group.guard, |this| {
+            for store in &group.stores {
+                let enable = store.enable.filter(|_| store.enable != group.guard);
+                let offset = store.offset.map(|offset| this.value(offset));
+                let offset = offset.map_or(String::new(), |offset| format!(" + {offset} as usize"));
+                let values: Vec<_> = store.word.iter().map(|&limb| this.value(limb)).collect();
+                this.guarded(enable, |this| {
+                    for (value, slot) in values.iter().zip(store.start..) {
+                        this.code += &format!("s[{slot}{offset}]{} = {value};\n", this.lane);
+                    }
+                });
+            }
+        });
+    }
+
+    /// What `body` binds under a guard is not known after it.
+    fn guarded(&mut self, guard: Option<Limb>, body: impl FnOnce(&mut Self)) {
+        let Some(guard) = guard else {
+            return body(self);
         };
-        let body: String = store.word.iter().zip(store.start..).map(assign).collect();
-        self.code += &match enable {
-            Some(enable) => format!("if {enable} != 0 {{ {body}}}\n"),
-            None => body + "\n",
-        };
+        let (guard, known) = (self.value(guard), self.bindings.len());
+        self.code += &format!("if {guard} != 0 {{\n");
+        body(self);
+        self.code += "}\n";
+        for limb in self.bindings.split_off(known) {
+            self.bound[limb] = false;
+        }
     }
 
     /// An expression for `limb`, whose computation is printed if it has not been.
@@ -108,6 +165,7 @@ impl Emitter<'_> {
         }
         if !std::mem::replace(&mut self.bound[limb], true) {
             let expression = self.expression(self.graph.ops[limb]);
+            self.bindings.push(limb);
             self.code += &format!("let v{limb} = {expression};\n");
         }
         format!("v{limb}")

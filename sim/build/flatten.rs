@@ -6,6 +6,7 @@ use std::ops::Range;
 use ilufab_hdl::netlist::{Binary, Body, Kind, NodeId, Op as WordOp, Role};
 
 use crate::limb::{Graph, Limb, Op, mask};
+use crate::memory::{Memory, lay_out};
 use crate::plan::Style;
 use crate::program::{Program, Unit};
 use crate::word::{Word, limbs};
@@ -58,6 +59,8 @@ pub struct Flattener<'a> {
     placed: HashMap<Place, Placed>,
     /// Children whose outputs are in use and whose inputs are not yet driven.
     pending: Vec<Place>,
+    /// They are laid out last, so that the registers share few cache lines.
+    memories: Vec<Memory>,
     lowered: HashMap<(usize, NodeId), Word>,
 }
 
@@ -79,6 +82,7 @@ impl<'a> Flattener<'a> {
             instances: vec![(&kinds[kind], None)],
             placed: HashMap::new(),
             pending: vec![],
+            memories: vec![],
             lowered: HashMap::new(),
         };
         let ports = kinds[kind].ports();
@@ -96,6 +100,7 @@ impl<'a> Flattener<'a> {
         while let Some(place) = this.pending.pop() {
             this.drive(place);
         }
+        lay_out(&mut this.flat, &this.memories);
         this.flat
     }
 
@@ -221,20 +226,15 @@ impl<'a> Flattener<'a> {
 
     fn memory(&mut self, place: Place, read_data: usize, address_bits: usize) {
         let [write, write_address, word, read_address] = [1, 2, 3, 4].map(|i| self.input(place, i));
-        let start = self.allocate(word.len() << address_bits).start;
-        let graph = &mut self.flat.graph;
-        let [write_offset, offset] = [write_address, read_address].map(|address| {
-            let address = graph.with(Binary::And, address[0], mask(address_bits));
-            graph.with(Binary::Mul, address, word.len() as u64)
-        });
-        let fetch = |start| graph.add(Op::Fetch { start, offset }, u64::MAX);
-        let fetched = (start..start + word.len()).map(fetch).collect();
-        self.flat.step.push(Store::always(read_data, fetched));
-        self.flat.step.push(Store {
-            start,
-            offset: Some(write_offset),
-            enable: Some(write[0]),
+        let [write_address, read_address] = [write_address, read_address]
+            .map(|address| (self.flat.graph).with(Binary::And, address[0], mask(address_bits)));
+        self.memories.push(Memory {
+            address_bits,
+            write: write[0],
+            write_address,
             word,
+            read_address,
+            read_data,
         });
     }
 
@@ -264,7 +264,7 @@ impl<'a> Flattener<'a> {
 }
 
 impl Store {
-    fn always(start: usize, word: Word) -> Self {
+    pub fn always(start: usize, word: Word) -> Self {
         Self {
             start,
             offset: None,

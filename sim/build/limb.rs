@@ -95,7 +95,7 @@ impl Graph {
             (Equal | Less, ..) => 1,
             (And, ..) => x & y,
             (Or | Xor, ..) => x | y,
-            (Add, ..) => up_to(x.checked_add(y)),
+            (Add, ..) => up_to(x.checked_add(y)) & !mask((x | y).trailing_zeros() as usize),
             (Mul, ..) => {
                 let zeros = x.trailing_zeros() + y.trailing_zeros();
                 up_to(x.checked_mul(y)) & !mask(zeros as usize)

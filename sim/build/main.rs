@@ -3,6 +3,7 @@
 mod emit;
 mod flatten;
 mod limb;
+mod memory;
 mod plan;
 mod program;
 mod specimen;

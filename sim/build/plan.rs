@@ -28,15 +28,19 @@ pub fn styles(netlist: &Netlist) -> Vec<Style> {
     let kinds = &netlist.kinds;
     let mut instances = vec![0; kinds.len()];
     instances[kinds.len() - 1] = 1;
+    // Code that several instances already share gains nothing by being cut up further.
+    let mut is_within_repeat = vec![false; kinds.len()];
     for (index, kind) in kinds.iter().enumerate().rev() {
+        let is_repeated = is_within_repeat[index] || (instances[index] > 1 && kind.is_registered());
         for child in &kind.children {
             instances[child.kind] += instances[index];
+            is_within_repeat[child.kind] |= is_repeated;
         }
     }
 
     let mut costs: Vec<Cost> = vec![];
     let mut styles = vec![];
-    for (kind, instances) in kinds.iter().zip(instances) {
+    for ((kind, instances), is_within_repeat) in kinds.iter().zip(instances).zip(is_within_repeat) {
         let mut cost = Cost::of(kind);
         for child in &kind.children {
             cost.include(costs[child.kind], styles[child.kind]);
@@ -47,10 +51,11 @@ pub fn styles(netlist: &Netlist) -> Vec<Style> {
             Style::Inline
         } else if instances >= FEWEST_IN_BATCH
             && !cost.has_memory
+            && !(cost.has_batch && port_words > 4)
             && batch_sizes.contains(&cost.whole)
         {
             Style::Batched
-        } else if cost.inline >= SMALLEST_UNIT {
+        } else if cost.inline >= SMALLEST_UNIT && !is_within_repeat {
             Style::Nested
         } else {
             Style::Inline
@@ -68,6 +73,8 @@ struct Cost {
     /// Without the children that have code of their own.
     inline: usize,
     has_memory: bool,
+    /// Whether a part of it is batched. Smaller batches rest more often.
+    has_batch: bool,
 }
 
 impl Cost {
@@ -81,12 +88,14 @@ impl Cost {
             whole: own,
             inline: own,
             has_memory: matches!(kind.body, Body::Memory { .. }),
+            has_batch: false,
         }
     }
 
     fn include(&mut self, child: Self, style: Style) {
         self.whole += child.whole;
         self.has_memory |= child.has_memory;
+        self.has_batch |= child.has_batch || style == Style::Batched;
         if style == Style::Inline {
             self.inline += child.inline;
         }

@@ -65,7 +65,8 @@ impl Program {
             places.entry(kind).or_default().push(start);
         }
         let mut batches = String::new();
-        for (kind, places) in places {
+        for (kind, mut places) in places {
+            places.sort_unstable();
             let unit = &self.units[&kind];
             let (inputs, ports) = (unit.inputs, unit.words_in_parent());
             batches += &format!(

@@ -62,7 +62,10 @@ impl Reads {
     #[inline]
     fn send(&mut self, shared: &mut Shared, pins: &mut [u64], burst: Burst, is_taken: bool) {
         let beat = match (is_taken, burst.response) {
-            (true, _) => self.data.pop_front(),
+            (true, _) => {
+                self.data.get(2).inspect(|later| prefetch(later));
+                self.data.pop_front()
+            }
             (false, Response::Okay) => {
                 let address = burst.address + self.sent as u64 * BEAT_BYTES;
                 let words = shared.storage.words(address, BEAT_WORDS);
@@ -82,5 +85,16 @@ impl Reads {
             self.bursts.pop_front();
             self.sent = 0;
         }
+    }
+}
+
+/// A beat has waited so long that it has left the nearer caches.
+#[inline]
+fn prefetch(_beat: &Beat) {
+    // SAFETY: every x86-64 processor has the instruction, and it changes nothing.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_beat.as_ptr().cast());
     }
 }

@@ -5,8 +5,11 @@ use crate::Port;
 /// How many instances of a kind step together.
 pub const LANES: usize = 8;
 
+/// How often a group whose inputs stand still is checked for having come to rest.
+const CALM_CYCLES: usize = 16;
+
 /// One word of each of [`LANES`] instances.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 #[repr(align(64))]
 pub struct Vector(pub [u64; LANES]);
 
@@ -35,36 +38,59 @@ pub struct Batch {
     pub places: &'static [usize],
 }
 
+/// The state of [`LANES`] instances of a batch.
+pub struct Group {
+    vectors: Vec<Vector>,
+    /// The last instance stands in for any that are missing.
+    places: [usize; LANES],
+    /// The cycles for which its inputs have not changed.
+    calm: usize,
+    /// Whether a step would change nothing.
+    is_at_rest: bool,
+}
+
 impl Batch {
-    pub fn step(&self, vectors: &mut [Vector], state: &[u64]) {
-        for (group, places) in self.groups(vectors) {
-            for (word, vector) in group[..self.inputs].iter_mut().enumerate() {
-                for (lane, place) in vector.0.iter_mut().zip(places) {
-                    *lane = state[place + word];
-                }
-            }
-        }
-        self.groups(vectors)
-            .for_each(|(group, _)| (self.code.step)(group));
+    pub fn groups(&self) -> Vec<Group> {
+        let group = |places: &[usize]| Group {
+            vectors: vec![Vector::default(); self.code.words],
+            places: std::array::from_fn(|lane| places[lane.min(places.len() - 1)]),
+            calm: 0,
+            is_at_rest: false,
+        };
+        assert!(self.places.is_sorted() && self.inputs <= self.ports);
+        self.places.chunks(LANES).map(group).collect()
     }
 
-    pub fn settle(&self, vectors: &mut [Vector], state: &mut [u64]) {
-        for (group, places) in self.groups(vectors) {
-            (self.code.settle)(group);
-            for word in self.inputs..self.ports {
-                for (lane, place) in group[word].0.iter().zip(places) {
-                    state[place + word] = *lane;
-                }
-            }
+    /// Takes the inputs from `state`, and steps unless the group is at rest.
+    pub fn step(&self, group: &mut Group, state: &[u64]) {
+        assert!(group.places[LANES - 1] + self.ports <= state.len());
+        let mut changes = 0;
+        for (word, vector) in group.vectors[..self.inputs].iter_mut().enumerate() {
+            // SAFETY: the places rise, and the state holds the ports at the last.
+            let new = (group.places).map(|place| unsafe { *state.get_unchecked(place + word) });
+            changes |= (0..LANES).fold(0, |changes, lane| changes | (new[lane] ^ vector.0[lane]));
+            vector.0 = new;
         }
+        group.calm = if changes == 0 { group.calm + 1 } else { 0 };
+        group.is_at_rest &= changes == 0;
+        if group.is_at_rest {
+            return;
+        }
+        let before = (group.calm % CALM_CYCLES == CALM_CYCLES - 1).then(|| group.vectors.clone());
+        (self.code.step)(&mut group.vectors);
+        group.is_at_rest = before.is_some_and(|before| before == group.vectors);
     }
 
-    fn groups<'a>(
-        &self,
-        vectors: &'a mut [Vector],
-    ) -> impl Iterator<Item = (&'a mut [Vector], &'static [usize])> + use<'a> {
-        let groups = vectors.chunks_exact_mut(self.code.words);
-        groups.zip(self.places.chunks(LANES))
+    pub fn settle(&self, group: &mut Group, state: &mut [u64]) {
+        if group.is_at_rest {
+            return;
+        }
+        (self.code.settle)(&mut group.vectors);
+        for word in self.inputs..self.ports {
+            for (lane, place) in group.vectors[word].0.iter().zip(group.places) {
+                state[place + word] = *lane;
+            }
+        }
     }
 }
 

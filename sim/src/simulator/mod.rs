@@ -9,7 +9,7 @@ use ilufab_rdf::Config;
 
 use crate::device::pin_count;
 use crate::{Device, Error, Port};
-use design::{Design, LANES, Vector};
+use design::{Batch, Design, Group};
 
 designs!(kernels, "/kernels.rs");
 
@@ -19,7 +19,7 @@ pub struct Simulator {
     state: Vec<u64>,
     pin_count: usize,
     /// For each batch of the design, the state of its instances.
-    batches: Vec<Vec<Vector>>,
+    batches: Vec<Vec<Group>>,
 }
 
 impl Simulator {
@@ -31,21 +31,21 @@ impl Simulator {
     }
 
     fn of(design: &'static Design) -> Self {
-        let vectors = |batch: &design::Batch| batch.places.len().div_ceil(LANES) * batch.code.words;
-        let batches = design.batches.iter().map(vectors);
         let mut simulator = Self {
             design,
             state: vec![0; design.code.words],
             pin_count: pin_count(design.ports),
-            batches: batches.map(|len| vec![Vector::default(); len]).collect(),
+            batches: design.batches.iter().map(Batch::groups).collect(),
         };
         simulator.settle();
         simulator
     }
 
     fn settle(&mut self) {
-        for (batch, vectors) in self.design.batches.iter().zip(&mut self.batches) {
-            batch.settle(vectors, &mut self.state);
+        for (batch, groups) in self.design.batches.iter().zip(&mut self.batches) {
+            groups
+                .iter_mut()
+                .for_each(|group| batch.settle(group, &mut self.state));
         }
         (self.design.code.settle)(&mut self.state);
     }
@@ -62,8 +62,10 @@ impl Device for Simulator {
 
     fn tick(&mut self) -> Result<(), Error> {
         (self.design.code.step)(&mut self.state);
-        for (batch, vectors) in self.design.batches.iter().zip(&mut self.batches) {
-            batch.step(vectors, &self.state);
+        for (batch, groups) in self.design.batches.iter().zip(&mut self.batches) {
+            groups
+                .iter_mut()
+                .for_each(|group| batch.step(group, &self.state));
         }
         self.settle();
         Ok(())
