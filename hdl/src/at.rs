@@ -4,7 +4,8 @@
 //! these ones up, so a block can write `word.get_bit(at::PARITY)`. The fields of slots, gather
 //! entries and instructions have methods instead: see `fields.rs`.
 
-use ilufab_rdf::memory::{BEAT_WORDS, BURST_WORDS, GATHER_PORT};
+use ilufab_rdf::fused::Side;
+use ilufab_rdf::memory::{self, BEAT_WORDS, BURST_WORDS, ON_CHIP_BEAT};
 use ilufab_rdf::program::Stream;
 use ilufab_rdf::{registers, report};
 
@@ -34,6 +35,12 @@ named! {
     BEAT_OF_BYTE: usize = (BEAT_WORDS * WORD / BYTE).ilog2() as usize;
     /// In a count of words, the number of whole beats.
     BEAT_OF_WORD: usize = BEAT_WORDS.ilog2() as usize;
+    /// The first word of the next beat.
+    BEAT: usize = BEAT_WORDS;
+    /// The first word of a beat's upper half.
+    HALF_BEAT_WORD: usize = BEAT_WORDS / 2;
+    /// The words below it.
+    HALF_BEAT: u64 = HALF_BEAT_WORD as u64;
     /// In a count of words, the number of whole bursts.
     BURST_OF_WORD: usize = BURST_WORDS.ilog2() as usize;
     /// The bits below that.
@@ -45,12 +52,23 @@ named! {
     /// In an AXI response, the bit that SLVERR and DECERR share.
     RESPONSE_ERROR: usize = 1;
 
+    /// In a beat's address, the bit that says that it is on chip.
+    ON_CHIP: usize = ON_CHIP_BEAT.ilog2() as usize;
+    /// Among a lane's ports, the one that it gathers from.
+    GATHER_PORT: usize = memory::GATHER_PORT;
+    /// In the code of a side, the bit that names the start.
+    START_SIDE: usize = (Side::Start as usize).ilog2() as usize;
+
     /// Among a pass's extents, the slot words'.
     SLOT_STREAM: usize = Stream::Slots.index();
     /// The gather list's.
     LIST_STREAM: usize = Stream::List.index();
     /// That of the vector that is gathered from.
     INPUT_STREAM: usize = Stream::Input.index();
+    /// That of the rows' starts.
+    START_STREAM: usize = Side::Start.stream();
+    /// That of their partners.
+    PARTNER_STREAM: usize = Side::Partner.stream();
     /// That of port 0's column.
     COLUMN_STREAM: usize = Stream::Column(0).index();
     /// That of port 0's output.

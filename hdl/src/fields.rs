@@ -1,6 +1,6 @@
 //! The contract's bit fields, as the `get_value_*` methods that `#[hdl_gen]` turns into slices.
 
-use ilufab_rdf::{gather, program, slot};
+use ilufab_rdf::{fused, gather, program, slot};
 
 use crate::word::W;
 
@@ -36,10 +36,17 @@ fields! {
     last = slot::LAST,
     accumulator = slot::ACCUMULATOR,
     repeat = slot::REPEAT,
+    place = fused::PLACE,
+    side = fused::SIDE,
+    starts = fused::STARTS,
+    keeps = fused::KEEPS,
+    adds = fused::ADDS,
+    measure = fused::MEASURE,
 
     beat = gather::BEAT,
     beats = gather::BEATS,
     from_output = gather::FROM_OUTPUT,
+    gather_side = fused::GATHER_SIDE,
 
     opcode = program::OPCODE,
     target = program::TARGET,

@@ -2,7 +2,7 @@ use ilufab_rdf::Config;
 use ilufab_rdf::program::Stream;
 use ilufab_rdf::report::ACCOUNTS;
 
-use crate::axi::{AxiLite, AxiMaster};
+use crate::axi::{AxiLite, AxiMaster, AxiSlave, Junction};
 use crate::control::{Counters, Registers, Sequencer, Supervisor};
 use crate::engine::Engine;
 use crate::prelude::*;
@@ -24,13 +24,15 @@ pub struct Kernel<const ROW: usize> {
     pub reset: Signal<In, bool>,
     /// The host's way to the registers.
     pub control: AxiLite,
-    /// An AXI master for each channel: the lanes', then the sequencer's.
+    /// An AXI master for each channel. The sequencer uses the last.
     pub memory: Vec<AxiMaster>,
     registers: Registers,
     supervisor: Supervisor,
     sequencer: Sequencer<ROW>,
     engine: Engine<ROW>,
     counters: Counters,
+    /// There is one if the last channel is a lane's too.
+    junctions: Vec<Junction>,
     accounts: Signal<Local, W<32>>,
 }
 
@@ -44,6 +46,7 @@ impl<const ROW: usize> Kernel<ROW> {
             supervisor: Supervisor::new(config),
             engine: Engine::new(config),
             counters: Counters::new(2 * ACCOUNTS + config.buffers() - 1),
+            junctions: several(config.lane_channels() + 1 - config.channels()),
             ..Self::default()
         }
     }
@@ -73,7 +76,19 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
             self.supervisor.pointer.next = self.registers.arguments[last].val();
         }
         for last in (self.memory.len() - 1)..self.memory.len() {
-            AxiMaster::link(&mut self.memory[last], &mut self.supervisor.memory);
+            for _own in self.junctions.len()..1 {
+                AxiMaster::link(&mut self.memory[last], &mut self.supervisor.memory);
+            }
+            for j in 0..self.junctions.len() {
+                self.junctions[j].clock.next = self.clock.val();
+                self.junctions[j].reset.next = self.reset.val();
+                AxiSlave::join(&mut self.junctions[j].sides[0], &mut self.supervisor.memory);
+                AxiSlave::join(
+                    &mut self.junctions[j].sides[1],
+                    &mut self.engine.memory[last],
+                );
+                AxiMaster::link(&mut self.memory[last], &mut self.junctions[j].bus);
+            }
         }
         self.supervisor.progress.next = self.sequencer.progress.val() || self.engine.issued.val();
         self.supervisor.halted.next = self.sequencer.halted.val();
@@ -95,6 +110,7 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
         self.sequencer.log_room.next = self.supervisor.log_room.val();
         self.sequencer.ready.next = self.engine.ready.val();
         self.sequencer.result.next = self.engine.result.val();
+        self.sequencer.totals.next = self.engine.totals.val();
 
         self.engine.reset.next = self.reset.val();
         self.engine.abort.next = self.reset.val() || !self.supervisor.running.val();
@@ -104,7 +120,7 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
         for s in 0..(Stream::COUNT) {
             self.engine.extents[s].next = self.sequencer.extents[s].val();
         }
-        for c in 0..self.engine.memory.len() {
+        for c in 0..(self.memory.len() - 1) {
             AxiMaster::link(&mut self.memory[c], &mut self.engine.memory[c]);
         }
 

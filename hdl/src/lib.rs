@@ -16,6 +16,7 @@ pub mod lane;
 #[allow(missing_docs, reason = "its types' comments cover their parts")]
 pub mod netlist;
 pub mod stream;
+mod vector;
 #[allow(missing_docs, reason = "as for `netlist`")]
 pub mod verilog;
 pub mod vitis;

@@ -1,5 +1,7 @@
 //! Named choices of the hardware generator's parameters.
 
+use crate::memory::{CHANNELS, GATHER_PORT, SLOT_PORT};
+
 /// One build of the hardware.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Config {
@@ -9,7 +11,7 @@ pub struct Config {
     pub block: usize,
     /// How many blocks are multiplied each cycle.
     pub lanes: usize,
-    /// How many lanes take turns on one set of `block` memory channels.
+    /// How many lanes take turns on one set of memory channels.
     pub lanes_per_channel: usize,
     /// How many of its latest results a lane keeps in the operand window.
     pub result_rows: usize,
@@ -22,10 +24,10 @@ impl Config {
     pub const U280: Self = Self {
         name: "u280",
         block: 3,
-        lanes: 9,
+        lanes: 14,
         lanes_per_channel: 1,
-        result_rows: 384,
-        gathered_rows: 512,
+        result_rows: 256,
+        gathered_rows: 320,
     };
 
     /// One lane, with about the multipliers and bandwidth of OPM's kernel.
@@ -43,6 +45,7 @@ impl Config {
         block: 4,
         lanes: 6,
         result_rows: 512,
+        gathered_rows: 512,
         ..Self::U280
     };
 
@@ -56,9 +59,10 @@ impl Config {
         ..Self::U280
     };
 
-    /// `u280` with an operand window of under 1,024 rows.
+    /// Nine lanes, with an operand window of under 1,024 rows.
     pub const U280_LEAN: Self = Self {
         name: "u280-lean",
+        lanes: 9,
         result_rows: 48,
         gathered_rows: 64,
         ..Self::U280
@@ -78,9 +82,28 @@ impl Config {
         Self::ALL.into_iter().find(|config| config.name == name)
     }
 
-    /// AXI masters, one for each memory channel: the lanes' first, the sequencer's last.
+    /// AXI masters, one for each memory channel. The sequencer uses the last, which is its own
+    /// unless the lanes need them all.
     pub const fn channels(&self) -> usize {
-        self.lanes / self.lanes_per_channel * self.block + 1
+        self.lane_channels() + (self.lane_channels() != CHANNELS) as usize
+    }
+
+    /// The channels that the lanes use.
+    pub const fn lane_channels(&self) -> usize {
+        self.lanes / self.lanes_per_channel * (self.block - self.pairs_ports() as usize)
+    }
+
+    /// Whether a lane's first two ports share a channel, for want of one for each.
+    pub const fn pairs_ports(&self) -> bool {
+        self.block == 3 && self.lanes_per_channel == 1 && self.lanes * self.block >= CHANNELS
+    }
+
+    /// The port that holds a lane's slot words: one that has a channel to itself.
+    pub const fn slot_port(&self) -> usize {
+        match self.pairs_ports() {
+            true => GATHER_PORT,
+            false => SLOT_PORT,
+        }
     }
 
     /// Rows that the operand window holds in all.

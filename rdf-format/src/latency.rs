@@ -23,5 +23,9 @@ pub const LANE: usize = FETCH + BLOCK_PRODUCT + ADD;
 pub const ACCUMULATE: usize = ADD + 4;
 /// The fewest slots from a row's last operation to an operation that reads the row.
 pub const RESULT: usize = LANE + 1 - WINDOW_ACCESS;
+/// From a slot's issue to its result, with the kept operand added, standing in a register.
+pub const SUM: usize = LANE + 1 + ADD + 1;
+/// The fewest slots from a row's last operation to a write of its places in the side rings.
+pub const REUSE: usize = SUM;
 /// The fewest slots from a load to an operation that reads the loaded row.
 pub const LOAD: usize = 1;

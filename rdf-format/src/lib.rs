@@ -12,6 +12,8 @@ pub mod card;
 pub mod config;
 pub mod field;
 pub mod file;
+#[doc(hidden)]
+pub mod fused;
 pub mod gather;
 pub mod interpreter;
 pub mod kernel;

@@ -15,8 +15,17 @@ pub const PAGE_BEATS: usize = 64;
 pub const ADDRESS_BITS: usize = 24;
 /// Bytes in one HBM channel of an Alveo U280.
 pub const CHANNEL_BYTES: usize = 256 << 20;
+/// The most channels that a kernel uses.
+pub const CHANNELS: usize = 28;
 
-/// The port that holds a lane's slot words.
+/// From this beat on, every port of a lane but 0 reaches the lane's vector memory on chip. That holds
+/// nothing from one launch to the next. A pass gathers from it alone, or not at all.
+pub const ON_CHIP_BEAT: usize = 1 << (ADDRESS_BITS - 1);
+/// Beats in a lane's vector memory: 32 UltraRAMs.
+pub const ON_CHIP_BEATS: usize = 1 << 14;
+
+/// The port that holds a lane's slot words, unless [`Config::slot_port`](crate::Config::slot_port)
+/// names another.
 pub const SLOT_PORT: usize = 0;
 /// The port that holds a lane's gather list.
 pub const LIST_PORT: usize = 1;

@@ -35,7 +35,8 @@ pub enum Opcode {
     /// Runs a pass of `n` slots, then empties all streams. Port `l` gives dot products their common
     /// factor; if `r` is 1, each word of a column holds two `f32`, the earlier one below.
     Run,
-    /// Sets register `t` to word `r` of lane 0's latest result.
+    /// Sets register `t` to word `r` of lane 0's latest result or, if `l` is 1, to total `r` of
+    /// the latest pass.
     Result,
     /// Shifts `n` into register `t` from below, after taking the low half of register `l`.
     Shift,
@@ -101,8 +102,8 @@ pub enum Stream {
 }
 
 impl Stream {
-    /// How many streams there are, for blocks up to 4x4.
-    pub const COUNT: usize = 11;
+    /// How many streams there are, for blocks up to 4x4. The last two are side vectors.
+    pub const COUNT: usize = 13;
 
     /// The stream's number in [`TARGET`].
     pub const fn index(self) -> usize {

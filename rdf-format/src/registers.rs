@@ -62,7 +62,14 @@ impl Config {
 
     /// The channel, and so the AXI master, through which a buffer is reached.
     pub const fn channel_of(&self, buffer: usize) -> usize {
-        buffer % (self.channels() - 1) + buffer / self.sequencer_buffer() * (self.channels() - 1)
+        let (lane, port) = (buffer / self.block, buffer % self.block);
+        if buffer == self.sequencer_buffer() {
+            self.channels() - 1
+        } else if self.pairs_ports() {
+            2 * lane + port.saturating_sub(1)
+        } else {
+            buffer % self.lane_channels()
+        }
     }
 }
 
@@ -71,13 +78,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn channels_are_shared_evenly_and_the_sequencer_has_its_own() {
-        for config in Config::ALL {
+    fn buffers_are_spread_over_all_channels_alike_for_every_lane() {
+        let users = |config: Config| {
+            assert!(pointer(config.buffers()) <= FAULT);
             let mut users = vec![0; config.channels()];
             (0..config.buffers()).for_each(|buffer| users[config.channel_of(buffer)] += 1);
-            assert_eq!(users.pop(), Some(1));
-            assert!(users.iter().all(|&n| n == config.lanes_per_channel));
-            assert!(pointer(config.buffers()) <= FAULT);
+            users
+        };
+        assert_eq!(
+            users(Config::U280),
+            [[2, 1].repeat(13), vec![2, 2]].concat()
+        );
+        for &config in &Config::ALL[1..] {
+            let lanes = vec![config.lanes_per_channel; config.channels() - 1];
+            assert_eq!(users(config), [lanes, vec![1]].concat());
         }
     }
 }

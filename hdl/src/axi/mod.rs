@@ -2,8 +2,10 @@
 
 mod channel;
 mod clients;
+mod junction;
 mod read_arbiter;
 mod signals;
+mod slave;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -11,7 +13,9 @@ mod write_arbiter;
 
 pub use channel::Channel;
 pub use clients::{ReadClient, ReadServer, WriteClient, WriteServer};
+pub(crate) use junction::Junction;
 use read_arbiter::ReadArbiter;
 pub use signals::{AxiLite, AxiMaster};
-use turn::Turn;
+pub(crate) use slave::AxiSlave;
+pub(crate) use turn::Turn;
 use write_arbiter::WriteArbiter;

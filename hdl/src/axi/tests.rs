@@ -90,3 +90,31 @@ fn a_channel_reports_an_error_and_is_quiet_only_once_its_bursts_have_ended() {
     });
     assert_eq!(beats, 7);
 }
+
+#[test]
+fn a_junction_changes_hands_only_once_its_owner_has_nothing_in_flight() {
+    let mut junction = Bench::new(Junction::default(), |junction| &mut junction.clock);
+    (junction.bus.arready.next, junction.bus.awready.next) = (true, true);
+    (
+        junction.sides[0].arvalid.next,
+        junction.sides[0].araddr.next,
+    ) = (true, 64.into());
+    (
+        junction.sides[1].awvalid.next,
+        junction.sides[1].awaddr.next,
+    ) = (true, 128.into());
+    junction.settle();
+    assert!(junction.sides[0].arready.val() && junction.bus.araddr.val() == 64);
+    junction.tick();
+    junction.sides[0].arvalid.next = false;
+    junction.ticks(5);
+    assert!(!junction.bus.awvalid.val() && !junction.sides[1].awready.val());
+
+    (junction.bus.rvalid.next, junction.bus.rlast.next) = (true, true);
+    junction.settle();
+    assert!(junction.sides[0].rvalid.val() && !junction.sides[1].rvalid.val());
+    junction.tick();
+    junction.bus.rvalid.next = false;
+    junction.until(|junction| junction.sides[1].awready.val());
+    assert!(junction.bus.awvalid.val() && junction.bus.awaddr.val() == 128);
+}

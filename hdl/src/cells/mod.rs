@@ -9,4 +9,5 @@ mod ram;
 pub use delay::Delay;
 pub use dff::Dff;
 pub use fifo::Fifo;
+pub(crate) use ram::is_ultra_ram;
 pub use ram::{Ram, is_block_ram};

@@ -27,6 +27,11 @@ pub fn is_block_ram(depth: usize, width: usize) -> bool {
     depth > 64 && depth * width >= 4096
 }
 
+/// Whether it is so large that it goes into UltraRAM instead.
+pub(crate) fn is_ultra_ram(depth: usize, width: usize) -> bool {
+    depth * width >= 1 << 22
+}
+
 impl<const N: usize> Ram<N> {
     /// A memory of at least `depth` words, all zero.
     pub fn new(depth: usize) -> Self {
@@ -78,6 +83,7 @@ always @(posedge clock) begin
     if (write) words[write_address[address_bits-1:0]] <= write_data;
 end",
             style = match is_block_ram(self._words.len(), N) {
+                true if is_ultra_ram(self._words.len(), N) => "ultra",
                 true => "block",
                 false => "distributed",
             },

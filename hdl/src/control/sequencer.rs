@@ -1,3 +1,4 @@
+use ilufab_rdf::fused::OF_TOTALS;
 use ilufab_rdf::memory::PROGRAM_WORDS;
 use ilufab_rdf::program::{Opcode, REGISTERS, Stream};
 
@@ -63,6 +64,8 @@ pub struct Sequencer<const ROW: usize> {
     pub ready: Signal<In, bool>,
     /// Lane 0's latest result, which holds the dot products.
     pub result: Signal<In, W<ROW>>,
+    /// The totals of the latest pass, the first in the lowest word.
+    pub totals: Signal<In, W<512>>,
     #[default(Ram::new(PROGRAM_WORDS))]
     program: Ram<64>,
     /// Two copies of the registers, for two reads at once.
@@ -90,9 +93,11 @@ pub struct Sequencer<const ROW: usize> {
     is_log: Constant<W<4>>,
     #[default(constant(Opcode::Account as usize))]
     is_account: Constant<W<4>>,
+    #[default(constant(OF_TOTALS))]
+    of_totals: Constant<W<5>>,
     opcode: Signal<Local, W<4>>,
     number: Signal<Local, W<32>>,
-    offset: Signal<Local, W<8>>,
+    offset: Signal<Local, W<9>>,
     writes: Signal<Local, bool>,
     value: Signal<Local, W<64>>,
 }
@@ -115,7 +120,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
         self.opcode.next = self.instruction.q.val().get_value_opcode();
         self.number.next = self.instruction.q.val().get_value_immediate();
         self.offset.next =
-            self.instruction.q.val().get_value_right().get_bits::<8>(0) << at::WORD_OF_BIT;
+            self.instruction.q.val().get_value_right().get_bits::<9>(0) << at::WORD_OF_BIT;
         self.writes.next = false;
         self.value.next = self.scalar.result.val();
         self.start.next = false;
@@ -154,8 +159,12 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
                     self.value.next = self
                         .result
                         .val()
-                        .get_bits::<256>(0)
+                        .get_bits::<512>(0)
                         .get_bits::<64>(self.offset.val().index());
+                    if self.instruction.q.val().get_value_left() == self.of_totals.val() {
+                        self.value.next =
+                            self.totals.val().get_bits::<64>(self.offset.val().index());
+                    }
                 } else if self.opcode.val() == self.is_shift.val() {
                     self.writes.next = true;
                     self.value.next = (self.left.q.val() << at::HALF_WORD)

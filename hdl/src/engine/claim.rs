@@ -61,6 +61,14 @@ impl Claim {
             ..Self::default()
         }
     }
+
+    /// Blames `port` for a missing slot word.
+    pub(crate) fn with_slot_port(self, port: usize) -> Self {
+        Self {
+            slot_port: constant(1 << port),
+            ..self
+        }
+    }
 }
 
 impl Logic for Claim {

@@ -20,9 +20,12 @@ pub struct Crossbar<const ROW: usize> {
     merged: Vec<Dff<W<64>>>,
     banks: Vec<Delay<W<5>>>,
     chosen: Vec<Dff<W<ROW>>>,
+    choices: Vec<Signal<Local, W<ROW>>>,
+    choice: Signal<Local, W<ROW>>,
     bank: Signal<Local, W<5>>,
     slot: Signal<Local, W<64>>,
     request: Signal<Local, W<64>>,
+    _levels: usize,
 }
 
 impl<const ROW: usize> Crossbar<ROW> {
@@ -38,6 +41,8 @@ impl<const ROW: usize> Crossbar<ROW> {
                 .map(|_| Delay::new(BANK_READ - DEQUEUED))
                 .collect(),
             chosen: several(lanes),
+            choices: several(lanes.next_power_of_two()),
+            _levels: lanes.next_power_of_two().ilog2() as usize,
             ..Self::default()
         }
     }
@@ -46,12 +51,30 @@ impl<const ROW: usize> Crossbar<ROW> {
 impl<const ROW: usize> Logic for Crossbar<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
+        self.choice.next = 0.into();
         for l in 0..self.slots.len() {
             self.slot.next = self.slots[l].val();
             self.banks[l].clock.next = self.clock.val();
             self.banks[l].d.next = self.slot.val().get_value_bank();
             self.chosen[l].clock.next = self.clock.val();
-            self.chosen[l].d.next = self.rows[0].val();
+
+            // A tree of choices, by one bit of the bank's number at each level.
+            for b in 0..self.rows.len() {
+                self.choices[b].next = self.rows[b].val();
+            }
+            for b in self.rows.len()..self.choices.len() {
+                self.choices[b].next = self.choices[b - 1].val();
+            }
+            for bit in 0..self._levels {
+                for pair in 0..(self.choices.len() / 2) {
+                    self.choice.next = self.choices[2 * pair].val();
+                    if self.banks[l].q.val().get_bit(bit) {
+                        self.choice.next = self.choices[2 * pair + 1].val();
+                    }
+                    self.choices[pair].next = self.choice.val();
+                }
+            }
+            self.chosen[l].d.next = self.choices[0].val();
             self.operands[l].next = self.chosen[l].q.val();
         }
         self.bank.next = 0.into();
@@ -61,9 +84,6 @@ impl<const ROW: usize> Logic for Crossbar<ROW> {
                 self.slot.next = self.slots[l].val();
                 if self.slot.val().get_value_bank() == self.bank.val() {
                     self.request.next = self.request.val() | self.slot.val();
-                }
-                if self.banks[l].q.val() == self.bank.val() {
-                    self.chosen[l].d.next = self.rows[b].val();
                 }
             }
             self.merged[b].clock.next = self.clock.val();

@@ -1,3 +1,4 @@
+use ilufab_rdf::Config;
 use ilufab_rdf::memory::{GATHER_PORT, LIST_PORT, SLOT_PORT};
 use ilufab_rdf::program::Stream;
 
@@ -47,8 +48,12 @@ pub struct Feeder<const ROW: usize> {
     pub gathered: Signal<Out, W<ROW>>,
     /// The lane has a new `result`.
     pub finished: Signal<In, bool>,
-    /// A finished row.
+    /// A finished row, which the gather port writes.
     pub result: Signal<In, W<ROW>>,
+    /// The lane's tail has a new `sum`.
+    pub summed: Signal<In, bool>,
+    /// A result with the kept operand added, which the other ports write.
+    pub sum: Signal<In, W<ROW>>,
     /// Memory has acknowledged every result.
     pub flushed: Signal<Out, bool>,
     /// A slot word or a gather entry has the wrong parity.
@@ -84,6 +89,15 @@ pub const EXTRA_READERS: usize = 3;
 // The ports that the literals below stand for.
 const _: () = assert!(SLOT_PORT == 0 && LIST_PORT == 1 && GATHER_PORT == 2);
 
+impl<const ROW: usize> Feeder<ROW> {
+    pub(crate) fn new(config: &Config) -> Self {
+        Self {
+            claim: Claim::new(SlotQueue::<ROW>::DEPTH).with_slot_port(config.slot_port()),
+            ..Self::default()
+        }
+    }
+}
+
 impl<const ROW: usize> Logic for Feeder<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
@@ -113,6 +127,8 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
         self.gatherer.list_extent.next = self.extents[at::LIST_STREAM].val();
         self.gatherer.input_extent.next = self.extents[at::INPUT_STREAM].val();
         self.gatherer.output_extent.next = self.extents[at::GATHERED_OUTPUT_STREAM].val();
+        self.gatherer.start_extent.next = self.extents[at::START_STREAM].val();
+        self.gatherer.partner_extent.next = self.extents[at::PARTNER_STREAM].val();
         self.gatherer.written.next = self.writers[2].written.val();
         ReadClient::link(&mut self.extra_memory[1], &mut self.gatherer.list_memory);
         ReadClient::link(&mut self.extra_memory[2], &mut self.gatherer.memory);
@@ -138,10 +154,7 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
             if self.extent.val().get_value_bursts().any() {
                 self.with_column.next = self.with_column.val() | self.port.val();
             }
-            self.queue.new_rows[p + 1].next = 0.into();
-            if self.streaming.q.val().get_bit(p) {
-                self.queue.new_rows[p + 1].next = self.readers[p].row.val();
-            }
+            self.queue.new_rows[p + 1].next = self.readers[p].row.val();
             self.columns[p].next = self.queue.rows[p + 1].val();
 
             self.writers[p].clock.next = self.clock.val();
@@ -149,8 +162,8 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
             self.writers[p].extent.next = self.extents[at::OUTPUT_STREAM + at::NEXT_PORT * p].val();
             WriteClient::link(&mut self.output_memory[p], &mut self.writers[p].memory);
             self.writers[p].claim.next = self.claim.claims_output.val();
-            self.writers[p].push.next = self.finished.val();
-            self.writers[p].row.next = self.result.val();
+            self.writers[p].push.next = self.summed.val();
+            self.writers[p].row.next = self.sum.val();
             self.writers[p].flush.next = self.flush.val();
             if !self.writers[p].room.val() {
                 self.full.next = self.full.val() | self.port.val();
@@ -158,6 +171,8 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
             self.flushed.next = self.flushed.val() && self.writers[p].done.val();
             self.port.next = self.port.val() << 1;
         }
+        self.writers[at::GATHER_PORT].push.next = self.finished.val();
+        self.writers[at::GATHER_PORT].row.next = self.result.val();
         self.streaming.d.next = self.with_column.val();
 
         self.claim.clear.next = self.clear.val();

@@ -5,7 +5,7 @@ use crate::prelude::*;
 /// Register stages on each signal to or from the lanes, which are spread over the chip.
 pub const FAR: usize = 1;
 /// Cycles after the last issue by which every result has reached its writer.
-const DRAIN: usize = latency::LANE + 2;
+const DRAIN: usize = latency::SUM + 1;
 /// Cycles that `clear` lasts at least, and for which `quiet` may be stale.
 const SETTLE: usize = 4 + 2 * FAR;
 

@@ -5,22 +5,23 @@ mod crossbar;
 mod feeder;
 mod issuer;
 mod repeater;
+mod station;
 #[cfg(test)]
 mod tests;
 
 pub use claim::Claim;
 pub use crossbar::Crossbar;
-use feeder::EXTRA_READERS;
 pub use feeder::Feeder;
 use ilufab_rdf::Config;
 use ilufab_rdf::program::Stream;
 use issuer::FAR;
 pub use issuer::Issuer;
 pub use repeater::Repeater;
+use station::Station;
 
-use crate::axi::{AxiMaster, Channel, ReadClient, WriteClient};
-use crate::lane::Lane;
+use crate::axi::AxiMaster;
 use crate::prelude::*;
+use crate::vector::Totals;
 
 /// Runs one pass at a time, as `extents`, `coefficients` and the instruction `run` describe it.
 ///
@@ -48,6 +49,8 @@ pub struct Engine<const ROW: usize> {
     pub ready: Signal<Out, bool>,
     /// Lane 0's latest result.
     pub result: Signal<Out, W<ROW>>,
+    /// The totals of the latest pass, the first in the lowest word.
+    pub totals: Signal<Out, W<512>>,
     /// The lanes take a slot in this cycle.
     pub issued: Signal<Out, bool>,
     /// For each buffer, whether it holds its lane up.
@@ -59,10 +62,9 @@ pub struct Engine<const ROW: usize> {
     /// The lanes' channels.
     pub memory: Vec<AxiMaster>,
     issuer: Issuer,
-    feeders: Vec<Feeder<ROW>>,
-    lanes: Vec<Lane<ROW>>,
+    stations: Vec<Station<ROW>>,
     crossbar: Crossbar<ROW>,
-    channels: Vec<Channel>,
+    sums: Totals,
     #[default(Delay::new(FAR))]
     issue: Delay<bool>,
     #[default(Delay::new(FAR))]
@@ -79,8 +81,10 @@ pub struct Engine<const ROW: usize> {
     any_failed: Delay<bool>,
     #[default(Delay::new(FAR))]
     any_corrupt: Delay<bool>,
-    all: Signal<Local, bool>,
-    any: Signal<Local, bool>,
+    all_flushed: Signal<Local, bool>,
+    all_quiet: Signal<Local, bool>,
+    has_failed: Signal<Local, bool>,
+    is_corrupt: Signal<Local, bool>,
     _sharing: usize,
 }
 
@@ -88,26 +92,23 @@ impl<const ROW: usize> Engine<ROW> {
     /// The engine of `config`.
     pub fn new(config: &Config) -> Self {
         let sharing = config.lanes_per_channel;
-        let channel = |index: usize| {
-            let readers = 1 + usize::from(index % config.block < EXTRA_READERS);
-            Channel::new(readers * sharing, sharing)
-        };
         Self {
             pointers: several(config.buffers() - 1),
             waiting: several(config.buffers() - 1),
-            memory: several(config.channels() - 1),
+            memory: several(config.lane_channels()),
             issuer: Issuer::new(config.lanes),
-            feeders: several(config.lanes),
-            lanes: (0..config.lanes).map(|_| Lane::new(config)).collect(),
+            stations: (0..config.lanes / sharing)
+                .map(|_| Station::new(config))
+                .collect(),
             crossbar: Crossbar::new(config.lanes),
-            channels: (0..config.channels() - 1).map(channel).collect(),
+            sums: Totals::new(config.lanes),
             _sharing: sharing,
             ..Self::default()
         }
     }
 
-    fn groups(&self) -> usize {
-        self.lanes.len() / self._sharing
+    fn station_channels(&self) -> usize {
+        self.memory.len() / self.stations.len()
     }
 }
 
@@ -119,6 +120,7 @@ impl<const ROW: usize> Logic for Engine<ROW> {
             clock,
             issuer,
             crossbar,
+            sums,
             issue,
             clear,
             open,
@@ -140,90 +142,67 @@ impl<const ROW: usize> Logic for Engine<ROW> {
         self.flush.d.next = self.issuer.flush.val();
         self.ready.next = self.issuer.ready.val();
         self.issued.next = self.issue.q.val();
-        self.result.next = self.lanes[0].result.val();
+        self.result.next = self.stations[0].result.val();
+        self.sums.clear.next = self.start.val() && self.ready.val();
+        self.sums.issue.next = self.issue.q.val();
+        self.totals.next = self.sums.totals.val();
 
-        self.all.next = true;
-        self.any.next = false;
-        for l in 0..self.lanes.len() {
-            self.feeders[l].clock.next = self.clock.val();
-            self.feeders[l].clear.next = self.clear.q.val();
-            self.feeders[l].flush.next = self.flush.q.val();
-            self.feeders[l].issue.next = self.issue.q.val();
-            self.feeders[l].run.next = self.run.val();
-            for s in 0..self.extents.len() {
-                self.feeders[l].extents[s].next = self.extents[s].val();
+        self.all_flushed.next = self.sums.settled.val();
+        self.all_quiet.next = true;
+        self.has_failed.next = false;
+        self.is_corrupt.next = false;
+        for s in 0..self.stations.len() {
+            self.stations[s].clock.next = self.clock.val();
+            self.stations[s].reset.next = self.reset.val();
+            self.stations[s].clear.next = self.clear.q.val();
+            self.stations[s].open.next = self.open.q.val();
+            self.stations[s].issue.next = self.issue.q.val();
+            self.stations[s].flush.next = self.flush.q.val();
+            self.stations[s].run.next = self.run.val();
+            self.stations[s].coefficients.next = self.coefficients.val();
+            for e in 0..self.extents.len() {
+                self.stations[s].extents[e].next = self.extents[e].val();
             }
-            self.feeders[l].finished.next = self.lanes[l].finished.val();
-            self.feeders[l].result.next = self.lanes[l].result.val();
-            self.issuer.queued[l].next = self.feeders[l].queued.val();
-            self.all.next = self.all.val() && self.feeders[l].flushed.val();
-            self.any.next = self.any.val() || self.feeders[l].corrupt.val();
-
-            self.lanes[l].clock.next = self.clock.val();
-            self.lanes[l].clear.next = self.clear.q.val();
-            self.lanes[l].run.next = self.run.val();
-            self.lanes[l].coefficients.next = self.coefficients.val();
-            self.lanes[l].slot.next = self.feeders[l].slot.val();
-            self.lanes[l].gathered.next = self.feeders[l].gathered.val();
-            for p in 0..(ROW / 64) {
-                self.lanes[l].columns[p].next = self.feeders[l].columns[p].val();
-            }
-
-            self.crossbar.slots[l].next = self.feeders[l].slot.val();
-            self.lanes[l].bank_request.next = self.crossbar.requests[l].val();
-            self.crossbar.rows[l].next = self.lanes[l].bank_row.val();
-            self.lanes[l].operand.next = self.crossbar.operands[l].val();
+            self.all_flushed.next = self.all_flushed.val() && self.stations[s].flushed.val();
+            self.all_quiet.next = self.all_quiet.val() && self.stations[s].quiet.val();
+            self.has_failed.next = self.has_failed.val() || self.stations[s].failed.val();
+            self.is_corrupt.next = self.is_corrupt.val() || self.stations[s].corrupt.val();
         }
-        self.flushed.d.next = self.all.val();
-        self.any_corrupt.d.next = self.any.val() && self.open.q.val();
+        self.flushed.d.next = self.all_flushed.val();
+        self.quiet.d.next = self.all_quiet.val();
+        self.any_failed.d.next = self.has_failed.val();
+        self.failed.next = self.any_failed.q.val();
+        self.any_corrupt.d.next = self.is_corrupt.val() && self.open.q.val();
         self.corrupt.next = self.any_corrupt.q.val();
 
-        self.all.next = true;
-        self.any.next = false;
-        for c in 0..self.channels.len() {
-            self.channels[c].clock.next = self.clock.val();
-            self.channels[c].reset.next = self.reset.val();
-            self.channels[c].open.next = self.open.q.val();
-            AxiMaster::link(&mut self.memory[c], &mut self.channels[c].bus);
-            self.all.next = self.all.val() && self.channels[c].quiet.val();
-            self.any.next = self.any.val() || self.channels[c].failed.val();
-        }
-        self.quiet.d.next = self.all.val();
-        self.any_failed.d.next = self.any.val();
-        self.failed.next = self.any_failed.q.val();
-
         // Loops of one turn give names to the sizes, since only loop variables can index.
-        // Lane `k * groups + g` is client `k` of the channels of group `g`.
+        for channels in self.station_channels()..(self.station_channels() + 1) {
+            for s in 0..self.stations.len() {
+                for c in 0..self.station_channels() {
+                    AxiMaster::link(
+                        &mut self.memory[s * channels + c],
+                        &mut self.stations[s].memory[c],
+                    );
+                }
+            }
+        }
+        // Lane `k * n + s` is lane `k` of station `s`.
         for ports in (ROW / 64)..(ROW / 64 + 1) {
-            for groups in (self.groups())..(self.groups() + 1) {
-                for sharing in (self._sharing)..(self._sharing + 1) {
+            for n in self.stations.len()..(self.stations.len() + 1) {
+                for s in 0..self.stations.len() {
                     for k in 0..self._sharing {
-                        for g in 0..self.groups() {
-                            for p in 0..(ROW / 64) {
-                                self.waiting[(k * groups + g) * ports + p].next =
-                                    self.issuer.issuing.val()
-                                        && self.feeders[k * groups + g].waiting.val().get_bit(p);
-                                self.channels[g * ports + p].read_bases[k].next =
-                                    self.pointers[(k * groups + g) * ports + p].val();
-                                self.channels[g * ports + p].write_bases[k].next =
-                                    self.pointers[(k * groups + g) * ports + p].val();
-                                ReadClient::join(
-                                    &mut self.feeders[k * groups + g].column_memory[p],
-                                    &mut self.channels[g * ports + p].readers[k],
-                                );
-                                WriteClient::join(
-                                    &mut self.feeders[k * groups + g].output_memory[p],
-                                    &mut self.channels[g * ports + p].writers[k],
-                                );
-                            }
-                            for p in 0..EXTRA_READERS {
-                                self.channels[g * ports + p].read_bases[sharing + k].next =
-                                    self.pointers[(k * groups + g) * ports + p].val();
-                                ReadClient::join(
-                                    &mut self.feeders[k * groups + g].extra_memory[p],
-                                    &mut self.channels[g * ports + p].readers[sharing + k],
-                                );
-                            }
+                        self.issuer.queued[k * n + s].next = self.stations[s].queued[k].val();
+                        self.sums.measures[k * n + s].next = self.stations[s].measures[k].val();
+                        self.crossbar.slots[k * n + s].next = self.stations[s].slots[k].val();
+                        self.crossbar.rows[k * n + s].next = self.stations[s].bank_rows[k].val();
+                        self.stations[s].bank_requests[k].next =
+                            self.crossbar.requests[k * n + s].val();
+                        self.stations[s].operands[k].next = self.crossbar.operands[k * n + s].val();
+                        for p in 0..(ROW / 64) {
+                            self.stations[s].pointers[k * ports + p].next =
+                                self.pointers[(k * n + s) * ports + p].val();
+                            self.waiting[(k * n + s) * ports + p].next = self.issuer.issuing.val()
+                                && self.stations[s].waiting[k].val().get_bit(p);
                         }
                     }
                 }

@@ -17,6 +17,8 @@ pub struct Accumulator<const ROW: usize> {
     pub slot: Signal<In, W<64>>,
     /// That slot's block times its operand.
     pub product: Signal<In, W<ROW>>,
+    /// What the row starts from if the slot says so, two cycles after the slot.
+    pub start: Signal<In, W<ROW>>,
     /// `sum` is a row's last.
     pub finished: Signal<Out, bool>,
     /// The accumulator with the product added.
@@ -24,6 +26,8 @@ pub struct Accumulator<const ROW: usize> {
     #[default(Ram::new(ACCUMULATORS))]
     sums: Ram<ROW>,
     read: Dff<W<ROW>>,
+    #[default(Delay::new(Self::LEAD - 1))]
+    is_first: Delay<bool>,
     #[default(Delay::new(Self::LEAD - 1))]
     starts: Delay<bool>,
     addend: Dff<W<ROW>>,
@@ -37,7 +41,7 @@ pub struct Accumulator<const ROW: usize> {
 }
 
 impl<const ROW: usize> Accumulator<ROW> {
-    /// Two cycles to read an accumulator, and one to choose between it and nothing.
+    /// Two cycles to read an accumulator, and one to choose between it, the start and nothing.
     pub const LEAD: usize = 3;
 }
 
@@ -45,14 +49,18 @@ impl<const ROW: usize> Logic for Accumulator<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, read, addend);
-        clock!(self, clock, sums, starts, adding);
+        clock!(self, clock, sums, is_first, starts, adding);
 
         self.sums.read_address.next = self.slot.val().get_value_accumulator().get_bits::<16>(0);
-        self.starts.d.next = self.slot.val().get_value_first().any();
+        self.is_first.d.next = self.slot.val().get_value_first().any();
+        self.starts.d.next = self.slot.val().get_value_starts().any();
         self.read.d.next = self.sums.read_data.val();
         self.addend.d.next = self.read.q.val();
-        if self.starts.q.val() {
+        if self.is_first.q.val() {
             self.addend.d.next = self.nothing.val();
+            if self.starts.q.val() {
+                self.addend.d.next = self.start.val();
+            }
         }
 
         self.sum.next = 0.into();

@@ -23,6 +23,7 @@ struct Column<const ROW: usize> {
     /// The column as doubles.
     values: Signal<Out, W<ROW>>,
     is_narrow: Dff<bool>,
+    /// They stand still in a pass of doubles, and so do the wideners.
     #[default(several(ROW / 64))]
     halves: Vec<Dff<W<32>>>,
     #[default(several(ROW / 64))]
@@ -41,12 +42,15 @@ impl<const ROW: usize> Logic for Column<ROW> {
         self.widened.next = 0.into();
         for i in 0..(ROW / 64) {
             self.halves[i].clock.next = self.clock.val();
-            self.halves[i].d.next = self.stored.val().get_bits::<32>(at::WORD * i);
-            if self.upper_halves.val() {
-                self.halves[i].d.next = self
-                    .stored
-                    .val()
-                    .get_bits::<32>(at::WORD * i + at::HALF_WORD);
+            self.halves[i].d.next = self.halves[i].q.val();
+            if self.is_narrow.q.val() {
+                self.halves[i].d.next = self.stored.val().get_bits::<32>(at::WORD * i);
+                if self.upper_halves.val() {
+                    self.halves[i].d.next = self
+                        .stored
+                        .val()
+                        .get_bits::<32>(at::WORD * i + at::HALF_WORD);
+                }
             }
             self.wideners[i].clock.next = self.clock.val();
             self.wideners[i].narrow.next = self.halves[i].q.val();

@@ -28,6 +28,7 @@ pub use row_product::RowProduct;
 pub use slot_queue::SlotQueue;
 
 use crate::prelude::*;
+use crate::vector::SideRing;
 
 /// The stage at which a slot leaves the queue.
 pub const DEQUEUED: usize = 2;
@@ -54,7 +55,7 @@ pub struct Lane<const ROW: usize> {
     /// That slot's row of each port's column stream.
     #[default(several(ROW / 64))]
     pub columns: Vec<Signal<In, W<ROW>>>,
-    /// The row that it loads into the bank.
+    /// The row that it loads into the bank, or among the starts.
     pub gathered: Signal<In, W<ROW>>,
     /// A slot word of any lane, with the address to read in this one's bank.
     pub bank_request: Signal<In, W<64>>,
@@ -72,6 +73,7 @@ pub struct Lane<const ROW: usize> {
     products: Vec<RowProduct<ROW>>,
     #[default(Delay::new(latency::FETCH + latency::BLOCK_PRODUCT - Accumulator::<ROW>::LEAD - DEQUEUED))]
     multiplying: Delay<W<64>>,
+    starts: SideRing<ROW>,
     accumulator: Accumulator<ROW>,
     is_finished: Dff<bool>,
     latest: Dff<W<ROW>>,
@@ -92,7 +94,7 @@ impl<const ROW: usize> Logic for Lane<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, is_finished, latest);
-        clock!(self, clock, bank, factors, multiplying, accumulator);
+        clock!(self, clock, bank, factors, multiplying, starts, accumulator);
 
         self.factors.clear.next = self.clear.val();
         self.factors.run.next = self.run.val();
@@ -109,11 +111,18 @@ impl<const ROW: usize> Logic for Lane<ROW> {
                 | (self.products[i].product.val().get_bits::<ROW>(0) << (at::WORD * i));
         }
         self.multiplying.d.next = self.slot.val();
+        self.starts.write.next = self.slot.val().get_value_load().any()
+            && self.slot.val().get_value_side().get_bit(at::START_SIDE);
+        self.starts.place.next = self.slot.val().get_value_place();
+        self.starts.newest.next = self.gathered.val();
+        self.starts.slot.next = self.multiplying.q.val();
+        self.accumulator.start.next = self.starts.row.val();
         self.accumulator.slot.next = self.multiplying.q.val();
         self.accumulator.product.next = self.product.val();
 
         self.bank.clear.next = self.clear.val();
-        self.bank.load.next = self.slot.val().get_value_load().any();
+        self.bank.load.next =
+            self.slot.val().get_value_load().any() && !self.slot.val().get_value_side().any();
         self.bank.gathered.next = self.gathered.val();
         self.bank.finished.next = self.accumulator.finished.val();
         self.bank.result.next = self.accumulator.sum.val();

@@ -15,7 +15,7 @@ enum GatherStep {
 ///
 /// AXI does not order a read after a write, so a run of the output waits until `written`, a count
 /// of acknowledged beats, covers it. Rows are taken as from an [`Unpacker`].
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Gatherer<const N: usize> {
     /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
@@ -27,6 +27,10 @@ pub struct Gatherer<const N: usize> {
     pub input_extent: Signal<In, W<64>>,
     /// Where its output lies.
     pub output_extent: Signal<In, W<64>>,
+    /// Where the rows' starts lie.
+    pub start_extent: Signal<In, W<64>>,
+    /// Where their partners lie.
+    pub partner_extent: Signal<In, W<64>>,
     /// Beats of the output that memory has acknowledged.
     pub written: Signal<In, Address>,
     /// The reads of the list.
@@ -43,6 +47,7 @@ pub struct Gatherer<const N: usize> {
     pub take: Signal<In, bool>,
     /// The row taken last.
     pub row: Signal<Out, W<N>>,
+    #[default(WordReader::slow())]
     list: WordReader,
     unpacker: Unpacker<N>,
     step: Dff<GatherStep>,
@@ -50,6 +55,7 @@ pub struct Gatherer<const N: usize> {
     beats: Dff<W<4>>,
     awaited: Dff<Address>,
     entry: Signal<Local, W<64>>,
+    vector: Signal<Local, W<64>>,
 }
 
 impl<const N: usize> Logic for Gatherer<N> {
@@ -63,6 +69,19 @@ impl<const N: usize> Logic for Gatherer<N> {
         self.corrupt.next = self.list.corrupt.val();
 
         self.entry.next = self.list.word.val();
+        self.vector.next = self.input_extent.val();
+        if self.entry.val().get_value_from_output().any() {
+            self.vector.next = self.output_extent.val();
+        } else if self
+            .entry
+            .val()
+            .get_value_gather_side()
+            .get_bit(at::START_SIDE)
+        {
+            self.vector.next = self.start_extent.val();
+        } else if self.entry.val().get_value_gather_side().any() {
+            self.vector.next = self.partner_extent.val();
+        }
         self.list.pop.next = false;
         self.memory.valid.next = false;
         self.memory.address.next = self.address.q.val();
@@ -72,11 +91,9 @@ impl<const N: usize> Logic for Gatherer<N> {
             GatherStep::Fetch => {
                 self.beats.d.next = self.entry.val().get_value_beats();
                 self.address.d.next =
-                    self.input_extent.val().get_value_start() + self.entry.val().get_value_beat();
+                    self.vector.val().get_value_start() + self.entry.val().get_value_beat();
                 self.awaited.d.next = 0.into();
                 if self.entry.val().get_value_from_output().any() {
-                    self.address.d.next = self.output_extent.val().get_value_start()
-                        + self.entry.val().get_value_beat();
                     self.awaited.d.next = self.entry.val().get_value_beat()
                         + self
                             .entry

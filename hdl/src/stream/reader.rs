@@ -28,6 +28,16 @@ pub struct Reader<const N: usize> {
     burst: Constant<Address>,
 }
 
+impl<const N: usize> Reader<N> {
+    /// One that buffers fewer `beats`, a power of two.
+    pub(crate) fn holding(beats: usize) -> Self {
+        Self {
+            unpacker: Unpacker::holding(beats),
+            ..Self::default()
+        }
+    }
+}
+
 impl<const N: usize> Logic for Reader<N> {
     #[hdl_gen]
     fn update(&mut self) {

@@ -3,11 +3,11 @@ use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS};
 use super::BUFFERED_BEATS;
 use crate::prelude::*;
 
-/// The gearbox from beats to rows, which may straddle beats.
+/// The gearbox from beats to rows of up to four words, which may straddle beats.
 ///
 /// While there is `room`, its user may `reserve` up to a burst, at most every other cycle. While
 /// there is `enough`, `take` drops `skip` words and takes a row. The `row` stands [`Self::LATENCY`]
-/// cycles later, and until the next one.
+/// cycles later, and until the next one. It is zero while no beat has arrived.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Unpacker<const N: usize> {
     /// Everything moves on its rising edge.
@@ -35,6 +35,7 @@ pub struct Unpacker<const N: usize> {
     memories: Vec<Ram<64>>,
     reserved_beats: Dff<W<9>>,
     arrived_beats: Dff<W<9>>,
+    has_begun: Dff<bool>,
     has_room: Dff<bool>,
     level: Dff<W<12>>,
     next_word: Dff<W<12>>,
@@ -59,6 +60,15 @@ pub struct Unpacker<const N: usize> {
 impl<const N: usize> Unpacker<N> {
     /// Cycles from `take` to `row`.
     pub const LATENCY: usize = 3;
+
+    /// One that buffers fewer `beats`, a power of two.
+    pub(crate) fn holding(beats: usize) -> Self {
+        Self {
+            memories: (0..BEAT_WORDS).map(|_| Ram::new(beats)).collect(),
+            most_held: constant(beats - BURST_BEATS),
+            ..Self::default()
+        }
+    }
 }
 
 impl<const N: usize> Logic for Unpacker<N> {
@@ -69,6 +79,7 @@ impl<const N: usize> Logic for Unpacker<N> {
             clock,
             reserved_beats,
             arrived_beats,
+            has_begun,
             has_room,
             level,
             next_word,
@@ -96,18 +107,21 @@ impl<const N: usize> Logic for Unpacker<N> {
         if self.arrives.val() {
             self.level.d.next = self.remaining.val() + 8;
             self.arrived_beats.d.next = self.arrived_beats.q.val() + 1;
+            self.has_begun.d.next = true;
         }
 
-        // The memories below the first word's read the next beat.
-        self.cursor.next = self.first_word.q.val() + 7;
+        // Only a row that starts in the upper half of a beat reaches into the next one's lower half.
+        self.cursor.next = self.first_word.q.val() + at::HALF_BEAT;
         self.read.next = 0.into();
         for w in 0..BEAT_WORDS {
+            if w == at::HALF_BEAT_WORD {
+                self.cursor.next = self.first_word.q.val();
+            }
             self.memories[w].clock.next = self.clock.val();
             self.memories[w].write.next = self.arrives.val();
             self.memories[w].write_address.next = self.arrived_beats.q.val().get_bits::<16>(0);
             self.memories[w].write_data.next = self.beat.val().get_bits::<64>(at::WORD * w);
             self.memories[w].read_address.next = self.cursor.val().get_bits::<16>(at::BEAT_OF_WORD);
-            self.cursor.next = self.cursor.val() - 1;
             self.read.next = self.read.val()
                 | (self.memories[w].read_data.val().get_bits::<512>(0) << (at::WORD * w));
         }
@@ -125,12 +139,16 @@ impl<const N: usize> Logic for Unpacker<N> {
                     << (at::WORD * w));
             self.offset.next = self.offset.val() + 64;
         }
-        self.words.d.next = self.assembled.val();
+        self.words.d.next = 0.into();
+        if self.has_begun.q.val() {
+            self.words.d.next = self.assembled.val();
+        }
         self.row.next = self.words.q.val();
 
         if self.clear.val() {
             self.reserved_beats.d.next = 0.into();
             self.arrived_beats.d.next = 0.into();
+            self.has_begun.d.next = false;
             self.level.d.next = 0.into();
             self.next_word.d.next = 0.into();
             self.first_word.d.next = 0.into();

@@ -2,6 +2,8 @@ use super::{Reader, Unpacker};
 use crate::axi::ReadClient;
 use crate::prelude::*;
 
+/// At a word each cycle these cover memory's latency five times, and they need no block RAM.
+const BUFFERED_BEATS: usize = 64;
 const QUEUED_WORDS: usize = 16;
 
 /// Reads an extent of sealed words into a queue. A word of even parity never becomes `valid`: it
@@ -24,6 +26,7 @@ pub struct WordReader {
     pub word: Signal<Out, W<64>>,
     /// Moves on to the one after it.
     pub pop: Signal<In, bool>,
+    #[default(Reader::holding(BUFFERED_BEATS))]
     reader: Reader<64>,
     #[default(Delay::new(Unpacker::<64>::LATENCY))]
     taken: Delay<bool>,
@@ -33,6 +36,16 @@ pub struct WordReader {
     #[default(constant(QUEUED_WORDS - Unpacker::<64>::LATENCY))]
     most_queued: Constant<W<8>>,
     take: Signal<Local, bool>,
+}
+
+impl WordReader {
+    /// One for a word every third cycle at most.
+    pub(crate) fn slow() -> Self {
+        Self {
+            reader: Reader::holding(BUFFERED_BEATS / 2),
+            ..Self::default()
+        }
+    }
 }
 
 impl Logic for WordReader {

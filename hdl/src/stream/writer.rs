@@ -4,7 +4,7 @@ use super::BUFFERED_BEATS;
 use crate::axi::WriteClient;
 use crate::prelude::*;
 
-/// Packs rows into bursts and writes them to an extent. With an empty extent it drops them.
+/// Packs rows of up to four words into bursts and writes them to an extent. With an empty extent it drops them.
 ///
 /// Each `push` needs an earlier or simultaneous `claim`, made while there was `room`. After the last
 /// push, `flush` sends the unfinished burst, padded with stale words, and `done` says that memory
@@ -47,6 +47,8 @@ pub struct Writer<const N: usize> {
     finished: Dff<bool>,
     #[default(constant(N / 64))]
     row_words: Constant<W<12>>,
+    #[default(constant((1 << (N / 64)) - 1))]
+    row_mask: Constant<W<16>>,
     #[default(constant(BURST_BEATS))]
     burst: Constant<Address>,
     // `room` is a cycle old, so it allows for two claims.
@@ -54,7 +56,9 @@ pub struct Writer<const N: usize> {
     most_held: Constant<W<12>>,
     next_beat: Signal<Local, W<9>>,
     cursor: Signal<Local, W<12>>,
-    place: Signal<Local, W<3>>,
+    /// A bit for each word of this beat and the next that the row fills.
+    stored: Signal<Local, W<16>>,
+    place: Signal<Local, W<2>>,
     word: Signal<Local, W<64>>,
 }
 
@@ -92,28 +96,36 @@ impl<const N: usize> Logic for Writer<N> {
 
         self.next_beat.next = self.sent_beats.q.val() + bit_cast::<9, 1>(self.memory.sent.val());
         self.sent_beats.d.next = self.next_beat.val();
-        // The memories below the first word's store into the next beat.
-        self.cursor.next = self.pushed_words.q.val() + 7;
+        // Only a row that starts in the upper half of a beat reaches into the next one's lower half.
+        self.cursor.next = self.pushed_words.q.val() + at::HALF_BEAT;
+        self.stored.next = self.row_mask.val() << self.pushed_words.q.val().get_bits::<3>(0);
         self.memory.beat.next = 0.into();
         for w in 0..BEAT_WORDS {
-            self.place.next = !self.cursor.val().get_bits::<3>(0);
-            self.memories[w].write.next =
-                self.push.val() && (self.place.val().get_bits::<12>(0) < self.row_words.val());
+            if w == at::HALF_BEAT_WORD {
+                self.cursor.next = self.pushed_words.q.val();
+            }
+            self.memories[w].clock.next = self.clock.val();
+            self.memories[w].write.next = self.push.val()
+                && (self.stored.val().get_bit(w) || self.stored.val().get_bit(w + at::BEAT));
+            self.memories[w].write_address.next =
+                self.cursor.val().get_bits::<16>(at::BEAT_OF_WORD);
+            self.memories[w].read_address.next = self.next_beat.val().get_bits::<16>(0);
+            self.memory.beat.next = self.memory.beat.val()
+                | (self.memories[w].read_data.val().get_bits::<512>(0) << (at::WORD * w));
+        }
+
+        // Memories half a beat apart never store together, so they share the choice of a word.
+        self.place.next = !self.pushed_words.q.val().get_bits::<2>(0);
+        for w in 0..(at::HALF_BEAT_WORD) {
+            self.place.next = self.place.val() + 1;
             self.word.next = self.row.val().get_bits::<64>(0);
             for k in 1..(N / 64) {
-                self.place.next = self.place.val() - 1;
-                if self.place.val() == 0 {
+                if self.place.val().index() == k {
                     self.word.next = self.row.val().get_bits::<64>(at::WORD * k);
                 }
             }
-            self.memories[w].clock.next = self.clock.val();
-            self.memories[w].write_address.next =
-                self.cursor.val().get_bits::<16>(at::BEAT_OF_WORD);
             self.memories[w].write_data.next = self.word.val();
-            self.memories[w].read_address.next = self.next_beat.val().get_bits::<16>(0);
-            self.cursor.next = self.cursor.val() - 1;
-            self.memory.beat.next = self.memory.beat.val()
-                | (self.memories[w].read_data.val().get_bits::<512>(0) << (at::WORD * w));
+            self.memories[w + at::HALF_BEAT_WORD].write_data.next = self.word.val();
         }
 
         self.memory.valid.next = self.offered_bursts.q.val()

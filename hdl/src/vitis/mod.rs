@@ -4,7 +4,7 @@ use ilufab_rdf::card::{CLOCK_MHZ, Card, Resources};
 use ilufab_rdf::kernel::{Argument, CONTROL_PORT, INSTANCE, NAME, VENDOR, memory_port};
 use ilufab_rdf::{Config, registers};
 
-use crate::cells::is_block_ram;
+use crate::cells::{is_block_ram, is_ultra_ram};
 use crate::netlist::{Binary, Error, Netlist, Op};
 use crate::verilog::{File, heading};
 
@@ -70,17 +70,24 @@ fn link(config: &Config) -> String {
     format!("kernel_frequency={CLOCK_MHZ}\n\n[connectivity]\nnk={NAME}:1:{INSTANCE}\n{banks}")
 }
 
-/// The DSPs and block RAMs of a kernel, which unlike its logic can be counted without synthesis.
+/// The DSPs and memories of a kernel, which unlike its logic can be counted without synthesis.
 pub fn hard_blocks(config: &Config) -> Result<Resources, Error> {
     const BRAM_DEPTH: usize = 512;
-    const BRAM_WIDTH: usize = 72;
+    const URAM_DEPTH: usize = 4096;
+    const WIDTH: usize = 72;
     let netlist = Netlist::of(&*crate::kernel(config), NAME)?;
     let mut needs = Resources::default();
     for (kind, instances) in netlist.kinds.iter().zip(netlist.instances()) {
         let products = (kind.nodes.iter()).filter(|n| matches!(n.op, Op::Binary(Binary::Mul, ..)));
         needs.dsp += instances * products.count();
-        if let Some((depth, width)) = kind.memory().filter(|&(d, w)| is_block_ram(d, w)) {
-            needs.bram += instances * (depth.div_ceil(BRAM_DEPTH) * width).div_ceil(BRAM_WIDTH);
+        match kind.memory() {
+            Some((depth, width)) if is_ultra_ram(depth, width) => {
+                needs.uram += instances * depth.div_ceil(URAM_DEPTH) * width.div_ceil(WIDTH);
+            }
+            Some((depth, width)) if is_block_ram(depth, width) => {
+                needs.bram += instances * (depth.div_ceil(BRAM_DEPTH) * width).div_ceil(WIDTH);
+            }
+            _ => {}
         }
     }
     Ok(needs)

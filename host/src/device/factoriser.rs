@@ -24,6 +24,9 @@ pub trait Factoriser: Send {
     /// For each block of the pattern, where that of `L`, `U` or `D^-1` is.
     fn addresses(&self) -> Result<Vec<BlockAddress>>;
 
+    /// The same for the matrix's own blocks. One that elimination leaves alone has one address.
+    fn matrix_addresses(&self) -> Result<Vec<BlockAddress>>;
+
     /// What the addresses point into.
     fn arrays(&self) -> [&[f64]; ARRAYS];
 }

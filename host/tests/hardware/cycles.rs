@@ -2,22 +2,18 @@
 
 use ilufab::backend::Cycles;
 use ilufab::matrix::BlockCsr;
-use ilufab::{Config, Options, Precision};
+use ilufab::{Config, Options, Precond};
 use ilufab_support::{analyse, assert_close, corpus, solve, with};
 
 use crate::rig::*;
 
-fn system(name: &str) -> (BlockCsr, Vec<f64>) {
-    let a = corpus::matrix(name);
-    let b = a.times(&vec![1.0; a.scalar_rows()]);
-    (a, b)
-}
-
-fn one_iteration((a, b): &(BlockCsr, Vec<f64>), options: Options) -> Cycles {
+fn cycles((a, b): &(BlockCsr, Vec<f64>), options: Options, tol: f64, max_iter: usize) -> Cycles {
     let options = with(options, |options| {
-        (options.tol, options.max_iter) = (0.0, 1)
+        (options.tol, options.max_iter) = (tol, max_iter)
     });
-    solve(a, b, options).unwrap().1.cycles.unwrap()
+    let report = solve(a, b, options).unwrap().1;
+    assert!(report.converged || tol == 0.0);
+    report.cycles.unwrap()
 }
 
 /// The cycles of one apply, whose result is checked.
@@ -34,13 +30,14 @@ fn one_apply((a, b): &(BlockCsr, Vec<f64>), options: Options) -> u64 {
 #[test]
 fn the_breakdown_adds_up_and_no_lane_does_more_than_a_block_a_cycle() {
     let system = reservoir([12, 12, 6], 2);
-    let cycles = one_iteration(&system, on(Config::U280));
+    let options = with(on(Config::U280), |options| options.precond = Precond::Dilu);
+    let (cycles, lanes) = (cycles(&system, options, 0.0, 1), options.config.lanes);
     assert_eq!(cycles.breakdown.values().sum::<u64>(), cycles.total);
-    // Two applies and two products, each with every block once, on 2x2 of the 3x3 multipliers.
-    let blocks = 4 * system.0.pattern().blocks() as u64;
-    assert_eq!(cycles.breakdown["useful"], blocks * 4 / 9 / 9);
-    assert!(cycles.iteration.unwrap() > blocks as f64 / 9.0);
-    assert!(cycles.channel_stalls.len() == 27 && cycles.channel_stalls[0] > 0);
+    // Two half steps, each with every block once, on 2x2 of the 3x3 multipliers.
+    let blocks = 2 * system.0.pattern().blocks();
+    assert_eq!(cycles.breakdown["useful"], (blocks * 4 / 9 / lanes) as u64);
+    assert!(cycles.iteration.unwrap() > (blocks / lanes) as f64);
+    assert!(cycles.channel_stalls.len() == 28 && cycles.channel_stalls[1] > 0);
 }
 
 #[test]
@@ -53,18 +50,30 @@ fn a_generated_field_of_nornes_size_meets_nornes_rate() {
 #[test]
 #[ignore = "needs the matrices in ../shared"]
 fn norne_and_spe9_meet_their_targets() {
-    let norne = system("norne");
-    assert!(one_apply(&norne, on(Config::U280)) <= 66_000);
+    let norne = corpus::system("norne");
+    assert!(one_apply(&norne, on(Config::U280)) <= 45_000);
     assert!(one_apply(&norne, on(Config::SMALL)) <= 400_000);
-    let iteration = |system, options| one_iteration(system, options).iteration.unwrap();
-    assert!(iteration(&norne, on(Config::U280)) <= 235_000.0);
-    assert!(iteration(&norne, on(Config::SMALL)) < 2_355_823.0);
-    let spe9 = system("spe9");
-    assert!(iteration(&spe9, on(Config::U280)) <= 65_000.0);
-    let wide = with(on(Config::U280_WIDE), |options| {
-        options.factors = Precision::F32
-    });
-    assert!(iteration(&norne, wide) < iteration(&norne, on(Config::U280)));
+    let to_1e_2 = |system, config| cycles(system, on(config), 1e-2, 99);
+    let solve = to_1e_2(&norne, Config::U280);
+    assert!(solve.iteration.unwrap() <= 90_000.0 && solve.total <= 800_000);
+    assert!(to_1e_2(&norne, Config::SMALL).iteration.unwrap() <= 1_050_000.0);
+    assert!(
+        to_1e_2(&corpus::system("spe9"), Config::U280)
+            .iteration
+            .unwrap()
+            <= 26_000.0
+    );
+}
+
+/// `.ci/run` skips this.
+mod on_request {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the matrices in ../shared, and simulates for over a minute"]
+    fn norne_reaches_1e_6_in_5_5_million_cycles() {
+        assert!(cycles(&corpus::system("norne"), on(Config::U280), 1e-6, 99).total <= 5_500_000);
+    }
 }
 
 #[test]
@@ -76,14 +85,14 @@ fn norne_runs_through_a_window_of_under_1024_rows() {
             .iter()
             .all(|config| config.window_rows() <= 8192)
     );
-    one_apply(&system("norne"), on(Config::U280_LEAN));
+    one_apply(&corpus::system("norne"), on(Config::U280_LEAN));
 }
 
 #[test]
 #[ignore = "simulates for a minute, in 2 GiB"]
-fn half_a_million_cells_take_under_a_cycle_a_block() {
+fn half_a_million_cells_take_at_most_0_3_cycles_a_block() {
     let system = reservoir([110, 110, 45], 3);
     assert!(system.0.pattern().rows() >= 500_000);
-    let cycles = one_iteration(&system, on(Config::U280));
-    assert!(cycles.iteration.unwrap() <= system.0.pattern().blocks() as f64);
+    let cycles = cycles(&system, on(Config::U280), 0.0, 2);
+    assert!(cycles.iteration.unwrap() <= 0.3 * system.0.pattern().blocks() as f64);
 }

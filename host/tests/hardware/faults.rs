@@ -19,11 +19,22 @@ fn board(accelerator: &mut Accelerator) -> &mut Board {
 
 #[track_caller]
 fn assert_survives(harm: impl FnOnce(&mut Accelerator), message: &str) {
+    // A guess calls for the plain form, which has every vector in board memory.
+    assert_survives_on(CONFIG, 1.0, harm, message);
+}
+
+#[track_caller]
+fn assert_survives_on(
+    config: Config,
+    guess: f64,
+    harm: impl FnOnce(&mut Accelerator),
+    message: &str,
+) {
     let (a, b) = reservoir([5, 4, 3], 3);
-    let mut chip = simulated(&a, on(CONFIG), MemoryModel::default());
+    let mut chip = simulated(&a, on(config), MemoryModel::default());
     let sound = bits(&mut chip, &b, 2).unwrap();
     harm(&mut chip);
-    let failed = iterate(&mut chip, &b, &mut vec![0.0; b.len()], (0.0, 2));
+    let failed = iterate(&mut chip, &b, &mut vec![guess; b.len()], (0.0, 2));
     assert_refused(failed, Device, message);
     board(&mut chip).heal();
     assert!(bits(&mut chip, &b, 2).unwrap() == sound);
@@ -64,6 +75,27 @@ fn the_watchdog_ends_a_run_whose_memory_never_answers() {
 }
 
 #[test]
+fn the_split_form_survives_faults_also_in_the_channel_that_the_sequencer_shares() {
+    let (shared, cycles) = (Config::U280.channels() - 1, None);
+    for (channel, fault, message) in [
+        (0, Fault::WriteError(1), "AXI error response"),
+        (shared, Fault::ReadError(1), "AXI error response"),
+        (shared, Fault::ReadError(30), "AXI error response"),
+        (shared, Fault::WriteError(0), "AXI error response"),
+        (
+            shared,
+            Fault::Silence {
+                after: 3000,
+                cycles,
+            },
+            "watchdog",
+        ),
+    ] {
+        assert_survives_on(Config::U280, 0.0, inject(channel, fault), message);
+    }
+}
+
+#[test]
 fn a_pause_shorter_than_the_watchdogs_limit_changes_nothing() {
     let (a, b) = reservoir([5, 4, 3], 3);
     let mut chip = simulated(&a, on(CONFIG), MemoryModel::default());
@@ -98,7 +130,12 @@ fn a_corrupt_schedule_ends_the_run() {
 fn a_bitstream_of_another_configuration_is_refused() {
     let (a, _) = reservoir([3, 3, 3], 3);
     let other = Board::new(&Config::U280_LEAN, MemoryModel::default()).unwrap();
-    let loaded = load(&a, on(Config::U280), Simulated::on(&Config::U280, other));
+    let config = Config {
+        name: "wider",
+        result_rows: 96,
+        ..Config::U280_LEAN
+    };
+    let loaded = load(&a, on(config), Simulated::on(&config, other));
     assert_refused(loaded, Device, "holds u280-lean");
 }
 

@@ -23,6 +23,8 @@ fn assert_ends(a: &BlockCsr, b: &[f64], options: Options, stop: (f64, usize), en
     let [mut expected_x, mut x] = [(); 2].map(|()| vec![0.0; b.len()]);
     let expected = iterate(host.as_mut(), b, &mut expected_x, stop).unwrap();
     let mut chip = simulated(a, options, MemoryModel::default());
+    // An operator that is given apart keeps the plain form, whose iterates are the host's.
+    chip.update_operator(a.values()).unwrap();
     let run = iterate(&mut chip, b, &mut x, stop).unwrap();
     assert_eq!((run.end, expected.end), (end, end));
     assert_eq!(run.half_steps, expected.half_steps);
@@ -37,12 +39,9 @@ fn the_limit_and_the_goal_are_tested_after_either_half_step() {
         assert_ends(&a, &b, on(Config::SMALL), (0.0, half_steps), End::Limit);
     }
     let mut x = vec![0.0; b.len()];
-    let run = iterate(
-        &mut interpreted(&a, on(Config::SMALL)),
-        &b,
-        &mut x,
-        (0.0, 4),
-    );
+    let mut plain = interpreted(&a, on(Config::SMALL));
+    plain.update_operator(a.values()).unwrap();
+    let run = iterate(&mut plain, &b, &mut x, (0.0, 4));
     for norm in run.unwrap().history {
         assert_ends(&a, &b, on(Config::SMALL), (1.001 * norm, 9), End::Reached);
     }

@@ -8,4 +8,5 @@ mod faults;
 mod loop_ends;
 mod plans;
 mod rig;
+mod split;
 mod verilator;

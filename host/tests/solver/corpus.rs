@@ -2,19 +2,8 @@
 
 use ilufab::ErrorKind::{Input, Numerical};
 use ilufab::{Options, Precision, Precond};
-use ilufab_support::corpus::{system, vector};
+use ilufab_support::corpus::{solvable, system, vector};
 use ilufab_support::*;
-
-/// Each system that dune-istl solves, with what is known of it.
-fn solvable() -> Vec<(String, serde_json::Value)> {
-    let results: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(shared("matrices/reference.json")).unwrap()).unwrap();
-    let systems = results["systems"].as_object().unwrap().clone().into_iter();
-    let solvable = systems.filter(|(_, facts)| facts["dune"]["1e-6"]["converged"] == true);
-    let solvable: Vec<_> = solvable.collect();
-    assert_eq!(solvable.len(), 13);
-    solvable
-}
 
 pub fn every_system_matches_dune(options: Options) {
     for (name, facts) in &solvable() {

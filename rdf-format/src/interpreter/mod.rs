@@ -2,14 +2,17 @@
 //!
 //! Every result stands at once, which is what the hardware gives for a valid schedule.
 
+mod lane;
 mod pass;
 
 use crate::Config;
 use crate::field::is_sealed;
-use crate::memory::{BEAT_WORDS, BURST_WORDS, LOG_BEAT, PROGRAM_BEAT, REPORT_BEAT};
+use crate::fused::{OF_TOTALS, TOTALS};
+use crate::memory::{BEAT_WORDS, BURST_WORDS, LOG_BEAT, ON_CHIP_BEATS, PROGRAM_BEAT, REPORT_BEAT};
 use crate::program::{self, Extent, Opcode, REGISTERS};
 use crate::report::{self, ACCOUNTS, Fault};
-use pass::Pass;
+use lane::{Description, Row};
+use pass::run_pass;
 
 /// Runs the first `program_words` of the program in `buffers`, and writes log and report there. The
 /// report counts slots, but no cycles.
@@ -33,8 +36,9 @@ pub fn run(config: &Config, buffers: &mut [Vec<u64>], program_words: usize) {
 #[derive(Default)]
 struct Sequencer {
     registers: [f64; REGISTERS],
-    pass: Pass,
-    result: pass::Row,
+    pass: Description,
+    result: Row,
+    totals: [f64; TOTALS],
     logged: usize,
     account: usize,
     slots: [u64; ACCOUNTS],
@@ -56,6 +60,8 @@ impl Sequencer {
         if !program.iter().all(|&word| is_sealed(word)) {
             return Err(Fault::Corrupt);
         }
+        let vector_memory = |_| vec![0; ON_CHIP_BEATS * BEAT_WORDS];
+        let mut on_chip: Vec<_> = (0..config.lanes).map(vector_memory).collect();
         let mut next = 0;
         while let Some(&word) = program.get(next) {
             next += 1;
@@ -79,10 +85,14 @@ impl Sequencer {
                 Opcode::Coefficient => *within(&mut self.pass.coefficients, target)? = l,
                 Opcode::Run => {
                     (self.pass.dot_port, self.pass.narrow) = (left, right == 1);
-                    let result = self.pass.run(config, lanes, number)?;
-                    self.result = result.unwrap_or(self.result);
+                    let (result, totals) =
+                        run_pass(&self.pass, config, lanes, &mut on_chip, number)?;
+                    (self.result, self.totals) = (result.unwrap_or(self.result), totals);
                     self.pass.streams = Default::default();
                     *within(&mut self.slots, self.account)? += number as u64;
+                }
+                Opcode::Result if left == OF_TOTALS => {
+                    self.registers[target] = *within(&mut self.totals, right)?;
                 }
                 Opcode::Result => self.registers[target] = *within(&mut self.result, right)?,
                 Opcode::Shift => {

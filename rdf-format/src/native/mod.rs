@@ -6,8 +6,10 @@
 //! block each operation needs. A [`Plan`] is the three sweeps of a solve, and [`Values`] their
 //! blocks.
 
+mod cursor;
 mod placement;
 mod plan;
+mod sides;
 mod sweep;
 mod validate;
 mod vector;

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Direction;
 use crate::field::seal;
+use crate::fused::Fused;
 use crate::slot::{Kind, REPEAT, Slot};
 
 /// The schedule of one pass over all rows.
@@ -32,8 +33,14 @@ pub struct LaneSchedule {
 impl LaneSchedule {
     /// Appends a slot, as a repeat of the last word where it is one.
     pub fn push(&mut self, slot: Slot) {
+        self.push_fused(slot, Fused::default());
+    }
+
+    /// [`Self::push`] for a slot that does more.
+    #[doc(hidden)]
+    pub fn push_fused(&mut self, slot: Slot, fused: Fused) {
         let latest = self.words().next_back();
-        if let Some(word) = latest {
+        if let Some(word) = latest.filter(|&word| Fused::decode(word) == fused) {
             let repeats = REPEAT.get(word);
             let mut next = Slot::decode(word, repeats + 1);
             if next.kind == Kind::Idle {
@@ -44,7 +51,7 @@ impl LaneSchedule {
                 return;
             }
         }
-        let word = slot.encode();
+        let word = slot.encode() | fused.encode();
         self.nr_offsets.push((word >> 32) as u32);
         self.col_indices.push(word as u32);
     }

@@ -4,7 +4,10 @@
 //! from its issue to its latency later. Each on-chip address is therefore taken to change at its
 //! writer's issue, and to be unreadable until the latency has passed.
 
-use super::{LaneSchedule, Layout, Placement, Sweep};
+use super::cursor::Cursor;
+use super::sides::Sides;
+use super::{Direction, LaneSchedule, Layout, Placement, Sweep};
+use crate::fused::{Fused, Fusion, GATHER_SIDE, Side};
 use crate::gather::Gather;
 use crate::memory::{BEAT_WORDS, BURST_BEATS, BURST_WORDS, PAGE_BEATS};
 use crate::slot::{ACCUMULATORS, Kind, Operand, REPEAT, Slot};
@@ -86,8 +89,9 @@ struct LaneState {
     accumulators: Vec<Option<Open>>,
     finished: usize,
     loaded: usize,
-    /// Each beat of the gather stream: its entry and its place in the vector.
-    beats: Vec<(Gather, usize)>,
+    sides: Sides,
+    /// Each beat of the gather stream: its entry, its side, and its place in the vector.
+    beats: Vec<(Gather, Option<Side>, usize)>,
     /// The next word of the gather stream.
     cursor: usize,
     /// Until the sweep ends, a term's `row` is its [`Open::number`].
@@ -97,7 +101,7 @@ struct LaneState {
 
 impl Sweep {
     /// Proves that `config` runs the sweep to its end with the same result under any memory timing,
-    /// and gives each lane's terms in the order of issue.
+    /// and gives each lane's terms in the order of issue. A row's start counts as a unit term.
     pub fn validate(
         &self,
         config: &Config,
@@ -113,6 +117,29 @@ impl Sweep {
         input: &Placement,
         output: &Placement,
     ) -> Result<Vec<Vec<Term>>, ScheduleError> {
+        // The input is the vector of starts too, and that must lie forward.
+        let has_sides = self.input == Direction::Forward;
+        self.run(config, [input, output], has_sides, Fusion::default())
+    }
+
+    /// [`Self::validate`] for a sweep with side vectors of its own, which also proves `fusion`.
+    #[doc(hidden)]
+    pub fn validate_fused(
+        &self,
+        config: &Config,
+        placement: &Placement,
+        fusion: Fusion,
+    ) -> Result<Vec<Vec<Term>>, ScheduleError> {
+        self.run(config, [placement; 2], true, fusion)
+    }
+
+    fn run(
+        &self,
+        config: &Config,
+        [input, output]: [&Placement; 2],
+        has_sides: bool,
+        fusion: Fusion,
+    ) -> Result<Vec<Vec<Term>>, ScheduleError> {
         input.validate(config)?;
         output.validate(config)?;
         if self.lanes.len() != config.lanes {
@@ -123,12 +150,14 @@ impl Sweep {
         let mut run = Run {
             config,
             vectors: [input.layout(self.input), output.layout(self.output)],
+            sides: has_sides.then(|| input.layout(Direction::Forward)),
             lanes: Vec::new(),
         };
         for (lane, schedule) in self.lanes.iter().enumerate() {
             schedule.check_length(self.slots)?;
             let rows = run.vectors.map(|vector| vector.count(lane));
-            run.lanes.push(LaneState::new(config, schedule, rows)?);
+            run.lanes
+                .push(LaneState::new(config, schedule, rows, fusion)?);
         }
         let mut streams: Vec<_> = self.lanes.iter().map(Cursor::new).collect();
         let (mut slots, mut now) = (Vec::new(), 0);
@@ -164,55 +193,18 @@ impl LaneSchedule {
     }
 }
 
-/// A place among a lane's slots. Past their end it idles.
-struct Cursor<'a> {
-    later: Box<dyn Iterator<Item = u64> + 'a>,
-    word: u64,
-    repeats: usize,
-}
-
-impl<'a> Cursor<'a> {
-    fn new(schedule: &'a LaneSchedule) -> Self {
-        let mut later = Box::new(schedule.words());
-        Self {
-            word: later.next().unwrap_or(0),
-            repeats: 0,
-            later,
-        }
-    }
-
-    fn slot(&self) -> Slot {
-        Slot::decode(self.word, self.repeats)
-    }
-
-    /// How many slots the word still stands for, if it says nothing but how often it repeats.
-    fn idle_slots(&self) -> usize {
-        let repeats = REPEAT.get(self.word);
-        match self.word == REPEAT.put(repeats) {
-            true => repeats + 1 - self.repeats,
-            false => 0,
-        }
-    }
-
-    /// Moves on, at most to the next word.
-    fn advance(&mut self, slots: usize) {
-        self.repeats += slots;
-        if self.repeats > REPEAT.get(self.word) {
-            (self.word, self.repeats) = (self.later.next().unwrap_or(0), 0);
-        }
-    }
-}
-
 struct Run<'a> {
     config: &'a Config,
     /// The input and the output.
     vectors: [Layout<'a>; 2],
+    /// The side vectors, if there may be any.
+    sides: Option<Layout<'a>>,
     lanes: Vec<LaneState>,
 }
 
 impl Run<'_> {
     /// One slot of all lanes. They read the window before any of them writes it.
-    fn step(&mut self, slots: &[Slot], now: usize) -> Result<(), ScheduleError> {
+    fn step(&mut self, slots: &[(Slot, Fused)], now: usize) -> Result<(), ScheduleError> {
         let at = |lane| {
             move |hazard| ScheduleError::Hazard {
                 lane,
@@ -221,9 +213,12 @@ impl Run<'_> {
             }
         };
         let mut reads = [None; crate::slot::BANK.max() + 1];
-        for (lane, slot) in slots.iter().enumerate() {
+        for (lane, (slot, fused)) in slots.iter().enumerate() {
             // The banks merge all lanes' addresses, so an idle lane must send none.
             if slot.kind == Kind::Idle && slot.operand == Operand::default() {
+                if fused.keeps {
+                    return Err(at(lane)(Hazard::Kind));
+                }
                 continue;
             }
             if *reads[slot.operand.bank].get_or_insert(slot.operand) != slot.operand {
@@ -231,15 +226,21 @@ impl Run<'_> {
             }
             let operand = self.read(slot.operand, now).map_err(at(lane))?;
             self.lanes[lane]
-                .accumulate(slot, operand, now)
+                .accumulate(slot, fused, operand, now)
                 .map_err(at(lane))?;
         }
-        for (lane, slot) in slots.iter().enumerate() {
+        for (lane, (slot, fused)) in slots.iter().enumerate() {
             if let Some(skip) = slot.load {
-                self.load(lane, skip, now).map_err(at(lane))?;
+                self.load(lane, skip, fused.load, now).map_err(at(lane))?;
             }
             if slot.last {
-                self.finish(lane, slot, now).map_err(at(lane))?;
+                self.finish(lane, slot, fused, now).map_err(at(lane))?;
+            }
+            if let Some(measure) = fused.measure {
+                self.lanes[lane]
+                    .sides
+                    .measure(measure, now)
+                    .map_err(at(lane))?;
             }
         }
         Ok(())
@@ -254,17 +255,31 @@ impl Run<'_> {
             .ok_or(Hazard::OperandTooEarly)
     }
 
-    fn load(&mut self, lane: usize, skip: usize, now: usize) -> Result<(), Hazard> {
+    fn load(
+        &mut self,
+        lane: usize,
+        skip: usize,
+        to: Option<(Side, usize)>,
+        now: usize,
+    ) -> Result<(), Hazard> {
         let (state, block) = (&mut self.lanes[lane], self.config.block);
         let first = state.cursor + skip;
         state.cursor = first + block;
         let source = |word: usize| {
-            let &(entry, beat) = state.beats.get(word / BEAT_WORDS).ok_or(Hazard::NotARow)?;
-            Ok((entry, beat * BEAT_WORDS + word % BEAT_WORDS))
+            let &(entry, side, beat) = state.beats.get(word / BEAT_WORDS).ok_or(Hazard::NotARow)?;
+            Ok((
+                (entry.from_output, side),
+                beat * BEAT_WORDS + word % BEAT_WORDS,
+            ))
         };
         let ((head, start), (tail, end)) = (source(first)?, source(first + block - 1)?);
-        let (vector, position) = (self.vectors[usize::from(head.from_output)], start / block);
-        if head.from_output != tail.from_output
+        let ((from_output, side), position) = (head, start / block);
+        let vector = match side {
+            None => self.vectors[usize::from(from_output)],
+            Some(_) => self.sides.filter(|_| !from_output).ok_or(Hazard::NotARow)?,
+        };
+        if head != tail
+            || side != to.map(|(side, _)| side)
             || start % block != 0
             || end != start + block - 1
             || position >= vector.count(lane)
@@ -276,20 +291,33 @@ impl Run<'_> {
         let passed = &state.beats[(first - skip) / BEAT_WORDS..state.cursor.div_ceil(BEAT_WORDS)];
         if passed
             .iter()
-            .any(|(entry, _)| entry.from_output && entry.beat + entry.beats > flushed)
+            .any(|(entry, ..)| entry.from_output && entry.beat + entry.beats > flushed)
         {
             return Err(Hazard::NotFlushed);
         }
+        let row = vector.row_at(lane, position);
+        if let Some((side, place)) = to {
+            return match state.accumulators[place] {
+                Some(_) => Err(Hazard::AccumulatorState),
+                None => state.sides.load(side, place, row, now),
+            };
+        }
         state.rings[1][state.loaded % self.config.gathered_rows] = Some(Held {
-            row: vector.row_at(lane, position),
-            from_output: head.from_output,
+            row,
+            from_output,
             ready: now + latency::LOAD,
         });
         state.loaded += 1;
         Ok(())
     }
 
-    fn finish(&mut self, lane: usize, slot: &Slot, now: usize) -> Result<(), Hazard> {
+    fn finish(
+        &mut self,
+        lane: usize,
+        slot: &Slot,
+        fused: &Fused,
+        now: usize,
+    ) -> Result<(), Hazard> {
         let state = &mut self.lanes[lane];
         let open = state.accumulators[slot.accumulator].take();
         let open = open
@@ -300,6 +328,7 @@ impl Run<'_> {
         }
         let row = self.vectors[1].row_at(lane, state.finished);
         state.opened_rows[open.number as usize] = row;
+        state.sides.finish(slot.accumulator, row, fused.adds, now)?;
         state.rings[0][state.finished % self.config.result_rows] = Some(Held {
             row,
             from_output: true,
@@ -315,9 +344,11 @@ impl LaneState {
         config: &Config,
         schedule: &LaneSchedule,
         rows: [usize; 2],
+        fusion: Fusion,
     ) -> Result<Self, ScheduleError> {
         let mut beats = Vec::new();
         for &entry in &schedule.p_indices_addr {
+            let side = Side::decode(GATHER_SIDE.get(entry.into()));
             let entry = Gather::decode(entry.into());
             let end = entry.beat + entry.beats;
             if entry.beats > BURST_BEATS
@@ -328,13 +359,14 @@ impl LaneState {
                     "a gather is not a burst within its vector",
                 ));
             }
-            beats.extend((entry.beat..end).map(|beat| (entry, beat)));
+            beats.extend((entry.beat..end).map(|beat| (entry, side, beat)));
         }
         Ok(Self {
             rings: [config.result_rows, config.gathered_rows].map(|rows| vec![None; rows]),
             accumulators: vec![None; ACCUMULATORS],
             finished: 0,
             loaded: 0,
+            sides: Sides::new(fusion),
             beats,
             cursor: 0,
             terms: Vec::new(),
@@ -342,7 +374,13 @@ impl LaneState {
         })
     }
 
-    fn accumulate(&mut self, slot: &Slot, operand: Held, now: usize) -> Result<(), Hazard> {
+    fn accumulate(
+        &mut self,
+        slot: &Slot,
+        fused: &Fused,
+        operand: Held,
+        now: usize,
+    ) -> Result<(), Hazard> {
         if !slot.kind.reads_window() {
             return Err(Hazard::Kind);
         }
@@ -357,6 +395,18 @@ impl LaneState {
         };
         let ready = now + latency::ACCUMULATE;
         self.accumulators[slot.accumulator] = Some(Open { number, ready });
+        if slot.first && fused.starts {
+            self.terms.push(Term {
+                row: number,
+                column: self.sides.start(slot.accumulator)?,
+                from_output: false,
+                unit: true,
+            });
+        }
+        if fused.keeps {
+            let input = (!operand.from_output).then_some(operand.row);
+            self.sides.keep(slot.accumulator, input, now)?;
+        }
         self.terms.push(Term {
             row: number,
             column: operand.row,
@@ -367,7 +417,7 @@ impl LaneState {
     }
 
     fn into_terms(mut self, rows: usize) -> Result<Vec<Term>, ScheduleError> {
-        if self.finished != rows || self.opened_rows.len() != rows {
+        if self.finished != rows || self.opened_rows.len() != rows || !self.sides.is_measured() {
             return Err(ScheduleError::Shape("a lane leaves rows unfinished"));
         }
         for term in &mut self.terms {

@@ -14,6 +14,14 @@ use crate::options::Options;
 use crate::sparse::matrix::Pattern;
 use crate::sparse::memory;
 
+// The arrays, in the order of `arrays` and `locate`.
+const INVERSE: usize = 0;
+const LOWER: usize = 1;
+const UPPER: usize = 2;
+const UPDATED_LOWER: usize = 3;
+const UPDATED_UPPER: usize = 4;
+const DIAGONAL: usize = 5;
+
 struct CpuFactoriser {
     engine: Engine,
     layout: Layout,
@@ -41,6 +49,28 @@ pub fn factorisers(
     }
 }
 
+impl CpuFactoriser {
+    /// Where each block lies in the last of `arrays` that has it.
+    fn locate(&self, arrays: &[usize]) -> Result<Vec<BlockAddress>> {
+        let Layout { lower, upper, .. } = &self.layout;
+        let sources = [
+            &self.layout.diagonal_sources,
+            &lower.sources,
+            &upper.sources,
+            &lower.updated_sources,
+            &upper.updated_sources,
+            &self.layout.diagonal_sources,
+        ];
+        let mut addresses = memory::zeros(self.layout.blocks())?;
+        for &array in arrays {
+            for (index, &source) in sources[array].iter().enumerate() {
+                addresses[source as usize] = BlockAddress::new(array, index);
+            }
+        }
+        Ok(addresses)
+    }
+}
+
 impl Factoriser for CpuFactoriser {
     fn factorise(&mut self, values: &[f64]) -> Result<()> {
         let goal = self.plan.as_ref().map_or(Goal::Matrix, Goal::Eliminate);
@@ -59,22 +89,12 @@ impl Factoriser for CpuFactoriser {
     }
 
     fn addresses(&self) -> Result<Vec<BlockAddress>> {
-        let Layout { lower, upper, .. } = &self.layout;
         // An updated block takes the place of the matrix's own.
-        let sources = [
-            &self.layout.diagonal_sources,
-            &lower.sources,
-            &upper.sources,
-            &lower.updated_sources,
-            &upper.updated_sources,
-        ];
-        let mut addresses = memory::zeros(self.layout.blocks())?;
-        for (array, sources) in sources.into_iter().enumerate() {
-            for (index, &source) in sources.iter().enumerate() {
-                addresses[source as usize] = BlockAddress::new(array, index);
-            }
-        }
-        Ok(addresses)
+        self.locate(&[INVERSE, LOWER, UPPER, UPDATED_LOWER, UPDATED_UPPER])
+    }
+
+    fn matrix_addresses(&self) -> Result<Vec<BlockAddress>> {
+        self.locate(&[DIAGONAL, LOWER, UPPER])
     }
 
     fn arrays(&self) -> [&[f64]; ARRAYS] {
@@ -85,6 +105,7 @@ impl Factoriser for CpuFactoriser {
             &upper.matrix,
             &lower.updated,
             &upper.updated,
+            &self.layout.diagonal,
         ];
         // SAFETY: only a load writes them, and that needs `self` exclusively.
         let arrays = buffers.map(|buffer| unsafe { buffer.whole() });

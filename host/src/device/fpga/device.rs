@@ -2,6 +2,8 @@
 //!
 //! Operations are recorded into a program, which is launched when the host needs a result.
 //! BiCGStab has a program of its own, and runs whole in one launch.
+//!
+//! A Newton step writes the blocks of the form that ran last, and the other's when they are needed.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -33,8 +35,19 @@ pub struct Hardware {
     /// Of the lower and the upper sweep.
     pub(super) factor_maps: [FactorMap; 2],
     pub(super) matrix_map: MatrixMap,
+    /// Whether the factors are those of the matrix.
+    pub(super) is_twin: bool,
+    pub(super) unwritten: Unwritten,
     /// Whether it runs a stored plan.
     pub(crate) is_stored: bool,
+}
+
+/// The blocks that the factoriser holds, and the board lacks.
+#[derive(Default)]
+pub struct Unwritten {
+    matrix: bool,
+    factors: bool,
+    split: bool,
 }
 
 #[derive(Default)]
@@ -56,7 +69,61 @@ impl Hardware {
         with_block_size!(*block_size, B => {
             driver.write_blocks(&map.product, |lane| self.matrix_map.stream::<B>(values, lane))?
         });
+        self.unwritten.matrix = false;
         Ok(())
+    }
+
+    fn need_matrix(&mut self) -> Result<()> {
+        if self.unwritten.matrix {
+            let (addresses, arrays) = (
+                self.factoriser.matrix_addresses()?,
+                self.factoriser.arrays(),
+            );
+            let Resident {
+                driver,
+                map,
+                block_size,
+                ..
+            } = &mut self.resident;
+            with_block_size!(*block_size, B => {
+                let stream = |lane| self.matrix_map.held_stream::<B>(arrays, &addresses, lane);
+                driver.write_blocks(&map.product, stream)?
+            });
+            self.unwritten.matrix = false;
+        }
+        Ok(())
+    }
+
+    fn need_factors(&mut self) -> Result<()> {
+        if self.unwritten.factors {
+            with_block_size!(self.resident.block_size, B => self.write_factors::<B>())?;
+            self.unwritten.factors = false;
+        }
+        Ok(())
+    }
+
+    fn need_split(&mut self) -> Result<()> {
+        let Resident {
+            driver,
+            split,
+            block_size,
+            ..
+        } = &mut self.resident;
+        if let Some(split) = split.as_ref().filter(|_| self.unwritten.split) {
+            split.write(driver, &*self.factoriser, *block_size)?;
+            self.unwritten.split = false;
+        }
+        Ok(())
+    }
+
+    fn bicgstab(&mut self, job: &mut Job) -> Result<Run> {
+        if self.is_twin && self.resident.can_split() && job.x.iter().all(|&value| value == 0.0) {
+            self.need_split()?;
+            return self.resident.split_run(job);
+        }
+        self.need_factors()?;
+        self.need_matrix()?;
+        self.resident.plain_run(job)
     }
 
     fn write_factors<const B: usize>(&mut self) -> Result<()> {
@@ -129,6 +196,7 @@ impl Device for Hardware {
 
     fn load(&mut self, matrix: &mut HardwareMatrix, values: &[f64]) -> Result<()> {
         self.resident.begin_step()?;
+        self.is_twin = false;
         matrix.fingerprint =
             Some(Fingerprint::of(values, &self.resident.driver.threads)?.checked()?);
         self.write_matrix(values)
@@ -146,6 +214,7 @@ impl Device for Hardware {
     }
 
     fn product(&mut self, _: &HardwareMatrix, x: &Vector, y: &mut Vector) -> Result<()> {
+        self.need_matrix()?;
         (self.resident)
             .record(|program, map| program.product(map, *x, *y))
             .map(drop)
@@ -161,15 +230,24 @@ impl Device for Hardware {
         let start = Instant::now();
         self.factoriser.factorise(values)?;
         let seconds = start.elapsed().as_secs_f64();
-        with_block_size!(self.resident.block_size, B => self.write_factors::<B>())?;
+        self.is_twin = twin.is_some();
+        (self.unwritten.factors, self.unwritten.split) = (true, true);
         if let Some(matrix) = twin {
-            matrix.fingerprint = None;
-            self.write_matrix(values)?;
+            (matrix.fingerprint, self.unwritten.matrix) = (None, true);
+        }
+        if self.is_twin && self.resident.can_split() && self.resident.ran_split {
+            self.need_split()?;
+        } else {
+            self.need_factors()?;
+            if self.is_twin {
+                self.write_matrix(values)?;
+            }
         }
         Ok(seconds)
     }
 
     fn sweep(&mut self, _: &HardwareFactors, r: &Vector, z: &mut Vector) -> Result<()> {
+        self.need_factors()?;
         (self.resident)
             .record(|program, map| program.apply(map, *r, *z))
             .map(drop)
@@ -182,7 +260,7 @@ impl Device for Hardware {
         _: &HardwareFactors,
         job: &mut Job,
     ) -> Option<Result<Run>> {
-        (method == Method::Bicgstab).then(|| self.resident.bicgstab(job))
+        (method == Method::Bicgstab).then(|| self.bicgstab(job))
     }
 }
 

@@ -4,7 +4,8 @@ use std::ops::{ControlFlow, Range};
 
 use ilufab_rdf::Config;
 use ilufab_rdf::memory::{
-    BEAT_WORDS, BURST_WORDS, LIST_PORT, LOG_BEAT, PROGRAM_BEAT, REPORT_BEAT, SLOT_PORT,
+    BEAT_WORDS, BURST_WORDS, LIST_PORT, LOG_BEAT, ON_CHIP_BEAT, PAGE_BEATS, PROGRAM_BEAT,
+    REPORT_BEAT,
 };
 use ilufab_rdf::native::{LaneSchedule, Placement, Sweep};
 use ilufab_rdf::program::Extent;
@@ -22,6 +23,8 @@ use crate::sparse::memory;
 
 /// The most words that one launch may log.
 pub const LOG_WORDS: usize = 1 << 16;
+/// Buffers start on a page.
+const PAGE_BYTES: usize = 8 * BEAT_WORDS * PAGE_BEATS;
 const REPORT: Range<usize> = REPORT_BEAT * BEAT_WORDS..REPORT_BEAT * BEAT_WORDS + BURST_WORDS;
 
 /// Refuses blocks that are larger than the lanes.
@@ -72,39 +75,69 @@ impl Driver {
         self.run(&[]).map(drop)
     }
 
+    /// Whether the board has room for `space`.
+    pub fn holds(&self, space: &Space) -> bool {
+        self.fullest_channel(&self.lengths(space)) <= self.channel_bytes()
+    }
+
+    /// The words of each buffer.
+    fn lengths(&self, space: &Space) -> Vec<usize> {
+        let lanes =
+            (0..self.config.sequencer_buffer()).map(|it| space.words(it % self.config.block));
+        lanes.chain([LOG_BEAT * BEAT_WORDS + LOG_WORDS]).collect()
+    }
+
+    /// The most bytes that buffers of these lengths take in one of the lanes' channels.
+    fn fullest_channel(&self, lengths: &[usize]) -> usize {
+        let mut bytes = vec![0; self.config.channels()];
+        for (buffer, words) in lengths.iter().enumerate() {
+            bytes[self.config.channel_of(buffer)] += (8 * words).next_multiple_of(PAGE_BYTES);
+        }
+        let of_lanes = bytes.into_iter().take(self.config.lane_channels());
+        of_lanes.max().unwrap_or(0)
+    }
+
+    fn channel_bytes(&self) -> usize {
+        (self.transport.channel_bytes()).min(8 * BEAT_WORDS * ON_CHIP_BEAT)
+    }
+
     /// Makes the buffers hold `space`. Growing them sends all that they hold to the board again,
-    /// so they then grow by twice what is needed.
+    /// so they then grow by twice what is needed, if there is room.
     pub fn reserve(&mut self, space: &Space) -> Result<()> {
-        let (config, limit) = (self.config, self.transport.channel_bytes());
-        let port_words = |buffer| space.words(buffer % config.block);
-        let most = (0..config.block).map(port_words).max().unwrap_or(0);
-        let need = 8 * most * config.lanes_per_channel;
+        let mut words = self.lengths(space);
+        let (need, limit) = (self.fullest_channel(&words), self.channel_bytes());
         if need > limit {
             return Err(Error::Unsupported(format!(
                 "the matrix is too large for the configuration {}: it needs {need} bytes in a \
                  memory channel, and the limit is {limit}",
-                config.name
+                self.config.name
             )));
         }
-        let lanes = (0..config.sequencer_buffer()).map(port_words);
-        let mut words: Vec<_> = lanes.chain([LOG_BEAT * BEAT_WORDS + LOG_WORDS]).collect();
         let held = self.transport.host();
         if !held.is_empty() && held.iter().zip(&words).all(|(held, &n)| held.len() >= n) {
             return Ok(());
         }
         let copy = |buffer: &&mut [u64]| memory::copy(buffer);
         let held = held.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
-        for (words, held) in words.iter_mut().zip(&held) {
-            let doubled = *words + words.saturating_sub(held.len());
-            *words = doubled
-                .min(limit / 8 / config.lanes_per_channel)
-                .max(held.len());
+        let mut doubled = words.clone();
+        for (doubled, held) in doubled.iter_mut().zip(&held) {
+            *doubled = (*doubled + doubled.saturating_sub(held.len())).max(held.len());
+        }
+        if self.fullest_channel(&doubled) <= limit {
+            words = doubled;
         }
         self.transport.allocate(&words)?;
         for (buffer, held) in self.transport.host().into_iter().zip(&held) {
-            buffer[..held.len()].copy_from_slice(held);
+            buffer
+                .iter_mut()
+                .zip(held)
+                .for_each(|(to, word)| *to = *word);
         }
-        self.unsent = held.iter().map(|held| 0..held.len()).enumerate().collect();
+        let kept = held
+            .iter()
+            .zip(words)
+            .map(|(held, words)| 0..held.len().min(words));
+        self.unsent = kept.enumerate().collect();
         Ok(())
     }
 
@@ -114,7 +147,7 @@ impl Driver {
             to.iter_mut().zip(from).for_each(|(to, word)| *to = word);
         }
         let lanes: &[LaneSchedule] = &sweep.lanes;
-        self.write_lanes(SLOT_PORT, pass.slot_words, |lane, words| {
+        self.write_lanes(self.config.slot_port(), pass.slot_words, |lane, words| {
             copy(words, lanes[lane].slot_stream());
         })?;
         self.write_lanes(LIST_PORT, pass.gather_list, |lane, words| {

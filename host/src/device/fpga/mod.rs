@@ -11,6 +11,7 @@ mod program;
 mod resident;
 pub mod schedule;
 mod space;
+mod split;
 mod stored;
 mod substitution;
 mod tally;

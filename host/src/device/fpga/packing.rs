@@ -16,10 +16,10 @@ use crate::sparse::prefetch::prefetch_ends;
 
 /// A stream visits the values in no order that the processor can foresee. Asking for them this many
 /// blocks ahead makes packing nearly three times as fast.
-const PREFETCH_BLOCKS: usize = 48;
+pub const PREFETCH_BLOCKS: usize = 48;
 
 /// For each lane, what `source` makes of each term that has a block.
-fn map_terms<T>(terms: &[Vec<Term>], source: impl Fn(&Term) -> T) -> Result<Vec<Vec<T>>> {
+pub fn map_terms<T>(terms: &[Vec<Term>], source: impl Fn(&Term) -> T) -> Result<Vec<Vec<T>>> {
     let lane = |terms: &Vec<Term>| {
         let with_blocks = terms.iter().filter(|term| !term.unit);
         let mut sources = memory::with_capacity(with_blocks.clone().count())?;
@@ -29,7 +29,7 @@ fn map_terms<T>(terms: &[Vec<Term>], source: impl Fn(&Term) -> T) -> Result<Vec<
     terms.iter().map(lane).collect()
 }
 
-fn position(pattern: &Pattern, row: u32, column: u32) -> usize {
+pub fn position(pattern: &Pattern, row: u32, column: u32) -> usize {
     let found = pattern.find(row as usize, column as usize);
     found.expect("the terms are the pattern's")
 }
@@ -56,6 +56,20 @@ impl MatrixMap {
             values: blocks(values),
             positions: &self.0[lane],
         }
+    }
+
+    /// [`Self::stream`] from a factoriser's copy of the values, which is at `addresses`.
+    pub fn held_stream<'a, const B: usize>(
+        &'a self,
+        arrays: [&'a [f64]; ARRAYS],
+        addresses: &'a [BlockAddress],
+        lane: usize,
+    ) -> impl Iterator<Item = Block<B>> {
+        let arrays = BlockArrays::<B>::new(arrays);
+        let columns = self.0[lane]
+            .iter()
+            .map(move |&at| arrays.get(addresses[at as usize]));
+        columns.map(|columns| from_fn(|i| from_fn(|j| columns[j][i])))
     }
 }
 

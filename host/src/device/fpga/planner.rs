@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use ilufab_rdf::native::{Plan, PlanTerms, Term};
 
-use super::device::{Hardware, HardwareFactors, HardwareMatrix};
+use super::device::{Hardware, HardwareFactors, HardwareMatrix, Unwritten};
 use super::driver::{Driver, check_block_fits};
 use super::packing::{FactorMap, MatrixMap};
 use super::resident::Resident;
 use super::schedule::{self, Job};
+use super::split::{Addresses, Sweeps};
 use super::transport::Transport;
 use crate::device::factoriser::{Factoriser, MakeFactoriser};
 use crate::device::threads::Threads;
 use crate::error::{Error, Result};
 use crate::method::device::{FactorKind, Planner};
-use crate::options::Options;
+use crate::options::{Method, Options, Precision};
 use crate::sparse::matrix::Pattern;
 
 /// A plan that may save the scheduling.
@@ -118,9 +119,24 @@ impl Planner for HardwarePlanner<'_> {
                 (&*fresh.insert(plan), terms)
             }
         };
-        let addresses = factoriser.addresses()?;
+        // Rounded factors would be another operator in that form, and GMRES has no use for it.
+        let splits = (self.options.method, self.options.factors)
+            == (Method::Bicgstab, Precision::F64)
+            && kind != FactorKind::Identity
+            && matrix == pattern;
+        let split = splits.then(|| {
+            let (config, addresses) = (&self.options.config, Addresses::of(&*factoriser)?);
+            (self.driver.threads).install(|| Sweeps::new(config, &pattern, &addresses))?
+        });
+        let (split, addresses) = (split.transpose()?, factoriser.addresses()?);
         Ok(Hardware {
-            resident: Resident::new(self.driver, plan, self.options.factors, self.block_size)?,
+            resident: Resident::new(
+                self.driver,
+                plan,
+                split,
+                self.options.factors,
+                self.block_size,
+            )?,
             factor_maps: [
                 FactorMap::new(lower, &pattern, &addresses, &terms[0])?,
                 FactorMap::new(upper, &pattern, &addresses, &terms[1])?,
@@ -128,6 +144,8 @@ impl Planner for HardwarePlanner<'_> {
             matrix_map: MatrixMap::new(&matrix, &terms[2])?,
             factor_pattern: pattern,
             factoriser,
+            is_twin: false,
+            unwritten: Unwritten::default(),
             is_stored,
         })
     }

@@ -7,9 +7,13 @@ use ilufab_rdf::native::{Direction, Placement, Plan, Sweep};
 use ilufab_rdf::report::Account;
 
 use super::driver::{Driver, LOG_WORDS};
-use super::program::bicgstab::{ENDS, Map, Vectors};
+use super::program::bicgstab::{self, ENDS};
+use super::program::plain::{Map, PlainForm, Vectors};
 use super::program::recording::Recording;
-use super::space::{Space, Vector};
+use super::program::split::SplitForm;
+use super::program::writer::Program;
+use super::space::{Space, Vector, Workload};
+use super::split::{Split, Sweeps};
 use super::tally::Tally;
 use super::wells::{Couplings, WellSweeps};
 use crate::device::cycles::Cycles;
@@ -22,6 +26,9 @@ use crate::sparse::wells::Wells;
 pub struct Resident {
     pub driver: Driver,
     pub map: Map,
+    pub split: Option<Split>,
+    /// Whether the latest sweeps were the split form's.
+    pub ran_split: bool,
     pub block_size: usize,
     tally: Tally,
     placement: Placement,
@@ -40,6 +47,7 @@ impl Resident {
     pub fn new(
         mut driver: Driver,
         plan: &Plan,
+        split: Option<Sweeps>,
         factors: Precision,
         block_size: usize,
     ) -> Result<Self> {
@@ -55,7 +63,12 @@ impl Resident {
             vectors: Vectors::new(&mut space, &placement),
             wells: None,
         };
+        let split = split.and_then(|sweeps| Split::lay_out(&driver, &mut space, sweeps));
         driver.open(&space)?;
+        let (split, schedules) = split.unzip();
+        for (pass, sweep) in schedules.iter().flatten() {
+            driver.write_schedule(pass, sweep)?;
+        }
         driver.write_schedule(&map.lower, &plan.lower)?;
         driver.write_schedule(&map.upper, &plan.upper)?;
         driver.write_schedule(&map.product, &plan.product)?;
@@ -67,8 +80,10 @@ impl Resident {
             couplings: None,
             wells: None,
             pending: Recording::default(),
+            ran_split: split.is_some(),
             driver,
             map,
+            split,
             block_size,
             placement,
             space,
@@ -145,6 +160,7 @@ impl Resident {
             false => self.launch()?,
         };
         operation(&mut self.pending, &self.map);
+        self.ran_split = false;
         Ok(log)
     }
 
@@ -162,61 +178,105 @@ impl Resident {
         Ok(outcome.log)
     }
 
-    /// One BiCGStab run from `x`, in one launch. A cancelled run leaves `x` as it was.
-    pub fn bicgstab(&mut self, job: &mut Job) -> Result<Run> {
-        let (
-            Job {
-                b,
-                x,
-                progress,
-                stop,
-            },
-            vectors,
-        ) = (job, self.map.vectors);
-        let stop = Stop {
-            half_steps: stop.half_steps.min(LOG_WORDS),
-            ..*stop
-        };
-        self.write(b, vectors.r)?;
-        let guess = x.iter().any(|&value| value != 0.0);
-        if guess {
-            self.write(x, vectors.z)?;
+    /// Whether the operator is the matrix alone, and has a split form.
+    pub fn can_split(&self) -> bool {
+        self.split.is_some() && self.couplings.is_none()
+    }
+
+    /// One BiCGStab run in the plain form, from `x`.
+    pub fn plain_run(&mut self, job: &mut Job) -> Result<Run> {
+        let vectors = self.map.vectors;
+        self.write(job.b, vectors.r)?;
+        let has_guess = job.x.iter().any(|&value| value != 0.0);
+        if has_guess {
+            self.write(job.x, vectors.z)?;
         }
-        let mut told = 0;
-        let program = self.map.solve(stop, guess);
-        let outcome = self
-            .driver
-            .run_watched(program.words(), &mut |logged, word| {
-                told = logged;
-                progress(logged, f64::from_bits(word).sqrt())
-            })?;
-        let Some(outcome) = outcome else {
-            return Ok(Run::new(End::Cancelled, Vec::new()));
+        let program = bicgstab::solve(bounded(job.stop), |program, at| {
+            PlainForm::new(&self.map, program, at, has_guess)
+        });
+        self.ran_split = false;
+        let answer = (vectors.x, &self.placement);
+        run(
+            &mut self.driver,
+            &mut self.tally,
+            &program,
+            &self.map.workloads(),
+            answer,
+            job,
+        )
+    }
+
+    /// One BiCGStab run in the split form, from zero, if there is that form.
+    pub fn split_run(&mut self, job: &mut Job) -> Result<Run> {
+        self.launch()?;
+        let Some(Split {
+            passes, placement, ..
+        }) = &self.split
+        else {
+            return self.plain_run(job);
         };
-        let history: Vec<_> = outcome.log.iter().map(|square| square.sqrt()).collect();
-        let _: ControlFlow<()> = ((1..).zip(&history).skip(told))
-            .try_for_each(|(half_steps, &norm)| progress(half_steps, norm));
-        self.tally.add(&outcome.report, &self.map.workloads());
-        self.tally.mark_loop(&outcome.report, history.len());
-        self.read(vectors.x, x)?;
-        let code = outcome.report.code;
-        let unknown = || Error::Device(format!("the kernel halted with the unknown code {code}"));
-        Ok(Run::new(*ENDS.get(code).ok_or_else(unknown)?, history))
+        self.driver
+            .write_vector(passes.vectors.r, placement, job.b)?;
+        let program = bicgstab::solve(bounded(job.stop), |program, at| {
+            SplitForm::new(passes, program, at)
+        });
+        self.ran_split = true;
+        let answer = (passes.vectors.x, placement);
+        run(
+            &mut self.driver,
+            &mut self.tally,
+            &program,
+            &passes.workloads(),
+            answer,
+            job,
+        )
     }
 
     pub fn cycles(&self) -> Cycles {
-        let Map {
-            lower,
-            upper,
-            product,
-            ..
-        } = &self.map;
-        let passes = [
-            (Account::Lower, lower),
-            (Account::Upper, upper),
-            (Account::Product, product),
-        ];
-        self.tally
-            .cycles(&self.driver.config, self.block_size, &passes)
+        let passes = match self.split.as_ref().filter(|_| self.ran_split) {
+            Some(Split { passes, .. }) => [&passes.lower, &passes.upper, &passes.residual],
+            None => [&self.map.lower, &self.map.upper, &self.map.product],
+        };
+        let accounts = [Account::Lower, Account::Upper, Account::Product];
+        let passes: Vec<_> = accounts.into_iter().zip(passes).collect();
+        (self.tally).cycles(&self.driver.config, self.block_size, &passes)
     }
+}
+
+/// No more steps than the log holds.
+fn bounded(stop: Stop) -> Stop {
+    Stop {
+        half_steps: stop.half_steps.min(LOG_WORDS),
+        ..stop
+    }
+}
+
+/// Launches a whole solve, and fetches its `answer`. A cancelled run leaves `x` as it was.
+fn run(
+    driver: &mut Driver,
+    tally: &mut Tally,
+    program: &Program,
+    workloads: &[(Account, Workload)],
+    (answer, placement): (Vector, &Placement),
+    Job { x, progress, .. }: &mut Job,
+) -> Result<Run> {
+    // An estimate of a square may have been rounded to below zero.
+    let norm = |square: f64| square.abs().sqrt();
+    let mut told = 0;
+    let outcome = driver.run_watched(program.words(), &mut |logged, word| {
+        told = logged;
+        progress(logged, norm(f64::from_bits(word)))
+    })?;
+    let Some(outcome) = outcome else {
+        return Ok(Run::new(End::Cancelled, Vec::new()));
+    };
+    let history: Vec<_> = outcome.log.into_iter().map(norm).collect();
+    let _: ControlFlow<()> = ((1..).zip(&history).skip(told))
+        .try_for_each(|(half_steps, &norm)| progress(half_steps, norm));
+    tally.add(&outcome.report, workloads);
+    tally.mark_loop(&outcome.report, history.len());
+    driver.read_vector(answer, placement, x)?;
+    let code = outcome.report.code;
+    let unknown = || Error::Device(format!("the kernel halted with the unknown code {code}"));
+    Ok(Run::new(*ENDS.get(code).ok_or_else(unknown)?, history))
 }

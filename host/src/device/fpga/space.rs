@@ -1,7 +1,8 @@
 //! Where things lie in the lanes' buffers. All lanes have the same map.
 
 use ilufab_rdf::Config;
-use ilufab_rdf::memory::{BEAT_WORDS, LIST_PORT, SLOT_PORT};
+use ilufab_rdf::gather::Gather;
+use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS, LIST_PORT, ON_CHIP_BEAT, ON_CHIP_BEATS};
 use ilufab_rdf::native::{Direction, Placement, Sweep};
 use ilufab_rdf::program::Extent;
 use ilufab_rdf::slot::Kind;
@@ -27,6 +28,8 @@ pub struct Pass {
     /// For each port, its column of the blocks.
     pub columns: Vec<Extent>,
     pub precision: Precision,
+    /// Whether it gathers its own results, which must then go to the gather port.
+    pub gathers_output: bool,
     pub workload: Workload,
     /// See [`LaneUse::busy`](crate::device::cycles::LaneUse::busy).
     pub busy: Vec<f64>,
@@ -54,12 +57,17 @@ impl Workload {
 pub struct Space {
     /// The first free beat of each port.
     ends: Vec<usize>,
+    /// That of the vector memory on chip.
+    on_chip: usize,
+    slot_port: usize,
 }
 
 impl Space {
     pub fn new(config: &Config) -> Self {
         Self {
             ends: vec![0; config.block],
+            on_chip: ON_CHIP_BEAT,
+            slot_port: config.slot_port(),
         }
     }
 
@@ -74,6 +82,29 @@ impl Space {
             extent: self.take(port, placement.longest() * self.ends.len()),
             direction,
         }
+    }
+
+    /// Forward vectors that lie on chip if they all fit there. The host cannot reach those.
+    pub fn fastest_vectors<const N: usize>(
+        &mut self,
+        placement: &Placement,
+        port: usize,
+    ) -> [Vector; N] {
+        let (words, direction) = (placement.longest() * self.ends.len(), Direction::Forward);
+        let beats = Extent::holding(0, words).bursts * BURST_BEATS;
+        let fit = self.on_chip + N * beats <= ON_CHIP_BEAT + ON_CHIP_BEATS;
+        std::array::from_fn(|_| {
+            if !fit {
+                return self.vector(placement, port, direction);
+            }
+            let extent = Extent::holding(self.on_chip, words);
+            self.on_chip = extent.end();
+            Vector {
+                port,
+                extent,
+                direction,
+            }
+        })
     }
 
     pub fn pass(&mut self, sweep: &Sweep, precision: Precision) -> Pass {
@@ -102,12 +133,14 @@ impl Space {
             Precision::F32 => ports * most_blocks.div_ceil(2),
         };
         Pass {
-            slot_words: self.take(SLOT_PORT, words),
+            slot_words: self.take(self.slot_port, words),
             gather_list: self.take(LIST_PORT, entries),
             columns: (0..ports)
                 .map(|port| self.take(port, column_words))
                 .collect(),
             precision,
+            gathers_output: (sweep.lanes.iter().flat_map(|lane| &lane.p_indices_addr))
+                .any(|&entry| Gather::decode(entry.into()).from_output),
             workload,
             busy: operations
                 .iter()

@@ -68,7 +68,7 @@ impl Tally {
         let multipliers = (config.lanes * config.block.pow(2)) as u64;
         let useful = self.done.blocks * block_size.pow(2) as u64 / multipliers;
         let busy = (self.done.blocks + self.done.units) / config.lanes as u64;
-        let mut channel_stalls = vec![0; config.channels() - 1];
+        let mut channel_stalls = vec![0; config.lane_channels()];
         for (buffer, waits) in self.waits.iter().enumerate() {
             channel_stalls[config.channel_of(buffer)] += waits;
         }

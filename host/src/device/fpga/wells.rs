@@ -12,7 +12,7 @@ use ilufab_rdf::native::{Placement, Term};
 use ilufab_rdf::program::Extent;
 
 use super::driver::Driver;
-use super::program::bicgstab::WellPasses;
+use super::program::plain::WellPasses;
 use super::schedule;
 use super::space::{Space, Vector};
 use crate::error::Result;

@@ -26,3 +26,15 @@ pub fn system(name: &str) -> (BlockCsr, Vec<f64>) {
     let b = vector(name, "rhs", &a);
     (a, b)
 }
+
+/// Each system that dune-istl solves, with what is known of it.
+pub fn solvable() -> Vec<(String, serde_json::Value)> {
+    let results: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(crate::shared("matrices/reference.json")).unwrap())
+            .unwrap();
+    let systems = results["systems"].as_object().unwrap().clone().into_iter();
+    let solvable = systems.filter(|(_, facts)| facts["dune"]["1e-6"]["converged"] == true);
+    let solvable: Vec<_> = solvable.collect();
+    assert_eq!(solvable.len(), 13);
+    solvable
+}

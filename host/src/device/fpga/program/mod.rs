@@ -1,5 +1,7 @@
 //! The sequencer's programs.
 
 pub mod bicgstab;
+pub mod plain;
 pub mod recording;
+pub mod split;
 pub mod writer;

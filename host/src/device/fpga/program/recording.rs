@@ -6,7 +6,7 @@
 use ilufab_rdf::memory::PROGRAM_WORDS;
 use ilufab_rdf::report::Account;
 
-use super::bicgstab::Map;
+use super::plain::Map;
 use super::writer::{Program, Register};
 use crate::device::fpga::space::Vector;
 

@@ -1,5 +1,6 @@
 //! A program, written as calls.
 
+use ilufab_rdf::fused::{OF_TOTALS, Side};
 use ilufab_rdf::memory::GATHER_PORT;
 use ilufab_rdf::program::{Extent, Opcode, REGISTERS, Stream};
 use ilufab_rdf::report::Account;
@@ -10,6 +11,10 @@ use crate::options::Precision;
 /// A scalar register.
 #[derive(Clone, Copy)]
 pub struct Register(usize);
+
+/// A place in a program.
+#[derive(Clone, Copy)]
+pub struct Label(usize);
 
 /// A register is always at most itself, which makes a jump unconditional.
 const ANY: Register = Register(0);
@@ -70,22 +75,67 @@ impl Program {
 
     /// Runs `body` if `|left| <= |right|`.
     pub fn if_at_most(&mut self, left: Register, right: Register, body: impl FnOnce(&mut Self)) {
-        let start = self.words.len() + 2;
-        self.emit(Opcode::JumpIfAtMost, 0, left.0, right.0, start);
+        self.jump_if_at_most(left, right, Label(self.words.len() + 2));
+        self.skip(body);
+    }
+
+    /// Writes `body` for jumps into it, and goes past it.
+    pub fn skip(&mut self, body: impl FnOnce(&mut Self)) {
         self.if_above(ANY, ANY, body);
     }
 
     /// Runs `body` until it halts.
     pub fn repeat(&mut self, body: impl FnOnce(&mut Self)) {
-        let start = self.words.len();
+        let start = self.label();
         body(self);
-        self.emit(Opcode::JumpIfAtMost, 0, ANY.0, ANY.0, start);
+        self.jump(start);
+    }
+
+    /// The place of the next instruction.
+    pub fn label(&self) -> Label {
+        Label(self.words.len())
+    }
+
+    pub fn jump(&mut self, to: Label) {
+        self.jump_if_at_most(ANY, ANY, to);
+    }
+
+    /// Jumps if `|left| <= |right|`.
+    pub fn jump_if_at_most(&mut self, left: Register, right: Register, to: Label) {
+        self.emit(Opcode::JumpIfAtMost, 0, left.0, right.0, to.0);
+    }
+
+    /// Gives the next pass a side vector.
+    pub fn side(&mut self, side: Side, vector: Vector) {
+        debug_assert_eq!(vector.port, GATHER_PORT);
+        self.words.push(side.encode(vector.extent));
+    }
+
+    /// Sets `target` to the sum of these totals of the latest pass, and overwrites `scratch`.
+    pub fn totals(
+        &mut self,
+        target: Register,
+        totals: impl Iterator<Item = usize>,
+        scratch: Register,
+    ) {
+        for (count, total) in totals.enumerate() {
+            let to = if count == 0 { target } else { scratch };
+            self.emit(Opcode::Result, to.0, OF_TOTALS, total, 0);
+            if count > 0 {
+                self.compute(target, target, Opcode::Add, scratch);
+            }
+        }
     }
 
     /// Runs a sweep. Its input is on the gather port, and so is one output if it reads that.
     pub fn sweep(&mut self, pass: &Pass, input: Vector, outputs: &[Vector]) {
+        self.sweep_from(pass, input, input, outputs);
+    }
+
+    /// [`Self::sweep`] for rows that start from another vector than the input.
+    pub fn sweep_from(&mut self, pass: &Pass, start: Vector, input: Vector, outputs: &[Vector]) {
         debug_assert_eq!(input.port, GATHER_PORT);
-        self.stream(Stream::List, pass.gather_list);
+        self.side(Side::Start, start);
         self.stream(Stream::Input, input.extent);
         for (port, &extent) in pass.columns.iter().enumerate() {
             self.stream(Stream::Column(port), extent);
@@ -130,6 +180,9 @@ impl Program {
 
     fn run(&mut self, pass: &Pass, dot_port: usize, outputs: &[Vector]) {
         self.stream(Stream::Slots, pass.slot_words);
+        if pass.gather_list.bursts > 0 {
+            self.stream(Stream::List, pass.gather_list);
+        }
         for output in outputs {
             self.stream(Stream::Output(output.port), output.extent);
         }

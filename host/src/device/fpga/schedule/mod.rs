@@ -6,13 +6,17 @@
 
 mod gather;
 mod placement;
+mod sides;
 mod slots;
 mod window;
 
 use ilufab_rdf::Config;
+use ilufab_rdf::fused::Fusion;
 use ilufab_rdf::native::Direction::{Backward, Forward};
 use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
 pub use placement::place;
+pub(crate) use placement::place_by;
+pub(crate) use sides::update;
 
 use crate::device::threads::Threads;
 use crate::error::Result;
@@ -122,7 +126,19 @@ pub(crate) fn sweep<I: Iterator<Item = Term>>(
     output: Layout,
     terms: impl Fn(u32) -> I,
 ) -> Sweep {
-    let (slots, lanes) = slots::fill(config, window::assign(config, input, output, terms));
+    fused_sweep(config, input, output, Fusion::default(), terms)
+}
+
+/// [`sweep`] with `fusion`. To add the input, each row needs its start and its diagonal block.
+pub(crate) fn fused_sweep<I: Iterator<Item = Term>>(
+    config: &Config,
+    input: Layout,
+    output: Layout,
+    fusion: Fusion,
+    terms: impl Fn(u32) -> I,
+) -> Sweep {
+    let work = window::assign(config, input, output, fusion, terms);
+    let (slots, lanes) = slots::fill(config, fusion, work);
     Sweep {
         input: input.direction,
         output: output.direction,

@@ -5,12 +5,13 @@
 
 use std::cmp::Reverse;
 
+use ilufab_rdf::fused::{Fused, Fusion};
 use ilufab_rdf::memory::BURST_WORDS;
 use ilufab_rdf::native::LaneSchedule;
 use ilufab_rdf::slot::{ACCUMULATORS, Kind, Slot};
 use ilufab_rdf::{Config, latency};
 
-use super::gather::GatherList;
+use super::gather::{GatherList, Origin};
 use super::window::{Held, LaneWork, Work};
 
 /// How many rows a lane looks ahead.
@@ -24,7 +25,7 @@ const ROUND_TRIP: u32 = 280;
 const NEVER: u32 = u32::MAX;
 
 /// Gives the number of slots, and each lane's schedule.
-pub fn fill(config: &Config, work: Work) -> (u32, Vec<LaneSchedule>) {
+pub fn fill(config: &Config, fusion: Fusion, work: Work) -> (u32, Vec<LaneSchedule>) {
     let mut window = Window {
         ready: vec![NEVER; work.held.len()],
         waiting: vec![0; work.held.len()],
@@ -34,25 +35,19 @@ pub fn fill(config: &Config, work: Work) -> (u32, Vec<LaneSchedule>) {
         soonest: NEVER,
         now: 0,
     };
-    let mut lanes: Vec<_> = work.lanes.into_iter().enumerate().map(Lane::new).collect();
+    let mut lanes: Vec<_> = (work.lanes.into_iter().enumerate())
+        .map(|(index, work)| Lane::new(index, work, fusion))
+        .collect();
     let mut turns: Vec<_> = (0..lanes.len()).collect();
-    while let Some(frontier) = lanes.iter().filter_map(Lane::head_step).min() {
+    while lanes.iter().any(|lane| !lane.is_done(window.now)) {
+        let frontier = lanes.iter().filter_map(Lane::head_step).min().unwrap_or(0);
         let horizon = frontier.saturating_add((LOAD_AHEAD * config.lanes) as u32);
         window.reading.fill(NEVER);
         window.soonest = NEVER;
         // The lane with most left to do has the first choice of banks.
         turns.sort_by_key(|&lane| Reverse(lanes[lane].remaining));
         for &lane in &turns {
-            let lane = &mut lanes[lane];
-            let load = lane.load(config, &mut window, horizon);
-            let slot = Slot {
-                load,
-                ..lane.operate(config, &mut window).unwrap_or_default()
-            };
-            if slot != Slot::default() {
-                window.soonest = window.now + 1;
-            }
-            lane.schedule.push(slot);
+            lanes[lane].fill_slot(config, &mut window, horizon);
         }
         let next = window.alarms.iter().fold(window.soonest, |a, &b| a.min(b));
         assert!(
@@ -146,12 +141,17 @@ struct Lane {
     open: Vec<(i64, usize)>,
     loaded: usize,
     remaining: usize,
+    fusion: Fusion,
+    /// The slot by which its latest sum has had all its measures.
+    measured: u32,
+    /// What the present slot does beside its block.
+    fused: Fused,
     gathers: GatherList,
     schedule: LaneSchedule,
 }
 
 impl Lane {
-    fn new((index, work): (usize, LaneWork)) -> Self {
+    fn new(index: usize, work: LaneWork, fusion: Fusion) -> Self {
         Self {
             index,
             remaining: work.operations.len(),
@@ -161,6 +161,9 @@ impl Lane {
             sums: vec![Sum::default(); ACCUMULATORS],
             open: Vec::new(),
             loaded: 0,
+            fusion,
+            measured: 0,
+            fused: Fused::default(),
             gathers: GatherList::default(),
             schedule: LaneSchedule::default(),
         }
@@ -170,33 +173,59 @@ impl Lane {
         Some(self.work.rows.get(self.head)?.step)
     }
 
-    /// Makes the next load, if it is due, its row is in memory, and its place is free.
-    fn load(&mut self, config: &Config, window: &mut Window, horizon: u32) -> Option<usize> {
-        let load = self.work.loads.get(self.loaded)?;
-        let start = load.position as usize * config.block;
-        let evicted = self.loaded.checked_sub(config.gathered_rows);
-        if load.step > horizon
-            || evicted.is_some_and(|old| !window.is_spent(self.work.loads[old].held))
-        {
-            return None;
-        }
-        if load.from_output {
-            let burst_end = (start + config.block).next_multiple_of(BURST_WORDS);
-            let last_row = self.work.rows[burst_end.div_ceil(config.block) - 1];
-            let in_memory = window.ready[last_row.step as usize].saturating_add(ROUND_TRIP);
-            if in_memory > window.now {
-                window.soonest = window.soonest.min(in_memory);
-                return None;
-            }
-        }
-        window.write(load.held, latency::LOAD);
-        self.loaded += 1;
-        Some(self.gathers.load(load.from_output, start, config.block))
+    fn is_done(&self, now: u32) -> bool {
+        self.head == self.work.rows.len() && self.measured <= now
     }
 
-    fn operate(&mut self, config: &Config, window: &mut Window) -> Option<Slot> {
+    fn fill_slot(&mut self, config: &Config, window: &mut Window, horizon: u32) {
         self.open_rows(window);
-        (self.finish_head(config, window)).or_else(|| self.continue_row(window))
+        let load = self.load(config, window, horizon);
+        let operation = (self.finish_head(config, window)).or_else(|| self.continue_row(window));
+        if window.now < self.measured {
+            self.fused.measure = self.fusion.measure_at(window.now as usize);
+        }
+        let slot = Slot {
+            load,
+            ..operation.unwrap_or_default()
+        };
+        if (slot, self.fused) != Default::default() {
+            window.soonest = window.now + 1;
+        }
+        (self.schedule).push_fused(slot, std::mem::take(&mut self.fused));
+    }
+
+    /// Makes the next load, if it is due, its row is in memory, and its place is free.
+    fn load(&mut self, config: &Config, window: &mut Window, horizon: u32) -> Option<usize> {
+        let load = (self.work.loads.get(self.loaded)).filter(|load| load.step <= horizon)?;
+        let (start, target) = (load.position as usize * config.block, load.target as usize);
+        let after_result = |row: usize, slots: u32| {
+            window.ready[self.work.rows[row].step as usize].saturating_add(slots)
+        };
+        let due = match load.origin {
+            Origin::Input => 0,
+            Origin::Output => {
+                let burst_end = (start + config.block).next_multiple_of(BURST_WORDS);
+                after_result(burst_end.div_ceil(config.block) - 1, ROUND_TRIP)
+            }
+            Origin::Side(_) => (target.checked_sub(ACCUMULATORS)).map_or(0, |old| {
+                after_result(old, (latency::REUSE - latency::RESULT) as u32)
+            }),
+        };
+        if due > window.now {
+            window.soonest = window.soonest.min(due);
+            return None;
+        }
+        if let Origin::Side(side) = load.origin {
+            self.fused.load = Some((side, target % ACCUMULATORS));
+        } else {
+            let evicted = target.checked_sub(config.gathered_rows);
+            if evicted.is_some_and(|old| !window.is_spent(self.work.gathered[old])) {
+                return None;
+            }
+            window.write(self.work.gathered[target], latency::LOAD);
+        }
+        self.loaded += 1;
+        Some(self.gathers.load(load.origin, start, config.block))
     }
 
     /// Issues an operation of the most urgent open row that has one, or sets the lane's alarm.
@@ -224,6 +253,9 @@ impl Lane {
     fn open_rows(&mut self, window: &mut Window) {
         while self.opened < self.work.rows.len().min(self.head + OPEN_ROWS) {
             let row = self.work.rows[self.opened];
+            if row.after_loads as usize > self.loaded {
+                return;
+            }
             self.sums[self.opened % ACCUMULATORS] = Sum {
                 next: row.start,
                 end: row.end,
@@ -243,7 +275,9 @@ impl Lane {
     fn finish_head(&mut self, config: &Config, window: &mut Window) -> Option<Slot> {
         let step = self.head_step()?;
         let evicted = self.head.checked_sub(config.result_rows);
-        if self.operations_left(self.head) > 1
+        if self.head == self.opened
+            || self.measured > window.now
+            || self.operations_left(self.head) > 1
             || evicted.is_some_and(|old| !window.is_spent(self.work.rows[old].step))
         {
             return None;
@@ -253,6 +287,8 @@ impl Lane {
         let slot = self.issue(self.head, choice.ok()?, window);
         window.write(step, latency::RESULT);
         self.head += 1;
+        self.fused.adds = self.fusion.adds_input;
+        self.measured = window.now + self.fusion.measures.len() as u32;
         Some(slot)
     }
 
@@ -284,6 +320,8 @@ impl Lane {
         self.work.operations[next..=next + choice].rotate_right(1);
         let operation = self.work.operations[next];
         let first = sum.next == self.work.rows[row].start;
+        self.fused.starts = first && self.work.rows[row].starts;
+        self.fused.keeps = operation.keeps;
         sum.next += 1;
         sum.ready = window.now + latency::ACCUMULATE as u32;
         self.remaining -= 1;

@@ -1,0 +1,296 @@
+//! BiCGStab's steps in the [split form](crate::device::fpga::split).
+//!
+//! An iteration runs four sweeps and four vector updates, and its dot products ride on them. The
+//! iterated residual is `inv(I + L')` times the true one. Their ratio moves slowly, so the true one
+//! is computed only when the last known ratio says that the goal is near.
+
+use ilufab_rdf::fused::{Side, TOTALS};
+use ilufab_rdf::memory::GATHER_PORT;
+use ilufab_rdf::native::Direction::{Backward, Forward};
+use ilufab_rdf::native::Placement;
+use ilufab_rdf::program::Opcode::{Add, Divide, Multiply, Subtract};
+use ilufab_rdf::report::Account;
+
+use super::bicgstab::{Form, Iterate, Scalars};
+use super::writer::{Program, Register};
+use crate::device::fpga::space::{Pass, Space, Vector, Workload};
+
+/// The most that the ratio of the squares is taken to be before it is first seen. That of the
+/// right-hand side says little, and a look too early costs a third of one too late.
+const FIRST_RATIO: f64 = 1.0 / 3.0;
+/// How far above the goal's square an estimate leads to a look at the true residual.
+const MARGIN: f64 = 1.5;
+
+/// The passes and vectors of a solve.
+pub struct Passes {
+    pub lower: Pass,
+    pub upper: Pass,
+    pub residual: Pass,
+    shadow: Pass,
+    scale: Pass,
+    /// Updates that measure their result's square, or its product with a partner, or add a start.
+    squaring: Pass,
+    pairing: Pass,
+    adding: Pass,
+    pub vectors: Vectors,
+}
+
+/// Named as in the literature. `u` takes the lower sweep's results, `z` the upper's, and `y` is the
+/// iterate.
+#[derive(Clone, Copy)]
+pub struct Vectors {
+    pub x: Vector,
+    pub r: Vector,
+    v: Vector,
+    t: Vector,
+    p: Vector,
+    s: Vector,
+    r0: Vector,
+    y: Vector,
+    u: Vector,
+    z: Vector,
+}
+
+impl Vectors {
+    /// Those that are gathered go on chip if they all fit, and then the two products. `r` stays on
+    /// the board, whose channels are idle during an update.
+    pub fn new(space: &mut Space, placement: &Placement) -> Self {
+        let [p, s, r0, y, u, z] = space.fastest_vectors(placement, GATHER_PORT);
+        let [v, t] = space.fastest_vectors(placement, 1);
+        Self {
+            x: space.vector(placement, 0, Backward),
+            r: space.vector(placement, 0, Forward),
+            z: Vector {
+                direction: Backward,
+                ..z
+            },
+            v,
+            t,
+            p,
+            s,
+            r0,
+            y,
+            u,
+        }
+    }
+}
+
+impl Passes {
+    /// From the passes in the order of the fields.
+    pub fn new(passes: [Pass; 8], vectors: Vectors) -> Self {
+        let [
+            lower,
+            upper,
+            residual,
+            shadow,
+            scale,
+            squaring,
+            pairing,
+            adding,
+        ] = passes;
+        Self {
+            lower,
+            upper,
+            residual,
+            shadow,
+            scale,
+            squaring,
+            pairing,
+            adding,
+            vectors,
+        }
+    }
+
+    /// Those that have blocks.
+    pub fn sweeps(&self) -> [&Pass; 5] {
+        [
+            &self.lower,
+            &self.upper,
+            &self.residual,
+            &self.shadow,
+            &self.scale,
+        ]
+    }
+
+    /// What one run of each account's sweep does.
+    pub fn workloads(&self) -> [(Account, Workload); 3] {
+        [
+            (Account::Lower, self.lower.workload),
+            (Account::Upper, self.upper.workload),
+            (Account::Product, self.residual.workload),
+        ]
+    }
+}
+
+/// A solve for `x` from zero, given the right-hand side in `r`.
+pub struct SplitForm<'a> {
+    passes: &'a Passes,
+    at: Scalars,
+    /// The square of the true residual over that of the iterated one, as a running mean.
+    ratio: Register,
+    /// An estimate of at most this leads to a look at the true residual.
+    near: Register,
+    half: Register,
+    /// `s.s`, kept from the first half for the second.
+    s_s: Register,
+    scratch: [Register; 2],
+}
+
+impl<'a> SplitForm<'a> {
+    pub fn new(passes: &'a Passes, program: &mut Program, at: Scalars) -> Self {
+        let near = program.variable(MARGIN);
+        program.compute(near, near, Multiply, at.squared_goal);
+        Self {
+            passes,
+            at,
+            near,
+            ratio: program.variable(FIRST_RATIO),
+            half: program.variable(0.5),
+            s_s: program.variable(0.0),
+            scratch: [(); 2].map(|()| program.variable(0.0)),
+        }
+    }
+
+    /// `output` is the operator times `input`. The even totals then hold its product with
+    /// `partner`, and the odd ones its square.
+    fn operate(&self, program: &mut Program, input: Vector, partner: Vector, output: Vector) {
+        let Vectors { u, z, .. } = self.passes.vectors;
+        program.account(Account::Upper);
+        program.sweep(&self.passes.upper, input, &[z]);
+        program.account(Account::Lower);
+        program.side(Side::Partner, partner);
+        let outputs = &[output, u][..1 + usize::from(self.passes.lower.gathers_output)];
+        program.sweep_from(&self.passes.lower, input, z, outputs);
+        program.account(Account::Vector);
+    }
+
+    /// Adds up every `step`th total from `first`.
+    fn total(&self, program: &mut Program, target: Register, first: usize, step: usize) {
+        program.totals(target, (first..TOTALS).step_by(step), self.scratch[0]);
+    }
+
+    /// `s` is the sum of `terms`, and `square` its product with itself.
+    fn set_s(&self, program: &mut Program, terms: &[(Register, Vector)], square: Register) {
+        let Passes {
+            squaring, vectors, ..
+        } = self.passes;
+        program.combine(squaring, vectors.s, terms, self.at.zero);
+        self.total(program, square, 0, 1);
+    }
+
+    fn combine(&self, program: &mut Program, output: Vector, terms: &[(Register, Vector)]) {
+        program.combine(&self.passes.squaring, output, terms, self.at.zero);
+    }
+
+    /// `y` grows by the sum of `terms`.
+    fn advance(&self, program: &mut Program, terms: &[(Register, Vector)]) {
+        let y = self.passes.vectors.y;
+        program.side(Side::Start, y);
+        program.combine(&self.passes.adding, y, terms, self.at.zero);
+    }
+
+    /// A register that holds `-value`, until the next call.
+    fn negated(&self, program: &mut Program, value: Register) -> Register {
+        program.compute(self.scratch[1], self.at.zero, Subtract, value);
+        self.scratch[1]
+    }
+}
+
+impl Form for SplitForm<'_> {
+    /// With `r0 = (I + L')^T b`, the BiCG process within is that of the plain form.
+    fn start(&self, program: &mut Program, r0_r0: Register) {
+        let (Vectors { r, p, s, r0, y, .. }, Scalars { one, rho, .. }) =
+            (self.passes.vectors, self.at);
+        let ratio = self.scratch[1];
+        self.set_s(program, &[(one, r)], rho);
+        program.sweep(&self.passes.shadow, s, &[r0]);
+        self.total(program, r0_r0, 0, 1);
+        self.combine(program, y, &[]);
+        program.side(Side::Partner, s);
+        program.sweep_from(&self.passes.lower, s, y, &[p, r]);
+        self.total(program, ratio, 1, 2);
+        program.compute(ratio, rho, Divide, ratio);
+        program.if_at_most(ratio, self.ratio, |program| {
+            program.compute(self.ratio, ratio, Multiply, one)
+        });
+    }
+
+    fn first_product(&self, program: &mut Program, r0_v: Register) {
+        let Vectors { p, r0, v, .. } = self.passes.vectors;
+        self.operate(program, p, r0, v);
+        self.total(program, r0_v, 0, 2);
+    }
+
+    fn first_update(&self, program: &mut Program, s_s: Register) {
+        let Vectors { r, v, .. } = self.passes.vectors;
+        let of_v = self.negated(program, self.at.alpha);
+        self.set_s(program, &[(self.at.one, r), (of_v, v)], self.s_s);
+        program.compute(s_s, self.s_s, Multiply, self.at.one);
+    }
+
+    fn second_product(&self, program: &mut Program, [t_s, t_t]: [Register; 2]) {
+        let Vectors { s, t, .. } = self.passes.vectors;
+        self.operate(program, s, s, t);
+        self.total(program, t_s, 0, 2);
+        self.total(program, t_t, 1, 2);
+    }
+
+    fn second_update(&self, program: &mut Program, t_s: Register, [r_r, r0_r]: [Register; 2]) {
+        let Vectors {
+            r, v, t, p, s, r0, ..
+        } = self.passes.vectors;
+        let Scalars {
+            one,
+            zero,
+            alpha,
+            omega,
+            ..
+        } = self.at;
+        // A pass takes one dot product, so this one comes from `r` being orthogonal to `t`.
+        program.compute(r_r, omega, Multiply, t_s);
+        program.compute(r_r, self.s_s, Subtract, r_r);
+        // `s` shares its port with `p`, so `r - alpha v` stands in for it.
+        let of_v = self.negated(program, alpha);
+        program.compute(of_v, of_v, Multiply, omega);
+        self.advance(program, &[(omega, r), (of_v, v), (alpha, p)]);
+        let of_t = self.negated(program, omega);
+        program.side(Side::Partner, r0);
+        program.combine(&self.passes.pairing, r, &[(one, s), (of_t, t)], zero);
+        self.total(program, r0_r, 0, 1);
+    }
+
+    fn turn(&self, program: &mut Program, of_p: Register, of_v: Register) {
+        let Vectors { r, v, p, .. } = self.passes.vectors;
+        self.combine(program, p, &[(self.at.one, r), (of_v, v), (of_p, p)]);
+    }
+
+    fn true_square(&self, program: &mut Program, iterated: Register, at: Iterate) -> Register {
+        let (Vectors { r, s, .. }, square) = (self.passes.vectors, self.scratch[1]);
+        program.compute(square, iterated, Multiply, self.ratio);
+        program.if_at_most(square, self.near, |program| {
+            if at == Iterate::Whole {
+                self.set_s(program, &[(self.at.one, r)], iterated);
+            }
+            program.account(Account::Product);
+            program.sweep(&self.passes.residual, s, &[]);
+            program.account(Account::Vector);
+            self.total(program, square, 0, 1);
+            let (seen, ratio) = (self.scratch[0], self.ratio);
+            program.compute(seen, square, Divide, iterated);
+            program.compute(ratio, ratio, Add, seen);
+            program.compute(ratio, ratio, Multiply, self.half);
+        });
+        square
+    }
+
+    fn complete_half(&self, program: &mut Program) {
+        self.advance(program, &[(self.at.alpha, self.passes.vectors.p)]);
+    }
+
+    fn finish(&self, program: &mut Program) {
+        let Vectors { x, y, z, .. } = self.passes.vectors;
+        program.account(Account::Setup);
+        program.sweep(&self.passes.upper, y, &[z]);
+        program.sweep(&self.passes.scale, z, &[x]);
+    }
+}

@@ -1,0 +1,75 @@
+//! Eisenstat's split form, in which the product with `A` all but disappears.
+//!
+//! With `M = (D + L) inv(D) (D + U)`, every block is scaled by its column's inverted pivot:
+//! `L' = L inv(D)`, `U' = U inv(D)`, and `K' = (A - L - U) inv(D) - 2 I`. Off its diagonal `K'` has
+//! only what elimination changed. BiCGStab then runs on `inv(I + L') A inv(D) inv(I + U')`, whose
+//! product with `p` is `z + inv(I + L') (p + K' z)` for `z = inv(I + U') p`.
+
+mod blocks;
+mod sweeps;
+
+use ilufab_rdf::fused::{Measure, Side};
+use ilufab_rdf::native::{Placement, Sweep};
+
+use super::driver::Driver;
+use super::program::split::{Passes, Vectors};
+use super::schedule;
+use super::space::{Pass, Space};
+use crate::device::factoriser::Factoriser;
+use crate::error::Result;
+use crate::options::Precision;
+use crate::sparse::matrix::block::with_block_size;
+pub use blocks::Addresses;
+use blocks::BlockMap;
+pub use sweeps::Sweeps;
+
+/// The split form on the board.
+pub struct Split {
+    pub passes: Passes,
+    pub placement: Placement,
+    /// In the order of [`Passes::sweeps`].
+    blocks: Vec<BlockMap>,
+}
+
+impl Split {
+    /// Lays the sweeps out in `space`, unless the board lacks the room. Also gives the schedules,
+    /// which are yet to be written.
+    pub fn lay_out(
+        driver: &Driver,
+        space: &mut Space,
+        sweeps: Sweeps,
+    ) -> Option<(Self, Vec<(Pass, Sweep)>)> {
+        let (config, placement) = (&driver.config, sweeps.placement);
+        let update = |side, measure| schedule::update(config, &placement, side, measure);
+        let mut schedules = sweeps.schedules;
+        schedules.extend([
+            update(None, Some(Measure::Square)),
+            update(Some(Side::Partner), Some(Measure::Partner)),
+            update(Some(Side::Start), None),
+        ]);
+        let mut grown = space.clone();
+        let passes: [_; 8] = std::array::from_fn(|it| grown.pass(&schedules[it], Precision::F64));
+        let vectors = Vectors::new(&mut grown, &placement);
+        if !driver.holds(&grown) {
+            return None;
+        }
+        *space = grown;
+        let split = Self {
+            passes: Passes::new(passes.clone(), vectors),
+            blocks: sweeps.blocks,
+            placement,
+        };
+        Some((split, passes.into_iter().zip(schedules).collect()))
+    }
+
+    /// Writes the blocks of the values that were factorised last.
+    pub fn write(&self, driver: &mut Driver, factors: &dyn Factoriser, side: usize) -> Result<()> {
+        let arrays = factors.arrays();
+        for (pass, blocks) in self.passes.sweeps().into_iter().zip(&self.blocks) {
+            with_block_size!(side, B => {
+                driver.write_blocks(pass, |lane| blocks.stream::<B>(arrays, lane))?
+            });
+        }
+        Ok(())
+    }
+}
