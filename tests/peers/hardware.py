@@ -41,7 +41,7 @@ def print_cycles(
     ilufab: Path, files: list[str], variants: list[list[str]], tol: str = "1e-2"
 ) -> None:
     print(
-        f"| Options | iterations | apply | iteration | {' | '.join(PARTS)} | simulation |"
+        f"| Options | iterations | total | iteration | {' | '.join(PARTS)} | simulation |"
     )
     print("|---" + "|--:" * (len(PARTS) + 4) + "|")
     for flags in variants:
@@ -50,7 +50,7 @@ def print_cycles(
         cells = [
             f"`{' '.join(flags)}`" if flags else "defaults",
             f"{report['iterations']:g}",
-            f"{cycles['apply']:,}",
+            f"{cycles['total']:,}",
             f"{cycles['iteration']:,.0f}",
             *(f"{cycles['breakdown'][part] / cycles['total']:.0%}" for part in PARTS),
             f"{report['seconds']['solve']:.0f} s",

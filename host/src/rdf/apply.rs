@@ -7,6 +7,7 @@ use ilufab_rdf::native::{Plan, Values};
 use ilufab_rdf::opm::BLOCK;
 
 use super::file::{RdfFile, Schedule, check_config};
+use super::migration::migrate;
 use crate::device::cycles::Cycles;
 use crate::device::fpga::{self, Transport, schedule};
 use crate::device::reference;
@@ -125,6 +126,11 @@ impl RdfFile {
                 return Ok((plan, values, Schedule::Stored));
             }
             origin = Schedule::Renewed;
+            if let Some(plan) = Threads::new(options).install(|| migrate(native, config))?
+                && let Some(values) = native.blocks.pack(&plan.validate(config)?)
+            {
+                return Ok((plan, values, origin));
+            }
         }
         let blocks = self.blocks()?;
         fpga::check_block_fits(config, blocks.block as usize)?;

@@ -12,6 +12,7 @@
 
 mod apply;
 mod file;
+mod migration;
 pub mod opm;
 mod summary;
 

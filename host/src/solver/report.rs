@@ -69,7 +69,8 @@ pub struct Report {
     /// `|b - A x| / |b - A x0|`, recomputed from `x`; 0 if `x0` was exact.
     pub true_reduction: f64,
     /// The reduction of the updated residual after each step: see
-    /// [`Method::steps_per_iteration`](crate::Method::steps_per_iteration).
+    /// [`Method::steps_per_iteration`](crate::Method::steps_per_iteration). The hardware's
+    /// BiCGStab may give estimates while the goal is far.
     pub history: Vec<f64>,
     /// The time of each step.
     pub seconds: Seconds,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ilufab::generate::Reservoir;
 use ilufab::hardware::{Interpreted, apply_stored};
 use ilufab::matrix::BlockCsr;
 use ilufab::rdf::{RdfFile, Schedule};
@@ -60,6 +61,30 @@ fn version_1_files_open_and_run() {
             let z = file.apply(&r, &Options::new(backend)).unwrap().z;
             assert_close(&z, &reference_apply(&a, &r, options));
         }
+    }
+}
+
+#[test]
+fn a_plan_for_the_nine_lanes_of_version_1_gives_the_same_bits_on_todays() {
+    let mut then = Options::default();
+    (
+        then.config.lanes,
+        then.config.result_rows,
+        then.config.gathered_rows,
+    ) = (9, 384, 512);
+    let (a, _) = Reservoir::new([9, 8, 7]).system().unwrap();
+    let larger = RdfFile::native(&a, None, &then).unwrap();
+    for file in [open(NATIVE).unwrap(), larger] {
+        let r = ramp(file.scalar_rows());
+        let [before, now] = [then, Options::default()].map(|options| {
+            let board = Box::new(Interpreted::new(&options.config));
+            file.apply_with_transport(&r, &options, board).unwrap()
+        });
+        assert_eq!(
+            (before.schedule, now.schedule),
+            (Schedule::Stored, Schedule::Renewed)
+        );
+        assert_eq!(before.z, now.z);
     }
 }
 

@@ -44,7 +44,7 @@ fn solve_in_lockstep(config: Config) {
     }
 }
 
-/// An apply, a product and a half step.
+/// An apply, a product and half steps: with wells, and then in the split form.
 fn wells_in_lockstep(config: Config, factors: Precision) {
     let (a, b) = reservoir([5, 4, 4], config.block);
     let options = with_factors(config, factors);
@@ -53,6 +53,9 @@ fn wells_in_lockstep(config: Config, factors: Precision) {
         it.set_wells(&wells).unwrap();
         bits(&mut it, &b, 1).unwrap()
     });
+    assert!(found == expected);
+    let [found, expected] = [in_lockstep(&a, on(config)), interpreted(&a, on(config))]
+        .map(|mut it| bits(&mut it, &b, 2).unwrap());
     assert!(found == expected);
 }
 

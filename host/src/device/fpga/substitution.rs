@@ -11,7 +11,7 @@ use ilufab_rdf::report::Account;
 use super::driver::{Driver, check_block_fits};
 use super::packing::FactorMap;
 use super::program::writer::Program;
-use super::schedule::{self, Job};
+use super::schedule::{self, Job, Rules};
 use super::space::{Pass, Space, Vector};
 use super::tally::Tally;
 use super::transport::Transport;
@@ -57,7 +57,9 @@ impl Substitution {
         let triangle = make_factoriser(pattern, FactorKind::Identity)?;
         let placement = schedule::place(config, pattern);
         let layout = placement.layout(direction);
-        let sweep = schedule::sweep(config, layout, layout, |row| job.terms(pattern, row));
+        let sweep = schedule::sweep(config, layout, layout, Rules::default(), |row| {
+            job.terms(pattern, row)
+        });
         let terms = sweep.validate(config, &placement)?;
         let mut space = Space::new(config);
         let pass = space.pass(&sweep, Precision::F64);

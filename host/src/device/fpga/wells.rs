@@ -13,7 +13,7 @@ use ilufab_rdf::program::Extent;
 
 use super::driver::Driver;
 use super::program::plain::WellPasses;
-use super::schedule;
+use super::schedule::{self, Rules};
 use super::space::{Space, Vector};
 use crate::error::Result;
 use crate::options::Precision;
@@ -76,12 +76,13 @@ impl WellSweeps {
             config,
             cells.layout(Backward),
             rows.layout(Forward),
+            Rules::default(),
             |row| partners(&links, row).map(move |cell| term(row, cell, false)),
         );
         let mut by_cell: Vec<_> = links.iter().map(|&(row, cell)| (cell, row)).collect();
         by_cell.sort_unstable();
         let layouts = [&extended, cells].map(|placement| placement.layout(Forward));
-        let outward = schedule::sweep(config, layouts[0], layouts[1], |cell| {
+        let outward = schedule::sweep(config, layouts[0], layouts[1], Rules::default(), |cell| {
             let wells = partners(&by_cell, cell).map(move |row| first_well_row + row);
             std::iter::once(term(cell, cell, true))
                 .chain(wells.map(move |at| term(cell, at, false)))

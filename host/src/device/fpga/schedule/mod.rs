@@ -11,12 +11,12 @@ mod slots;
 mod window;
 
 use ilufab_rdf::Config;
-use ilufab_rdf::fused::Fusion;
 use ilufab_rdf::native::Direction::{Backward, Forward};
 use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
 pub use placement::place;
 pub(crate) use placement::place_by;
 pub(crate) use sides::update;
+pub(crate) use slots::Rules;
 
 use crate::device::threads::Threads;
 use crate::error::Result;
@@ -81,9 +81,12 @@ pub fn plan(config: &Config, pattern: &Pattern, precond: Precond) -> Plan {
         true => FactorKind::Identity,
         false => FactorKind::Ilu0,
     });
-    plan_terms(config, place(config, pattern), |sweep, row| {
-        jobs[sweep].terms(pattern, row)
-    })
+    plan_terms(
+        config,
+        place(config, pattern),
+        Rules::default(),
+        |sweep, row| jobs[sweep].terms(pattern, row),
+    )
 }
 
 /// Schedules three sweeps whose patterns lie within `whole`, with the terms that the validator finds.
@@ -94,19 +97,34 @@ pub(crate) fn validated_plan(
     threads: &Threads,
 ) -> Result<(Plan, PlanTerms)> {
     let terms = |sweep: usize, row| sweeps[sweep].0.terms(sweeps[sweep].1, row);
-    let plan = threads.install(|| plan_terms(config, place(config, whole), terms))?;
+    let plan =
+        threads.install(|| plan_terms(config, place(config, whole), Rules::default(), terms))?;
     let terms = plan.validate(config)?;
     Ok((plan, terms))
 }
 
+/// [`plan_terms`] with each row's terms added in the order given. They lie within `pattern`.
+pub(crate) fn plan_in_order<I: Iterator<Item = Term>>(
+    config: &Config,
+    pattern: &Pattern,
+    terms: impl Fn(usize, u32) -> I + Sync,
+) -> Plan {
+    let rules = Rules {
+        keeps_order: true,
+        ..Rules::default()
+    };
+    plan_terms(config, place(config, pattern), rules, terms)
+}
+
 /// Schedules the `terms` of each row of sweeps 0, 1 and 2: lower, upper and product.
-pub(crate) fn plan_terms<I: Iterator<Item = Term>>(
+fn plan_terms<I: Iterator<Item = Term>>(
     config: &Config,
     placement: Placement,
+    rules: Rules,
     terms: impl Fn(usize, u32) -> I + Sync,
 ) -> Plan {
     let [forward, backward] = [Forward, Backward].map(|direction| placement.layout(direction));
-    let part = |index, input, output| sweep(config, input, output, |row| terms(index, row));
+    let part = |index, input, output| sweep(config, input, output, rules, |row| terms(index, row));
     let (product, (lower, upper)) = rayon::join(
         || part(2, backward, forward),
         || rayon::join(|| part(0, forward, forward), || part(1, forward, backward)),
@@ -119,26 +137,17 @@ pub(crate) fn plan_terms<I: Iterator<Item = Term>>(
     }
 }
 
-/// Schedules one pass. Every row needs a term, and reads only output rows of earlier colours.
+/// Schedules one pass. Every row needs a term, and reads only output rows of earlier colours. To add
+/// the input, it needs its start and its diagonal block.
 pub(crate) fn sweep<I: Iterator<Item = Term>>(
     config: &Config,
     input: Layout,
     output: Layout,
+    rules: Rules,
     terms: impl Fn(u32) -> I,
 ) -> Sweep {
-    fused_sweep(config, input, output, Fusion::default(), terms)
-}
-
-/// [`sweep`] with `fusion`. To add the input, each row needs its start and its diagonal block.
-pub(crate) fn fused_sweep<I: Iterator<Item = Term>>(
-    config: &Config,
-    input: Layout,
-    output: Layout,
-    fusion: Fusion,
-    terms: impl Fn(u32) -> I,
-) -> Sweep {
-    let work = window::assign(config, input, output, fusion, terms);
-    let (slots, lanes) = slots::fill(config, fusion, work);
+    let work = window::assign(config, input, output, rules.fusion, terms);
+    let (slots, lanes) = slots::fill(config, rules, work);
     Sweep {
         input: input.direction,
         output: output.direction,

@@ -24,8 +24,16 @@ const LOAD_AHEAD: usize = 128;
 const ROUND_TRIP: u32 = 280;
 const NEVER: u32 = u32::MAX;
 
+/// What a sweep must do beside adding up its terms.
+#[derive(Clone, Copy, Default)]
+pub struct Rules {
+    pub fusion: Fusion,
+    /// Whether a row's terms are added in the order given, and not as their operands come.
+    pub keeps_order: bool,
+}
+
 /// Gives the number of slots, and each lane's schedule.
-pub fn fill(config: &Config, fusion: Fusion, work: Work) -> (u32, Vec<LaneSchedule>) {
+pub fn fill(config: &Config, rules: Rules, work: Work) -> (u32, Vec<LaneSchedule>) {
     let mut window = Window {
         ready: vec![NEVER; work.held.len()],
         waiting: vec![0; work.held.len()],
@@ -36,7 +44,7 @@ pub fn fill(config: &Config, fusion: Fusion, work: Work) -> (u32, Vec<LaneSchedu
         now: 0,
     };
     let mut lanes: Vec<_> = (work.lanes.into_iter().enumerate())
-        .map(|(index, work)| Lane::new(index, work, fusion))
+        .map(|(index, work)| Lane::new(index, work, rules))
         .collect();
     let mut turns: Vec<_> = (0..lanes.len()).collect();
     while lanes.iter().any(|lane| !lane.is_done(window.now)) {
@@ -141,7 +149,7 @@ struct Lane {
     open: Vec<(i64, usize)>,
     loaded: usize,
     remaining: usize,
-    fusion: Fusion,
+    rules: Rules,
     /// The slot by which its latest sum has had all its measures.
     measured: u32,
     /// What the present slot does beside its block.
@@ -151,7 +159,7 @@ struct Lane {
 }
 
 impl Lane {
-    fn new(index: usize, work: LaneWork, fusion: Fusion) -> Self {
+    fn new(index: usize, work: LaneWork, rules: Rules) -> Self {
         Self {
             index,
             remaining: work.operations.len(),
@@ -161,7 +169,7 @@ impl Lane {
             sums: vec![Sum::default(); ACCUMULATORS],
             open: Vec::new(),
             loaded: 0,
-            fusion,
+            rules,
             measured: 0,
             fused: Fused::default(),
             gathers: GatherList::default(),
@@ -182,7 +190,7 @@ impl Lane {
         let load = self.load(config, window, horizon);
         let operation = (self.finish_head(config, window)).or_else(|| self.continue_row(window));
         if window.now < self.measured {
-            self.fused.measure = self.fusion.measure_at(window.now as usize);
+            self.fused.measure = self.rules.fusion.measure_at(window.now as usize);
         }
         let slot = Slot {
             load,
@@ -287,8 +295,8 @@ impl Lane {
         let slot = self.issue(self.head, choice.ok()?, window);
         window.write(step, latency::RESULT);
         self.head += 1;
-        self.fused.adds = self.fusion.adds_input;
-        self.measured = window.now + self.fusion.measures.len() as u32;
+        self.fused.adds = self.rules.fusion.adds_input;
+        self.measured = window.now + self.rules.fusion.measures.len() as u32;
         Some(slot)
     }
 
@@ -305,7 +313,8 @@ impl Lane {
         }
         let operations = &self.work.operations[sum.next as usize..sum.end as usize];
         let mut soonest = NEVER;
-        for (choice, operation) in operations.iter().take(CHOICES).enumerate() {
+        let choices = if self.rules.keeps_order { 1 } else { CHOICES };
+        for (choice, operation) in operations.iter().take(choices).enumerate() {
             soonest = soonest.min(window.readable(self.index, operation.held));
             if soonest == window.now {
                 return Ok(choice);

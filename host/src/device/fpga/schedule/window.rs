@@ -110,8 +110,8 @@ impl Read {
     }
 }
 
-/// Assigns each row's `terms`. Its own row of the input, as a unit term, becomes its start if it has
-/// another term to add to that.
+/// Assigns each row's `terms`. A first one that copies its own row of the input becomes its start,
+/// if it has another to add to that.
 pub fn assign<I: Iterator<Item = Term>>(
     config: &Config,
     input: Layout,
@@ -126,12 +126,9 @@ pub fn assign<I: Iterator<Item = Term>>(
     for (step, &row) in (0..).zip(&order) {
         own.extend(terms(row));
         let is_own = |term: &Term| !term.from_output && term.column == row;
-        let start = own.iter().position(|term| term.unit && is_own(term));
-        let start = start
-            .filter(|_| may_start && own.len() > 1)
-            .map(|at| own.remove(at));
-        window.starts[usize::from(homes[1][row as usize].lane)].push(start.is_some());
-        reads.extend(own.drain(..).map(|term| {
+        let starts = may_start && matches!(&own[..], [first, _, ..] if first.unit && is_own(first));
+        window.starts[usize::from(homes[1][row as usize].lane)].push(starts);
+        reads.extend(own.drain(..).skip(starts.into()).map(|term| {
             let home = homes[usize::from(term.from_output)][term.column as usize];
             Read {
                 bank: home.lane,

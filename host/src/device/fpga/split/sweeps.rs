@@ -7,7 +7,7 @@ use ilufab_rdf::native::{Placement, Sweep, Term};
 use rayon::prelude::*;
 
 use super::blocks::{Addresses, BlockMap, Recipe};
-use crate::device::fpga::schedule;
+use crate::device::fpga::schedule::{self, Rules};
 use crate::error::Result;
 use crate::sparse::matrix::Pattern;
 
@@ -121,14 +121,18 @@ impl Sweeps {
         let transposed = pattern.try_transposed()?;
         let part = |job: Job| -> Result<_> {
             let [input, output] = job.directions().map(|it| placement.layout(it));
+            let rules = Rules {
+                fusion: job.fusion(),
+                ..Rules::default()
+            };
             let links = if job == Job::Shadow {
                 &transposed
             } else {
                 pattern
             };
             let terms = |row| job.terms(links, addresses, row);
-            let sweep = schedule::fused_sweep(config, input, output, job.fusion(), terms);
-            let terms = sweep.validate_fused(config, &placement, job.fusion())?;
+            let sweep = schedule::sweep(config, input, output, rules, terms);
+            let terms = sweep.validate_fused(config, &placement, rules.fusion)?;
             let blocks = BlockMap::new(pattern, addresses, &terms, |term| job.recipe(term))?;
             Ok((sweep, blocks))
         };
