@@ -5,6 +5,7 @@
 mod bits;
 mod cycles;
 mod faults;
+mod launches;
 mod loop_ends;
 mod plans;
 mod rig;

@@ -1,7 +1,7 @@
 //! The hardware behind the seam. The host factorises; all else runs on chip.
 //!
 //! Operations are recorded into a program, which is launched when the host needs a result.
-//! BiCGStab has a program of its own, and runs whole in one launch.
+//! BiCGStab has a program of its own, and runs on chip for many iterations at a time.
 //!
 //! A Newton step writes the blocks of the form that ran last, and the other's when they are needed.
 

@@ -5,6 +5,7 @@
 
 mod device;
 mod driver;
+mod launches;
 mod packing;
 mod planner;
 mod program;

@@ -1,25 +1,23 @@
 //! A plan that stays on the board, and the launches that use it. It needs no matrix.
 
-use std::ops::ControlFlow;
-
 use ilufab_rdf::memory::GATHER_PORT;
 use ilufab_rdf::native::{Direction, Placement, Plan, Sweep};
 use ilufab_rdf::report::Account;
 
-use super::driver::{Driver, LOG_WORDS};
-use super::program::bicgstab::{self, ENDS};
+use super::driver::Driver;
+use super::launches;
+use super::program::bicgstab;
 use super::program::plain::{Map, PlainForm, Vectors};
 use super::program::recording::Recording;
 use super::program::split::SplitForm;
-use super::program::writer::Program;
-use super::space::{Space, Vector, Workload};
+use super::space::{Space, Vector};
 use super::split::{Split, Sweeps};
 use super::tally::Tally;
 use super::wells::{Couplings, WellSweeps};
 use crate::device::cycles::Cycles;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::method::device::Job;
-use crate::method::run::{End, Run, Stop};
+use crate::method::run::{End, Run};
 use crate::options::Precision;
 use crate::sparse::wells::Wells;
 
@@ -183,7 +181,7 @@ impl Resident {
         self.split.is_some() && self.couplings.is_none()
     }
 
-    /// One BiCGStab run in the plain form, from `x`.
+    /// One BiCGStab run in the plain form, from `x`. A cancelled run leaves `x` as it was.
     pub fn plain_run(&mut self, job: &mut Job) -> Result<Run> {
         let vectors = self.map.vectors;
         self.write(job.b, vectors.r)?;
@@ -191,19 +189,16 @@ impl Resident {
         if has_guess {
             self.write(job.x, vectors.z)?;
         }
-        let program = bicgstab::solve(bounded(job.stop), |program, at| {
-            PlainForm::new(&self.map, program, at, has_guess)
-        });
+        let map = &self.map;
+        let program =
+            |leg: &_| bicgstab::solve(leg, |it, at| PlainForm::new(map, it, at, has_guess));
         self.ran_split = false;
-        let answer = (vectors.x, &self.placement);
-        run(
-            &mut self.driver,
-            &mut self.tally,
-            &program,
-            &self.map.workloads(),
-            answer,
-            job,
-        )
+        let kernel = (&mut self.driver, &mut self.tally);
+        let run = launches::run(kernel, &map.workloads(), program, job.stop, job.progress)?;
+        if run.end != End::Cancelled {
+            self.read(vectors.x, job.x)?;
+        }
+        Ok(run)
     }
 
     /// One BiCGStab run in the split form, from zero, if there is that form.
@@ -217,19 +212,15 @@ impl Resident {
         };
         self.driver
             .write_vector(passes.vectors.r, placement, job.b)?;
-        let program = bicgstab::solve(bounded(job.stop), |program, at| {
-            SplitForm::new(passes, program, at)
-        });
+        let program = |leg: &_| bicgstab::solve(leg, |it, at| SplitForm::new(passes, it, at));
         self.ran_split = true;
-        let answer = (passes.vectors.x, placement);
-        run(
-            &mut self.driver,
-            &mut self.tally,
-            &program,
-            &passes.workloads(),
-            answer,
-            job,
-        )
+        let kernel = (&mut self.driver, &mut self.tally);
+        let run = launches::run(kernel, &passes.workloads(), program, job.stop, job.progress)?;
+        if run.end != End::Cancelled {
+            self.driver
+                .read_vector(passes.vectors.x, placement, job.x)?;
+        }
+        Ok(run)
     }
 
     pub fn cycles(&self) -> Cycles {
@@ -241,42 +232,4 @@ impl Resident {
         let passes: Vec<_> = accounts.into_iter().zip(passes).collect();
         (self.tally).cycles(&self.driver.config, self.block_size, &passes)
     }
-}
-
-/// No more steps than the log holds.
-fn bounded(stop: Stop) -> Stop {
-    Stop {
-        half_steps: stop.half_steps.min(LOG_WORDS),
-        ..stop
-    }
-}
-
-/// Launches a whole solve, and fetches its `answer`. A cancelled run leaves `x` as it was.
-fn run(
-    driver: &mut Driver,
-    tally: &mut Tally,
-    program: &Program,
-    workloads: &[(Account, Workload)],
-    (answer, placement): (Vector, &Placement),
-    Job { x, progress, .. }: &mut Job,
-) -> Result<Run> {
-    // An estimate of a square may have been rounded to below zero.
-    let norm = |square: f64| square.abs().sqrt();
-    let mut told = 0;
-    let outcome = driver.run_watched(program.words(), &mut |logged, word| {
-        told = logged;
-        progress(logged, norm(f64::from_bits(word)))
-    })?;
-    let Some(outcome) = outcome else {
-        return Ok(Run::new(End::Cancelled, Vec::new()));
-    };
-    let history: Vec<_> = outcome.log.into_iter().map(norm).collect();
-    let _: ControlFlow<()> = ((1..).zip(&history).skip(told))
-        .try_for_each(|(half_steps, &norm)| progress(half_steps, norm));
-    tally.add(&outcome.report, workloads);
-    tally.mark_loop(&outcome.report, history.len());
-    driver.read_vector(answer, placement, x)?;
-    let code = outcome.report.code;
-    let unknown = || Error::Device(format!("the kernel halted with the unknown code {code}"));
-    Ok(Run::new(*ENDS.get(code).ok_or_else(unknown)?, history))
 }

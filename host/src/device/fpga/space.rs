@@ -20,6 +20,12 @@ pub struct Vector {
     pub direction: Direction,
 }
 
+impl Vector {
+    pub fn is_on_chip(&self) -> bool {
+        self.extent.start >= ON_CHIP_BEAT
+    }
+}
+
 /// A sweep's streams.
 #[derive(Clone, Debug)]
 pub struct Pass {

@@ -1,12 +1,25 @@
-//! The loop of [`crate::method::bicgstab`] as one program. A [`Form`] does its vector work.
+//! The loop of [`crate::method::bicgstab`] as a program. A [`Form`] does its vector work.
 
 use ilufab_rdf::program::Opcode::{Divide, Multiply, Subtract};
 
 use super::writer::{Label, Program, Register};
+use crate::device::fpga::space::Vector;
 use crate::method::run::{End, Stop};
 
 /// The ends of a run, by the code with which it halts.
 pub const ENDS: [End; 4] = [End::Breakdown, End::NotFinite, End::Limit, End::Reached];
+
+/// The code with which a leg halts if the run goes on.
+pub const PAUSED: usize = ENDS.len();
+
+/// The part of a run that is one launch.
+pub struct Leg {
+    pub stop: Stop,
+    /// After so many it pauses, and logs the scalars that the next leg needs.
+    pub iterations: usize,
+    /// Those of the leg before.
+    pub carried: Option<Vec<f64>>,
+}
 
 /// The registers that the loop shares with its form.
 #[derive(Clone, Copy)]
@@ -62,16 +75,36 @@ pub trait Form {
 
     /// Turns the iterate into `x`.
     fn finish(&self, _: &mut Program) {}
+
+    /// Its own registers that must last from one iteration to the next.
+    fn carried(&self) -> Vec<Register> {
+        Vec::new()
+    }
+
+    /// Pairs of a vector on chip that must last too, and its place on the board during a pause.
+    fn parked(&self) -> Vec<[Vector; 2]> {
+        Vec::new()
+    }
+
+    /// `to = from`
+    fn copy(&self, program: &mut Program, from: Vector, to: Vector);
 }
 
-/// A program that logs the residual's square after each half step, and halts with a code of [`ENDS`].
-pub fn solve<F: Form>(stop: Stop, form: impl FnOnce(&mut Program, Scalars) -> F) -> Program {
+/// A program that logs the residual's square after each half step, and halts with a code of [`ENDS`]
+/// or with [`PAUSED`].
+pub fn solve<F: Form>(leg: &Leg, form: impl FnOnce(&mut Program, Scalars) -> F) -> Program {
     let mut program = Program::default();
-    let solve = Solve::new(&mut program, stop, form);
-    solve.start(&mut program);
+    let solve = Solve::new(&mut program, leg.stop, form);
+    let (left, Scalars { zero, one, .. }) = (program.variable(leg.iterations as f64), solve.at);
+    match &leg.carried {
+        None => solve.start(&mut program),
+        Some(values) => solve.resume(&mut program, values),
+    }
     program.repeat(|program| {
         solve.first_half(program);
         solve.second_half(program);
+        program.compute(left, left, Subtract, one);
+        program.if_at_most(left, zero, |program| solve.pause(program));
     });
     program
 }
@@ -137,6 +170,27 @@ impl<F: Form> Solve<F> {
         if self.form.has_guess() {
             program.jump_if_at_most(rho, squared_goal, self.exit(End::Reached, Iterate::Whole));
         }
+    }
+
+    fn carried(&self) -> impl Iterator<Item = Register> {
+        [self.at.rho, self.noise]
+            .into_iter()
+            .chain(self.form.carried())
+    }
+
+    fn pause(&self, program: &mut Program) {
+        for [on_chip, on_board] in self.form.parked() {
+            self.form.copy(program, on_chip, on_board);
+        }
+        self.carried().for_each(|register| program.log(register));
+        program.halt(PAUSED);
+    }
+
+    fn resume(&self, program: &mut Program, values: &[f64]) {
+        for [on_chip, on_board] in self.form.parked() {
+            self.form.copy(program, on_board, on_chip);
+        }
+        (self.carried().zip(values)).for_each(|(register, &value)| program.set(register, value));
     }
 
     fn first_half(&self, program: &mut Program) {

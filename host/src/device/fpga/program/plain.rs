@@ -175,12 +175,12 @@ impl Form for PlainForm<'_> {
         if self.has_guess {
             self.map.operate(program, z, v);
             self.subtract(program, r, r, one, v);
-            self.combine(program, x, &[(one, z)]);
+            self.copy(program, z, x);
         } else {
             self.combine(program, x, &[]);
         }
-        self.combine(program, r0, &[(one, r)]);
-        self.combine(program, p, &[(one, r)]);
+        self.copy(program, r, r0);
+        self.copy(program, r, p);
         program.dots(&self.map.dot, r, &[(self.at.rho, r), (r0_r0, r)]);
     }
 
@@ -224,6 +224,10 @@ impl Form for PlainForm<'_> {
     fn turn(&self, program: &mut Program, of_p: Register, of_v: Register) {
         let Vectors { r, v, p, .. } = self.map.vectors;
         self.combine(program, p, &[(self.at.one, r), (of_v, v), (of_p, p)]);
+    }
+
+    fn copy(&self, program: &mut Program, from: Vector, to: Vector) {
+        self.combine(program, to, &[(self.at.one, from)]);
     }
 
     fn complete_half(&self, program: &mut Program) {

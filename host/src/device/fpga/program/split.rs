@@ -49,6 +49,8 @@ pub struct Vectors {
     y: Vector,
     u: Vector,
     z: Vector,
+    /// Room on the board for those on chip that outlast an iteration.
+    parking: Option<[Vector; 3]>,
 }
 
 impl Vectors {
@@ -64,6 +66,8 @@ impl Vectors {
                 direction: Backward,
                 ..z
             },
+            parking: (y.is_on_chip())
+                .then(|| [(); 3].map(|()| space.vector(placement, 0, Forward))),
             v,
             t,
             p,
@@ -281,6 +285,22 @@ impl Form for SplitForm<'_> {
             program.compute(ratio, ratio, Multiply, self.half);
         });
         square
+    }
+
+    fn carried(&self) -> Vec<Register> {
+        vec![self.ratio]
+    }
+
+    fn parked(&self) -> Vec<[Vector; 2]> {
+        let Vectors {
+            y, p, r0, parking, ..
+        } = self.passes.vectors;
+        let pairs = [y, p, r0].into_iter().zip(parking.into_iter().flatten());
+        pairs.map(Into::into).collect()
+    }
+
+    fn copy(&self, program: &mut Program, from: Vector, to: Vector) {
+        self.combine(program, to, &[(self.at.one, from)]);
     }
 
     fn complete_half(&self, program: &mut Program) {

@@ -34,12 +34,17 @@ impl Program {
     /// A register of its own, set to `value` here.
     pub fn variable(&mut self, value: f64) -> Register {
         assert!(self.registers < REGISTERS);
-        let (register, bits) = (self.registers, value.to_bits());
+        let register = Register(self.registers);
         self.registers += 1;
+        self.set(register, value);
+        register
+    }
+
+    pub fn set(&mut self, Register(register): Register, value: f64) {
+        let bits = value.to_bits();
         for half in [bits >> 32, bits & u64::from(u32::MAX)] {
             self.emit(Opcode::Shift, register, register, 0, half as usize);
         }
-        Register(register)
     }
 
     /// Lets later variables take the registers of all earlier ones.

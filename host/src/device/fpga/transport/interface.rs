@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ops::{ControlFlow, Range};
 
+use ilufab_rdf::card::CLOCK_MHZ;
 use ilufab_rdf::memory::CHANNEL_BYTES;
 use ilufab_rdf::report::Fault;
 
@@ -38,6 +39,11 @@ pub trait Transport: Any + Send {
     /// The capacity of a memory channel.
     fn channel_bytes(&self) -> usize {
         CHANNEL_BYTES
+    }
+
+    /// About the most cycles that one launch of a solve should take: a quarter of a second.
+    fn launch_cycles(&self) -> u64 {
+        CLOCK_MHZ as u64 * 1_000_000 / 4
     }
 
     /// What it reaches, for people to read.
