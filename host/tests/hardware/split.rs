@@ -65,10 +65,10 @@ fn a_run_stops_on_the_true_residual_after_either_half_step() {
 #[test]
 fn vectors_beyond_the_chip_give_the_interpreters_bits() {
     let fitting = |vectors: usize| ON_CHIP_BEATS * BEAT_WORDS / 3 / vectors;
-    // First the two products no longer fit, and then the six gathered vectors.
-    for (grid, vectors) in [([20, 20, 16], 8), ([22, 22, 18], 6)] {
+    // First the three vectors of port 1 no longer fit, and then the five gathered ones.
+    for (grid, vectors) in [([20, 20, 16], 8), ([24, 24, 18], 5)] {
         let ((a, b), options) = (reservoir(grid, 3), on(Config::SMALL));
-        assert!((fitting(vectors)..fitting(vectors - 2)).contains(&a.pattern().rows()));
+        assert!((fitting(vectors)..fitting(vectors - 3)).contains(&a.pattern().rows()));
         let mut chip = simulated(&a, options, MemoryModel::jittery(6));
         assert!(after(&mut chip, &b, 3) == after(&mut interpreted(&a, options), &b, 3));
     }

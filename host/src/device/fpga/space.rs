@@ -90,16 +90,17 @@ impl Space {
         }
     }
 
-    /// Forward vectors that lie on chip if they all fit there. The host cannot reach those.
+    /// Vectors that lie on chip if they all fit there. The host cannot reach those.
     pub fn fastest_vectors<const N: usize>(
         &mut self,
         placement: &Placement,
         port: usize,
+        directions: [Direction; N],
     ) -> [Vector; N] {
-        let (words, direction) = (placement.longest() * self.ends.len(), Direction::Forward);
+        let words = placement.longest() * self.ends.len();
         let beats = Extent::holding(0, words).bursts * BURST_BEATS;
         let fit = self.on_chip + N * beats <= ON_CHIP_BEAT + ON_CHIP_BEATS;
-        std::array::from_fn(|_| {
+        directions.map(|direction| {
             if !fit {
                 return self.vector(placement, port, direction);
             }

@@ -28,70 +28,60 @@ pub struct Passes {
     pub residual: Pass,
     shadow: Pass,
     scale: Pass,
-    /// Updates that measure their result's square, or its product with a partner, or add a start.
+    /// Updates that measure their result's square, or its product with a partner.
     squaring: Pass,
     pairing: Pass,
-    adding: Pass,
     pub vectors: Vectors,
 }
 
-/// Named as in the literature. `u` takes the lower sweep's results, `z` the upper's, and `y` is the
-/// iterate.
+/// Named as in the literature. `u` takes the lower sweep's results, and `z` the upper's; `y` keeps
+/// the `z` of the first half. The iterate `w` is `D x`.
 #[derive(Clone, Copy)]
 pub struct Vectors {
     pub x: Vector,
     pub r: Vector,
+    w: Vector,
     v: Vector,
     t: Vector,
+    y: Vector,
     p: Vector,
     s: Vector,
     r0: Vector,
-    y: Vector,
     u: Vector,
     z: Vector,
     /// Room on the board for those on chip that outlast an iteration.
-    parking: Option<[Vector; 3]>,
+    parking: Option<[Vector; 2]>,
 }
 
 impl Vectors {
-    /// Those that are gathered go on chip if they all fit, and then the two products. `r` stays on
-    /// the board, whose channels are idle during an update.
+    /// Those that are gathered go on chip if they all fit, and then those of port 1. Port 0's stay
+    /// on the board, whose channels are idle during an update.
     pub fn new(space: &mut Space, placement: &Placement) -> Self {
-        let [p, s, r0, y, u, z] = space.fastest_vectors(placement, GATHER_PORT);
-        let [v, t] = space.fastest_vectors(placement, 1);
+        let directions = [Forward, Forward, Forward, Forward, Backward];
+        let [p, s, r0, u, z] = space.fastest_vectors(placement, GATHER_PORT, directions);
+        let [v, t, y] = space.fastest_vectors(placement, 1, [Forward, Forward, Backward]);
+        let mut on_board = |direction| space.vector(placement, 0, direction);
         Self {
-            x: space.vector(placement, 0, Backward),
-            r: space.vector(placement, 0, Forward),
-            z: Vector {
-                direction: Backward,
-                ..z
-            },
-            parking: (y.is_on_chip())
-                .then(|| [(); 3].map(|()| space.vector(placement, 0, Forward))),
+            x: on_board(Backward),
+            r: on_board(Forward),
+            w: on_board(Backward),
+            parking: p.is_on_chip().then(|| [Forward; 2].map(on_board)),
             v,
             t,
+            y,
             p,
             s,
             r0,
-            y,
             u,
+            z,
         }
     }
 }
 
 impl Passes {
     /// From the passes in the order of the fields.
-    pub fn new(passes: [Pass; 8], vectors: Vectors) -> Self {
-        let [
-            lower,
-            upper,
-            residual,
-            shadow,
-            scale,
-            squaring,
-            pairing,
-            adding,
-        ] = passes;
+    pub fn new(passes: [Pass; 7], vectors: Vectors) -> Self {
+        let [lower, upper, residual, shadow, scale, squaring, pairing] = passes;
         Self {
             lower,
             upper,
@@ -100,7 +90,6 @@ impl Passes {
             scale,
             squaring,
             pairing,
-            adding,
             vectors,
         }
     }
@@ -155,12 +144,18 @@ impl<'a> SplitForm<'a> {
         }
     }
 
-    /// `output` is the operator times `input`. The even totals then hold its product with
-    /// `partner`, and the odd ones its square.
-    fn operate(&self, program: &mut Program, input: Vector, partner: Vector, output: Vector) {
+    /// `output` is the operator times `input`, whose upper sweep goes to each of `swept`. The even
+    /// totals then hold its product with `partner`, and the odd ones its square.
+    fn operate(
+        &self,
+        program: &mut Program,
+        [input, partner]: [Vector; 2],
+        swept: &[Vector],
+        output: Vector,
+    ) {
         let Vectors { u, z, .. } = self.passes.vectors;
         program.account(Account::Upper);
-        program.sweep(&self.passes.upper, input, &[z]);
+        program.sweep(&self.passes.upper, input, swept);
         program.account(Account::Lower);
         program.side(Side::Partner, partner);
         let outputs = &[output, u][..1 + usize::from(self.passes.lower.gathers_output)];
@@ -186,13 +181,6 @@ impl<'a> SplitForm<'a> {
         program.combine(&self.passes.squaring, output, terms, self.at.zero);
     }
 
-    /// `y` grows by the sum of `terms`.
-    fn advance(&self, program: &mut Program, terms: &[(Register, Vector)]) {
-        let y = self.passes.vectors.y;
-        program.side(Side::Start, y);
-        program.combine(&self.passes.adding, y, terms, self.at.zero);
-    }
-
     /// A register that holds `-value`, until the next call.
     fn negated(&self, program: &mut Program, value: Register) -> Register {
         program.compute(self.scratch[1], self.at.zero, Subtract, value);
@@ -203,15 +191,20 @@ impl<'a> SplitForm<'a> {
 impl Form for SplitForm<'_> {
     /// With `r0 = (I + L')^T b`, the BiCG process within is that of the plain form.
     fn start(&self, program: &mut Program, r0_r0: Register) {
-        let (Vectors { r, p, s, r0, y, .. }, Scalars { one, rho, .. }) =
-            (self.passes.vectors, self.at);
+        let (
+            Vectors {
+                r, w, p, s, r0, z, ..
+            },
+            Scalars { one, rho, .. },
+        ) = (self.passes.vectors, self.at);
         let ratio = self.scratch[1];
         self.set_s(program, &[(one, r)], rho);
         program.sweep(&self.passes.shadow, s, &[r0]);
         self.total(program, r0_r0, 0, 1);
-        self.combine(program, y, &[]);
+        self.combine(program, w, &[]);
+        self.combine(program, z, &[]);
         program.side(Side::Partner, s);
-        program.sweep_from(&self.passes.lower, s, y, &[p, r]);
+        program.sweep_from(&self.passes.lower, s, z, &[p, r]);
         self.total(program, ratio, 1, 2);
         program.compute(ratio, rho, Divide, ratio);
         program.if_at_most(ratio, self.ratio, |program| {
@@ -220,8 +213,8 @@ impl Form for SplitForm<'_> {
     }
 
     fn first_product(&self, program: &mut Program, r0_v: Register) {
-        let Vectors { p, r0, v, .. } = self.passes.vectors;
-        self.operate(program, p, r0, v);
+        let Vectors { p, r0, v, y, z, .. } = self.passes.vectors;
+        self.operate(program, [p, r0], &[z, y], v);
         self.total(program, r0_v, 0, 2);
     }
 
@@ -233,15 +226,22 @@ impl Form for SplitForm<'_> {
     }
 
     fn second_product(&self, program: &mut Program, [t_s, t_t]: [Register; 2]) {
-        let Vectors { s, t, .. } = self.passes.vectors;
-        self.operate(program, s, s, t);
+        let Vectors { s, t, z, .. } = self.passes.vectors;
+        self.operate(program, [s, s], &[z], t);
         self.total(program, t_s, 0, 2);
         self.total(program, t_t, 1, 2);
     }
 
     fn second_update(&self, program: &mut Program, t_s: Register, [r_r, r0_r]: [Register; 2]) {
         let Vectors {
-            r, v, t, p, s, r0, ..
+            r,
+            w,
+            t,
+            y,
+            s,
+            r0,
+            z,
+            ..
         } = self.passes.vectors;
         let Scalars {
             one,
@@ -253,10 +253,7 @@ impl Form for SplitForm<'_> {
         // A pass takes one dot product, so this one comes from `r` being orthogonal to `t`.
         program.compute(r_r, omega, Multiply, t_s);
         program.compute(r_r, self.s_s, Subtract, r_r);
-        // `s` shares its port with `p`, so `r - alpha v` stands in for it.
-        let of_v = self.negated(program, alpha);
-        program.compute(of_v, of_v, Multiply, omega);
-        self.advance(program, &[(omega, r), (of_v, v), (alpha, p)]);
+        self.combine(program, w, &[(one, w), (alpha, y), (omega, z)]);
         let of_t = self.negated(program, omega);
         program.side(Side::Partner, r0);
         program.combine(&self.passes.pairing, r, &[(one, s), (of_t, t)], zero);
@@ -292,10 +289,8 @@ impl Form for SplitForm<'_> {
     }
 
     fn parked(&self) -> Vec<[Vector; 2]> {
-        let Vectors {
-            y, p, r0, parking, ..
-        } = self.passes.vectors;
-        let pairs = [y, p, r0].into_iter().zip(parking.into_iter().flatten());
+        let Vectors { p, r0, parking, .. } = self.passes.vectors;
+        let pairs = [p, r0].into_iter().zip(parking.into_iter().flatten());
         pairs.map(Into::into).collect()
     }
 
@@ -304,13 +299,14 @@ impl Form for SplitForm<'_> {
     }
 
     fn complete_half(&self, program: &mut Program) {
-        self.advance(program, &[(self.at.alpha, self.passes.vectors.p)]);
+        let Vectors { w, y, .. } = self.passes.vectors;
+        self.combine(program, w, &[(self.at.one, w), (self.at.alpha, y)]);
     }
 
     fn finish(&self, program: &mut Program) {
-        let Vectors { x, y, z, .. } = self.passes.vectors;
+        let Vectors { x, w, z, .. } = self.passes.vectors;
         program.account(Account::Setup);
-        program.sweep(&self.passes.upper, y, &[z]);
+        self.copy(program, w, z);
         program.sweep(&self.passes.scale, z, &[x]);
     }
 }

@@ -6,8 +6,8 @@
 
 mod gather;
 mod placement;
-mod sides;
 mod slots;
+mod update;
 mod window;
 
 use ilufab_rdf::Config;
@@ -15,8 +15,8 @@ use ilufab_rdf::native::Direction::{Backward, Forward};
 use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
 pub use placement::place;
 pub(crate) use placement::place_by;
-pub(crate) use sides::update;
 pub(crate) use slots::Rules;
+pub(crate) use update::update;
 
 use crate::device::threads::Threads;
 use crate::error::Result;

@@ -8,7 +8,7 @@
 mod blocks;
 mod sweeps;
 
-use ilufab_rdf::fused::{Measure, Side};
+use ilufab_rdf::fused::Measure;
 use ilufab_rdf::native::{Placement, Sweep};
 
 use super::driver::Driver;
@@ -40,15 +40,11 @@ impl Split {
         sweeps: Sweeps,
     ) -> Option<(Self, Vec<(Pass, Sweep)>)> {
         let (config, placement) = (&driver.config, sweeps.placement);
-        let update = |side, measure| schedule::update(config, &placement, side, measure);
         let mut schedules = sweeps.schedules;
-        schedules.extend([
-            update(None, Some(Measure::Square)),
-            update(Some(Side::Partner), Some(Measure::Partner)),
-            update(Some(Side::Start), None),
-        ]);
+        let update = |measure| schedule::update(config, &placement, measure);
+        schedules.extend([Measure::Square, Measure::Partner].map(update));
         let mut grown = space.clone();
-        let passes: [_; 8] = std::array::from_fn(|it| grown.pass(&schedules[it], Precision::F64));
+        let passes: [_; 7] = std::array::from_fn(|it| grown.pass(&schedules[it], Precision::F64));
         let vectors = Vectors::new(&mut grown, &placement);
         if !driver.holds(&grown) {
             return None;

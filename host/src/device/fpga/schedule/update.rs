@@ -1,4 +1,4 @@
-//! Vector updates that also read a side vector, or measure their results.
+//! Vector updates that measure their results.
 
 use ilufab_rdf::Config;
 use ilufab_rdf::fused::{Fused, Measure, Side};
@@ -7,13 +7,8 @@ use ilufab_rdf::slot::{ACCUMULATORS, Kind, Slot};
 
 use super::gather::{GatherList, Origin};
 
-/// A vector update whose rows come with those of `side`, each loaded a slot ahead.
-pub fn update(
-    config: &Config,
-    placement: &Placement,
-    side: Option<Side>,
-    measure: Option<Measure>,
-) -> Sweep {
+/// A vector update that takes `measure` of each row. A partner is loaded a slot ahead.
+pub fn update(config: &Config, placement: &Placement, measure: Measure) -> Sweep {
     let slots = placement.longest() + 1;
     let lane = |rows: &Vec<u32>| {
         let (mut schedule, mut gathers) = (LaneSchedule::default(), GatherList::default());
@@ -22,12 +17,12 @@ pub fn update(
             if let Some(row) = next.checked_sub(1) {
                 (slot.kind, slot.accumulator) = (Kind::Combine, row % ACCUMULATORS);
                 (slot.first, slot.last) = (true, true);
-                (fused.starts, fused.measure) = (side == Some(Side::Start), measure);
+                fused.measure = Some(measure);
             }
-            if let Some(side) = side.filter(|_| next < rows.len()) {
-                let origin = Origin::Side(side);
+            if measure == Measure::Partner && next < rows.len() {
+                let origin = Origin::Side(Side::Partner);
                 slot.load = Some(gathers.load(origin, next * config.block, config.block));
-                fused.load = Some((side, next % ACCUMULATORS));
+                fused.load = Some((Side::Partner, next % ACCUMULATORS));
             }
             schedule.push_fused(slot, fused);
         }
