@@ -12,6 +12,8 @@ use super::gather::Origin;
 
 /// Neighbours that are loaded together if they are needed soon. They fill whole beats.
 const RUN_ROWS: usize = 16;
+/// Rows by which a lane can be ahead of the walk: its open rows, and its loads before those.
+const MOST_DRIFT: usize = 384;
 const NEVER: u32 = u32::MAX;
 
 /// A sweep with its operands assigned.
@@ -179,6 +181,7 @@ struct Window {
 
 impl Window {
     fn new(config: &Config, vectors: [Layout; 2], fusion: Fusion) -> Self {
+        let margin = |ring: usize| (ring / 4).min(MOST_DRIFT);
         let unused = Source {
             next_use: NEVER,
             latest_load: NEVER,
@@ -198,9 +201,9 @@ impl Window {
             beside: vec![(0, 0); config.lanes],
             direction: vectors[1].direction,
             gathered_rows: config.gathered_rows,
-            usable_results: config.result_rows * 3 / 4,
-            usable_loads: config.gathered_rows * 3 / 4,
-            soon: (config.lanes * config.gathered_rows / 4) as u32,
+            usable_results: config.result_rows - margin(config.result_rows),
+            usable_loads: config.gathered_rows - margin(config.gathered_rows),
+            soon: (config.lanes * (config.gathered_rows - 3 * margin(config.gathered_rows))) as u32,
         }
     }
 
