@@ -24,6 +24,23 @@ pub struct Cycles {
     /// How full the sweeps' schedules are.
     #[serde(skip)]
     pub lane_use: Vec<LaneUse>,
+    /// What crossed the bus meanwhile, as the host counted it.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub traffic: Traffic,
+}
+
+/// What a Newton step moves over the bus, without what is sent once for a pattern.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Bytes to the board.
+    pub to_device: u64,
+    /// Bytes from it.
+    pub from_device: u64,
+    /// Transfers and launches.
+    #[serde(skip)]
+    pub calls: u64,
 }
 
 /// How busy a sweep keeps the lanes.

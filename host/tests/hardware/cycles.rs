@@ -41,6 +41,20 @@ fn the_breakdown_adds_up_and_no_lane_does_more_than_a_block_a_cycle() {
 }
 
 #[test]
+fn a_newton_step_sends_its_blocks_and_b_in_one_transfer_for_each_buffer_and_no_schedule() {
+    let system = reservoir([20, 20, 10], 3);
+    let options = with(on(Config::SMALL), |options| options.precond = Precond::Dilu);
+    let traffic = cycles(&system, options, 0.0, 1).traffic;
+    let [rows, blocks] = [system.0.pattern().rows(), system.0.pattern().blocks()];
+    // The lower triangle three times, the upper once, and the diagonal twice.
+    let values = 72 * (2 * (blocks - rows) + 2 * rows) + 24 * rows;
+    let near = |bytes: u64, least: usize| (least..least + (24 << 10)).contains(&(bytes as usize));
+    assert!(near(traffic.to_device, values) && near(traffic.from_device, 24 * rows));
+    // Three buffers of blocks, `b` and the program; the launch; the report, the log and `x`.
+    assert_eq!(traffic.calls, 5 + 1 + 3);
+}
+
+#[test]
 fn a_generated_field_of_nornes_size_meets_nornes_rate() {
     let system = reservoir([38, 60, 22], 3);
     let blocks = system.0.pattern().blocks() as f64;

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::packing::pack;
 use super::space::{Pass, Space, Vector};
 use super::transport::{Transport, Watch, unusable};
+use crate::device::cycles::Traffic;
 use crate::device::threads::Threads;
 use crate::device::vectorised::vectorised;
 use crate::error::{Error, Result};
@@ -49,6 +50,8 @@ pub struct Driver {
     pub transport: Box<dyn Transport>,
     /// The threads that pack blocks.
     pub threads: Threads,
+    /// What has crossed the bus since it was last set to zero.
+    pub traffic: Traffic,
     /// Words of a buffer that the host has written and the board lacks.
     unsent: Vec<(usize, Range<usize>)>,
 }
@@ -65,6 +68,7 @@ impl Driver {
             config,
             transport,
             threads: threads.clone(),
+            traffic: Traffic::default(),
             unsent: Vec::new(),
         }
     }
@@ -210,10 +214,8 @@ impl Driver {
     ) -> Result<()> {
         let (size, padded) = (values.len() / placement.rows(), self.config.block);
         let parts = self.parts(vector.port, vector.extent);
-        if !self.unsent.is_empty() {
-            self.transport.upload(&std::mem::take(&mut self.unsent))?;
-        }
-        self.transport.download(&parts)?;
+        self.send()?;
+        self.fetch(&parts)?;
         let buffers = self.transport.host();
         for (lane, (buffer, words)) in parts.into_iter().enumerate() {
             let rows = placement.layout(vector.direction).rows(lane);
@@ -223,6 +225,31 @@ impl Driver {
             }
         }
         Ok(())
+    }
+
+    /// Sends what the board lacks. Parts that touch go in one transfer.
+    pub fn send(&mut self) -> Result<()> {
+        let mut parts = std::mem::take(&mut self.unsent);
+        parts.sort_unstable_by_key(|(buffer, words)| (*buffer, words.start));
+        parts.dedup_by(|(buffer, words), (earlier, joined)| {
+            let touch = buffer == earlier && words.start <= joined.end;
+            if touch {
+                joined.end = joined.end.max(words.end);
+            }
+            touch
+        });
+        if parts.is_empty() {
+            return Ok(());
+        }
+        self.traffic.to_device += bytes(&parts);
+        self.traffic.calls += parts.len() as u64;
+        self.transport.upload(&parts)
+    }
+
+    fn fetch(&mut self, parts: &[(usize, Range<usize>)]) -> Result<()> {
+        self.traffic.from_device += bytes(parts);
+        self.traffic.calls += parts.len() as u64;
+        self.transport.download(parts)
     }
 
     /// Runs a program to its end.
@@ -250,14 +277,15 @@ impl Driver {
         buffers[own][REPORT].fill(0);
         buffers[own][code.clone()].copy_from_slice(program);
         self.unsent.push((own, REPORT.start..code.end));
-        self.transport.upload(&std::mem::take(&mut self.unsent))?;
+        self.send()?;
+        self.traffic.calls += 1;
         if self.transport.launch(program.len(), watch)?.is_break() {
             return Ok(None);
         }
         let report = self.read_report()?;
         let log = LOG_BEAT * BEAT_WORDS..LOG_BEAT * BEAT_WORDS + report.logged.min(LOG_WORDS);
         if !log.is_empty() {
-            self.transport.download(&[(own, log.clone())])?;
+            self.fetch(&[(own, log.clone())])?;
         }
         let log = &self.transport.host()[own][log];
         let log = log.iter().copied().map(f64::from_bits).collect();
@@ -266,7 +294,7 @@ impl Driver {
 
     fn read_report(&mut self) -> Result<Report> {
         let own = self.config.sequencer_buffer();
-        self.transport.download(&[(own, REPORT)])?;
+        self.fetch(&[(own, REPORT)])?;
         let mut words = [0; BURST_WORDS];
         words.copy_from_slice(&self.transport.host()[own][REPORT]);
         Report::decode(&self.config, &words).map_err(|error| {
@@ -306,6 +334,10 @@ impl Driver {
         let part = |lane| (self.config.buffer(lane, port), extent.words());
         (0..self.config.lanes).map(part).collect()
     }
+}
+
+fn bytes(parts: &[(usize, Range<usize>)]) -> u64 {
+    parts.iter().map(|(_, words)| 8 * words.len() as u64).sum()
 }
 
 fn copies(transport: &mut dyn Transport) -> Result<Vec<&mut [u64]>> {

@@ -14,7 +14,7 @@ use super::space::{Space, Vector};
 use super::split::{Split, Sweeps};
 use super::tally::Tally;
 use super::wells::{Couplings, WellSweeps};
-use crate::device::cycles::Cycles;
+use crate::device::cycles::{Cycles, Traffic};
 use crate::error::Result;
 use crate::method::device::Job;
 use crate::method::run::{End, Run};
@@ -52,10 +52,15 @@ impl Resident {
         let placement = plan.placement.clone();
         let (combine, dot) = (Sweep::combine(&placement), Sweep::dot(&placement));
         let mut space = Space::new(&driver.config);
+        let [lower, upper, product] = space.passes([
+            (&plan.lower, factors),
+            (&plan.upper, factors),
+            (&plan.product, Precision::F64),
+        ]);
         let map = Map {
-            lower: space.pass(&plan.lower, factors),
-            upper: space.pass(&plan.upper, factors),
-            product: space.pass(&plan.product, Precision::F64),
+            lower,
+            upper,
+            product,
             combine: space.pass(&combine, Precision::F64),
             dot: space.pass(&dot, Precision::F64),
             vectors: Vectors::new(&mut space, &placement),
@@ -72,6 +77,8 @@ impl Resident {
         driver.write_schedule(&map.product, &plan.product)?;
         driver.write_schedule(&map.combine, &combine)?;
         driver.write_schedule(&map.dot, &dot)?;
+        driver.send()?;
+        driver.traffic = Traffic::default();
         Ok(Self {
             spare: map.vectors.on_the_gather_port(),
             tally: Tally::default(),
@@ -88,10 +95,10 @@ impl Resident {
         })
     }
 
-    /// Comes before new blocks are written, and counts cycles from zero.
+    /// Comes before new blocks are written, and counts cycles and bytes from zero.
     pub fn begin_step(&mut self) -> Result<()> {
         self.launch()?;
-        self.tally = Tally::default();
+        (self.tally, self.driver.traffic) = Default::default();
         Ok(())
     }
 
@@ -230,6 +237,6 @@ impl Resident {
         };
         let accounts = [Account::Lower, Account::Upper, Account::Product];
         let passes: Vec<_> = accounts.into_iter().zip(passes).collect();
-        (self.tally).cycles(&self.driver.config, self.block_size, &passes)
+        (self.tally).cycles(&self.driver, self.block_size, &passes)
     }
 }

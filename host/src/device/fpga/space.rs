@@ -115,6 +115,23 @@ impl Space {
     }
 
     pub fn pass(&mut self, sweep: &Sweep, precision: Precision) -> Pass {
+        let [pass] = self.passes([(sweep, precision)]);
+        pass
+    }
+
+    /// Passes whose blocks lie together, so that one transfer for each buffer writes them all.
+    pub fn passes<const N: usize>(&mut self, sweeps: [(&Sweep, Precision); N]) -> [Pass; N] {
+        let passes = sweeps.map(|(sweep, precision)| self.schedule(sweep, precision));
+        passes.map(|(pass, words)| Pass {
+            columns: (0..self.ends.len())
+                .map(|port| self.take(port, words))
+                .collect(),
+            ..pass
+        })
+    }
+
+    /// A pass without its columns, and the words that each of those needs.
+    fn schedule(&mut self, sweep: &Sweep, precision: Precision) -> (Pass, usize) {
         let mut workload = Workload {
             slots: sweep.slots.into(),
             ..Workload::default()
@@ -139,12 +156,10 @@ impl Space {
             Precision::F64 => ports * most_blocks,
             Precision::F32 => ports * most_blocks.div_ceil(2),
         };
-        Pass {
+        let pass = Pass {
             slot_words: self.take(self.slot_port, words),
             gather_list: self.take(LIST_PORT, entries),
-            columns: (0..ports)
-                .map(|port| self.take(port, column_words))
-                .collect(),
+            columns: Vec::new(),
             precision,
             gathers_output: (sweep.lanes.iter().flat_map(|lane| &lane.p_indices_addr))
                 .any(|&entry| Gather::decode(entry.into()).from_output),
@@ -153,7 +168,8 @@ impl Space {
                 .iter()
                 .map(|&count| f64::from(count) / (part_slots * sweep.lanes.len()) as f64)
                 .collect(),
-        }
+        };
+        (pass, column_words)
     }
 
     fn take(&mut self, port: usize, words: usize) -> Extent {

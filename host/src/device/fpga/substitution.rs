@@ -67,6 +67,7 @@ impl Substitution {
         let mut driver = Driver::new(*config, transport, threads);
         driver.open(&space)?;
         driver.write_schedule(&pass, &sweep)?;
+        driver.send()?;
         Ok(Self {
             blocks: FactorMap::new(job, pattern, &triangle.addresses()?, &terms)?,
             triangle,
@@ -89,7 +90,7 @@ impl TriangularBackend for Substitution {
         with_block_size!(self.block_size, B => {
             self.driver.write_blocks(&self.pass, |lane| blocks.stream::<B>(arrays, lane))?;
         });
-        self.tally = Tally::default();
+        (self.tally, self.driver.traffic) = Default::default();
         Ok(())
     }
 
@@ -110,10 +111,9 @@ impl TriangularBackend for Substitution {
     }
 
     fn cycles(&self) -> Option<Cycles> {
-        Some(self.tally.cycles(
-            &self.driver.config,
-            self.block_size,
-            &[(self.account, &self.pass)],
-        ))
+        Some(
+            self.tally
+                .cycles(&self.driver, self.block_size, &[(self.account, &self.pass)]),
+        )
     }
 }

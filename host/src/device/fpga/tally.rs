@@ -1,8 +1,8 @@
 //! Adds up the hardware's counters, and says where the cycles went.
 
-use ilufab_rdf::Config;
 use ilufab_rdf::report::{ACCOUNTS, Account, Report};
 
+use super::driver::Driver;
 use super::space::{Pass, Workload};
 use crate::device::cycles::{Cycles, LaneUse};
 
@@ -54,13 +54,14 @@ impl Tally {
         self.half_steps += half_steps;
     }
 
-    /// For blocks of `block_size` on the lanes of `config`.
+    /// For blocks of `block_size` on the driver's lanes.
     pub fn cycles(
         &self,
-        config: &Config,
+        driver: &Driver,
         block_size: usize,
         passes: &[(Account, &Pass)],
     ) -> Cycles {
+        let config = &driver.config;
         let spent = |account: Account| self.cycles[account as usize];
         let each = |account| spent(account) / self.runs[account as usize].max(1);
         let sweeps = SWEEPS.map(|(name, account)| (name, spent(account)));
@@ -97,6 +98,7 @@ impl Tally {
             .into(),
             sweeps: sweeps.into(),
             channel_stalls,
+            traffic: driver.traffic,
         }
     }
 }

@@ -44,7 +44,8 @@ impl Split {
         let update = |measure| schedule::update(config, &placement, measure);
         schedules.extend([Measure::Square, Measure::Partner].map(update));
         let mut grown = space.clone();
-        let passes: [_; 7] = std::array::from_fn(|it| grown.pass(&schedules[it], Precision::F64));
+        let passes: [_; 7] =
+            grown.passes(std::array::from_fn(|it| (&schedules[it], Precision::F64)));
         let vectors = Vectors::new(&mut grown, &placement);
         if !driver.holds(&grown) {
             return None;
