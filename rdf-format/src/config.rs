@@ -49,7 +49,7 @@ impl Config {
         ..Self::U280
     };
 
-    /// Sixteen lanes, two to a channel, for factors stored as `f32`.
+    /// Sixteen lanes, two to a channel, for factors stored as `f32`. `u280` is faster.
     pub const U280_WIDE: Self = Self {
         name: "u280-wide",
         lanes: 16,

@@ -16,6 +16,7 @@ from compare import HERE, PEER_ENVIRONMENT, PEERS, TARGET, build, measure
 
 VARIANTS = [
     [],
+    ["--tol", "1e-6"],
     ["--precond", "dilu"],
     ["--factors", "f32"],
     ["--ordering", "color"],
@@ -45,7 +46,8 @@ def print_cycles(
     )
     print("|---" + "|--:" * (len(PARTS) + 4) + "|")
     for flags in variants:
-        report = run(ilufab, "solve", *files, "--tol", tol, *flags)
+        goal = [] if "--tol" in flags else ["--tol", tol]
+        report = run(ilufab, "solve", *files, *goal, *flags)
         cycles = report["cycles"]
         cells = [
             f"`{' '.join(flags)}`" if flags else "defaults",
