@@ -133,6 +133,7 @@ pub mod mtx {
         MAX_LINE, SPARE_TEXT, TEXT_PER_ENTRY, write_contents, write_coo, write_matrix,
         write_vectors,
     };
+    pub use crate::io::npz::write::write_npy;
     pub use crate::io::read::{
         ROWS_PER_ENTRY, SPARE_ROWS, parse, read, read_share, read_vector, read_vectors, share,
     };

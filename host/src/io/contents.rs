@@ -17,9 +17,25 @@ pub struct Contents {
     pub precision: Precision,
     /// The first lines of comment above the entries.
     pub comments: Vec<String>,
+    /// The right-hand sides that the file holds beside the matrix, one after another.
+    pub rhs: Option<Vec<f64>>,
+    /// The initial guesses that the file holds, likewise.
+    pub x0: Option<Vec<f64>>,
 }
 
 impl Contents {
+    /// A file that holds nothing but `coo`.
+    pub(crate) fn new(coo: Coo) -> Self {
+        Self {
+            coo,
+            block_size: None,
+            precision: Precision::F64,
+            comments: Vec::new(),
+            rhs: None,
+            x0: None,
+        }
+    }
+
     /// Overrides the file's block size, if one is given, and checks that it tiles the matrix.
     pub fn set_block_size(&mut self, block_size: Option<usize>) -> Result<()> {
         let block_size = block_size.or(self.block_size);

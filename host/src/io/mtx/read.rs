@@ -9,7 +9,6 @@ use super::lines::{Lines, Parsed, quote, real_number, whole_number};
 use crate::error::{MatrixError, ParseError, Result};
 use crate::io::contents::{Contents, Declared};
 use crate::io::text;
-use crate::options::Precision;
 use crate::sparse::matrix::Coo;
 use crate::sparse::memory;
 
@@ -38,10 +37,9 @@ pub fn parse(
         cause,
     })?;
     Ok(Contents {
-        coo: Coo::new(header.rows, header.columns, entries?)?,
         block_size: header.block_size,
-        precision: Precision::F64,
         comments: header.comments,
+        ..Contents::new(Coo::new(header.rows, header.columns, entries?)?)
     })
 }
 

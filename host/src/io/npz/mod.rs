@@ -7,7 +7,7 @@ mod archive;
 mod array;
 mod header;
 mod read;
-mod write;
+pub(crate) mod write;
 
 pub(crate) use read::{parse, recognises};
 #[doc(hidden)]

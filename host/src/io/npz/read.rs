@@ -87,15 +87,10 @@ fn dense(bytes: Vec<u8>) -> Parsed<Contents> {
         _ => return Err("the array is neither a vector nor a matrix".into()),
     };
     let entry = |(at, value): (usize, f64)| ((at / columns) as u32, (at % columns) as u32, value);
+    let entries = memory::collect(data.into_iter().enumerate().map(entry))?;
     Ok(Contents {
-        coo: Coo::new(
-            rows,
-            columns,
-            memory::collect(data.into_iter().enumerate().map(entry))?,
-        )?,
-        block_size: None,
         precision,
-        comments: Vec::new(),
+        ..Contents::new(Coo::new(rows, columns, entries)?)
     })
 }
 
@@ -115,10 +110,9 @@ fn sparse(bytes: &[u8]) -> Parsed<Contents> {
         reader.block_size = reader.sizes("block_size")?.first().copied();
     }
     Ok(Contents {
-        comments: Vec::new(),
-        coo,
         block_size: reader.block_size,
         precision: reader.precision,
+        ..Contents::new(coo)
     })
 }
 

@@ -86,6 +86,19 @@ pub fn write_to<T: Scalar>(
     output.write(|file| file.write_all(&bytes?))
 }
 
+/// Writes vectors of `length` values, given one after another, as NumPy's `.npy`: of shape
+/// `(length,)` if there is one, and else as the columns of an array.
+pub fn write_npy(out: impl Write, length: usize, values: &[f64]) -> io::Result<()> {
+    let (shape, order) = match values.len().checked_div(length).unwrap_or(1) {
+        1 => (vec![length as u64], Order::C),
+        columns => (vec![length as u64, columns as u64], Order::Fortran),
+    };
+    let options = WriteOptions::<f64>::new().default_dtype();
+    let mut array = options.shape(&shape).order(order).writer(out).begin_nd()?;
+    array.extend(values.iter().copied())?;
+    array.finish()
+}
+
 struct Writer(ZipWriter<Cursor<Vec<u8>>>);
 
 impl Writer {
