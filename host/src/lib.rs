@@ -141,7 +141,10 @@ pub mod mtx {
 
 // Hidden items serve the command and the tests, and may change in any release.
 #[doc(hidden)]
-pub use {io::output, io::text, method::factor, sparse::arrangement::Arrangement, sparse::order};
+pub use {
+    error::worded_for, io::output, io::text, method::factor, sparse::arrangement::Arrangement,
+    sparse::order,
+};
 
 #[doc(hidden)]
 pub mod backend {
@@ -160,6 +163,12 @@ pub mod hardware {
         Bitstream, Fpga, Interpreted, Substitution, Transport, Watch, apply_stored, schedule,
     };
     pub use crate::solver::target::connect;
+}
+
+#[doc(hidden)]
+pub mod layout {
+    pub use crate::options::Unknowns;
+    pub use crate::sparse::layout::{Known, Layout, recognise, shown};
 }
 
 #[doc(hidden)]

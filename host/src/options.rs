@@ -61,6 +61,16 @@ choice! {
 }
 
 choice! {
+    /// How a caller numbers the unknowns of the cells.
+    Unknowns {
+        /// Those of a cell follow each other.
+        ByCell = "by-cell",
+        /// Unknown `e` of cell `c` is at `e * cells + c`.
+        ByEquation = "by-equation",
+    }
+}
+
+choice! {
     /// The Krylov method. Both are preconditioned from the right.
     Method {
         /// BiCGStab, whose iterations are counted in halves.

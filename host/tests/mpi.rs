@@ -120,16 +120,19 @@ fn a_failure_on_one_rank_ends_all_with_one_message() {
         (
             &["singular.mtx"][..],
             1,
-            "rank 2: numerical zero pivot in block row 4",
+            "rank 2: numerical zero pivot in row 4",
         ),
         // The factors are finite, so this one fails within the loop.
         (
             &["tiny.mtx", "b.mtx"],
             1,
-            "rank 2: the arithmetic overflows in block row 4",
+            "rank 2: the arithmetic overflows in row 4",
         ),
         (&["absent.mtx"], 2, "absent.mtx"),
         (&["sound.mtx", "--verify"], 2, "--verify"),
+        (&["sound.mtx", "--extra-rows", "1"], 2, "--extra-rows"),
+        (&["sound.mtx", "sound.mtx"], 2, "several right-hand sides"),
+        (&["x.mtx"], 2, "named twice"),
     ] {
         let output = mpirun(
             3,

@@ -120,6 +120,17 @@ impl Error {
     }
 }
 
+/// An error's message for one who knows the block size, as the error itself does not.
+pub fn worded_for(block_size: usize, message: &str) -> String {
+    match block_size {
+        1 => (message.replace("block row", "row")).replace(
+            "the diagonal block is singular",
+            "elimination leaves zero on the diagonal",
+        ),
+        _ => message.into(),
+    }
+}
+
 impl From<ilufab_rdf::opm::Error> for Error {
     fn from(error: ilufab_rdf::opm::Error) -> Self {
         OpmError::from(error).into()

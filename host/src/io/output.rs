@@ -8,20 +8,23 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use tempfile::NamedTempFile;
 
+#[cfg(unix)]
+use super::descriptor;
 use crate::error::{Error, Result};
 
 /// A file about to be written: a temporary file is filled, and then takes its place.
 ///
-/// On any failure an existing file stays as it was. A device, a pipe or the file behind standard
-/// output is written directly.
+/// On any failure an existing file stays as it was. A device, a pipe or a file that is named by its
+/// open descriptor is written directly.
 pub struct Output<'a> {
     path: &'a Path,
     destination: Destination,
 }
 
 enum Destination {
+    /// A copy of a descriptor. Opening or replacing its file would lose what that holds.
     #[cfg(unix)]
-    Stdout(File),
+    Open(File),
     /// Opened only to be written, since a pipe waits for its reader.
     Direct,
     Replacement {
@@ -54,7 +57,7 @@ impl<'a> Output<'a> {
         };
         match self.destination {
             #[cfg(unix)]
-            Destination::Stdout(stdout) => match fill(&stdout) {
+            Destination::Open(file) => match fill(&file) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
                 written => written,
             },
@@ -92,8 +95,8 @@ impl Destination {
     fn of(path: &Path) -> io::Result<Self> {
         let (target, permissions) = match fs::metadata(path) {
             #[cfg(unix)]
-            Ok(existing) if let Some(stdout) = as_stdout(&existing) => {
-                return Ok(Self::Stdout(stdout));
+            Ok(existing) if let Some(file) = descriptor::behind(path, &existing) => {
+                return Ok(Self::Open(file));
             }
             Ok(existing) if !existing.is_file() => return Ok(Self::Direct),
             Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
@@ -115,13 +118,11 @@ impl Destination {
     }
 }
 
-/// Standard output, if it is that file. Opening or replacing it would lose what it holds.
-#[cfg(unix)]
-fn as_stdout(file: &fs::Metadata) -> Option<File> {
-    use std::os::fd::AsFd;
-    use std::os::unix::fs::MetadataExt;
-
-    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned().ok()?);
-    let own = stdout.metadata().ok()?;
-    ((own.dev(), own.ino()) == (file.dev(), file.ino())).then_some(stdout)
+/// Whether writing `path` sends data to standard output, for a program to read: it is a file or a
+/// pipe, not a terminal or another device.
+pub fn is_piped(path: &Path) -> bool {
+    #[cfg(unix)]
+    return fs::metadata(path).is_ok_and(|file| descriptor::is_piped(&file));
+    #[cfg(not(unix))]
+    false
 }

@@ -11,6 +11,12 @@ use crate::method::run::{End, Progress, Run, Stop};
 use crate::options::Options;
 use crate::sparse::matrix::{all_finite, norm, power_of_two_below};
 
+/// A system with `b` and a residual below this is measured at [`LIFT`] times its size. Otherwise
+/// the products in `A x` underflow, and the residual of a wrong `x` can round to zero.
+const TINY: f64 = 1e-280;
+/// 2^200
+const LIFT: f64 = f64::from_bits((1023 + 200) << 52);
+
 /// What is solved. Vectors are in the caller's order, and may be one rank's part of longer ones.
 pub trait Problem {
     /// `r = b - A x`, trusting no back end.
@@ -60,6 +66,21 @@ pub fn solve(
     })
 }
 
+/// `r = lift (b - A x)`
+fn lifted_residual(
+    problem: &mut dyn Problem,
+    lift: f64,
+    b: &[f64],
+    x: &[f64],
+    r: &mut [f64],
+) -> Result<()> {
+    if lift == 1.0 {
+        return problem.residual(b, x, r);
+    }
+    let [b, x] = [b, x].map(|vector| Vec::from_iter(vector.iter().map(|value| value * lift)));
+    problem.residual(&b, &x, r)
+}
+
 /// A solve so far.
 #[derive(Default)]
 struct Tally {
@@ -80,13 +101,23 @@ impl Tally {
         progress: &mut dyn FnMut(Step) -> ControlFlow<()>,
     ) -> Result<Status> {
         let is_zero = |vector: &[f64]| problem.everywhere(vector.iter().all(|&value| value == 0.0));
-        if is_zero(b) || is_zero(x) {
+        let b_is_zero = is_zero(b);
+        if b_is_zero || is_zero(x) {
             x.fill(0.0);
             residual.copy_from_slice(b);
         } else {
             problem.residual(b, x, residual)?;
         }
-        let first_norm = problem.whole_norm(norm(residual));
+        let mut first_norm = problem.whole_norm(norm(residual));
+        let is_below = |vector, limit| problem.whole_norm(norm(vector)) < limit;
+        let mut lift = 1.0;
+        // With `b` zero, so is `x`.
+        let is_tiny = first_norm < TINY && !b_is_zero && is_below(b, TINY);
+        if is_tiny && is_below(x, f64::MAX / LIFT) {
+            lift = LIFT;
+            lifted_residual(problem, lift, b, x, residual)?;
+            first_norm = problem.whole_norm(norm(residual));
+        }
         if first_norm == 0.0 {
             return Ok(Status::Converged);
         }
@@ -131,9 +162,9 @@ impl Tally {
                 .extend(run.history.iter().map(|norm| norm / goal));
 
             for (candidate, x) in candidate.iter_mut().zip(&*x) {
-                *candidate = x + *candidate * unit;
+                *candidate = x + *candidate * unit / lift;
             }
-            problem.residual(b, candidate, residual)?;
+            lifted_residual(problem, lift, b, candidate, residual)?;
             let next_norm = problem.whole_norm(norm(residual));
             if !((next_norm / first_norm).is_finite() && problem.everywhere(all_finite(candidate)))
             {

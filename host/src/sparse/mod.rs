@@ -3,6 +3,7 @@
 pub mod arrangement;
 pub mod formats;
 pub mod generate;
+pub mod layout;
 pub mod matrix;
 pub mod memory;
 pub mod order;

@@ -74,6 +74,25 @@ fn a_project_has_the_same_bytes_whatever_its_folder_held_and_spares_the_users_fi
 }
 
 #[test]
+fn a_second_run_keeps_edited_and_copied_files_or_refuses_and_names_them() {
+    let desk = tempdir().unwrap();
+    let (desk, small) = (desk.path(), "ilufab package --config small -o p");
+    let edits = "cp p/rtl/ilufab_kernel.v p/rtl/my_variant.v; echo '// mine' >>p/rtl/my_variant.v; \
+                 echo '# mine' >>p/link.cfg";
+    shell(desk, &format!("{small}; {edits}"), 0);
+    let edited = contents(&desk.join("p"));
+
+    shell(desk, "ilufab verilog --config small -o p", 0);
+    assert!(shell(desk, small, 0).contains("as edited: p/link.cfg"));
+    let refusal = shell(desk, &format!("{small} --board u50"), 2);
+    assert!(
+        refusal.contains("p/link.cfg was not generated"),
+        "{refusal}"
+    );
+    assert!(contents(&desk.join("p")) == edited);
+}
+
+#[test]
 fn a_configuration_that_does_not_fit_is_refused_and_nothing_is_written() {
     let desk = tempdir().unwrap();
     let refusal = shell(

@@ -104,6 +104,13 @@ pub fn a_residual_that_rounds_to_zero_is_no_success(options: Options) {
     assert!(failures > 0, "every system was refused before the solve");
 }
 
+pub fn a_residual_that_underflows_is_no_success(options: Options) {
+    let (x, report) = solve(&matrix("0.3", 1), &[5e-324], options).unwrap();
+    assert_eq!((x, report.status), (vec![1.5e-323], Status::Stagnated));
+    assert_close(&[report.true_reduction], &[0.1], 1e-10);
+    assert_eq!(solved(&matrix("0.5", 1), &[5e-324], options).0, [1e-323]);
+}
+
 pub fn nan_and_infinity_are_refused_with_their_position(options: Options) {
     for bad in [f64::NAN, f64::INFINITY] {
         let a = matrix(&format!("4 1 . .; 1 4 . .; . {bad} 4 1; . . 1 4"), 2);

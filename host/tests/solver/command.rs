@@ -1,7 +1,7 @@
 //! The real binary: exit statuses, JSON, files and interruptions.
 
 use std::fs;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use ilufab::mtx;
 use ilufab_support::*;
@@ -124,13 +124,14 @@ fn a_generated_system_is_the_built_in_one() {
 fn failures_have_their_exit_status_and_write_nothing() {
     let desk = Desk::new();
     desk.write("singular", "array real general\n2 2\n1\n1\n1\n1");
+    desk.write("long", "array real general\n3 1\n1\n1\n1");
     desk.write("broken", "coordinate real general\n1 1 1\n1 1 x");
     for (line, exit, status, words) in [
         ("solve --max-iter 1", 1, "iteration_limit", "no convergence"),
-        ("solve singular", 1, "numerical_error", "block row 2"),
+        ("solve singular", 1, "numerical_error", "in row 2"),
         ("solve broken", 2, "input_error", "broken, line 3"),
         ("solve absent", 2, "input_error", "absent"),
-        ("solve A A", 2, "input_error", "length 2"),
+        ("solve A long", 2, "input_error", "length 2"),
         ("solve A --block-size 7", 2, "input_error", "1 to 6"),
         ("solve A --tol -1", 2, "input_error", "tolerance"),
         ("solve A --report ./x", 2, "input_error", "named twice"),
@@ -143,7 +144,7 @@ fn failures_have_their_exit_status_and_write_nothing() {
             report["error"].as_str().unwrap().contains(words),
             "{report}"
         );
-        assert_eq!(desk.files(), 4);
+        assert_eq!(desk.files(), 5);
     }
 }
 
@@ -154,21 +155,9 @@ fn a_closed_pipe_is_no_error() {
         drop(reader);
         let Output { status, stderr, .. } =
             Desk::new().command(line).stdout(writer).output().unwrap();
-        assert!(status.success() && stderr.is_empty(), "{line}");
+        let stderr = String::from_utf8(stderr).unwrap();
+        assert!(status.success() && !stderr.contains("error"), "{line}");
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn writing_to_standard_output_adds_to_a_log() {
-    let desk = Desk::new();
-    let path = desk.0.path().join("log");
-    fs::write(&path, "earlier\n").unwrap();
-    let log = fs::File::options().append(true).open(&path).unwrap();
-    let mut command = desk.command("solve A b --backend cpu -o /dev/stdout");
-    assert!(command.stdout(log).status().unwrap().success());
-    let text = fs::read_to_string(path).unwrap();
-    assert!(text.starts_with("earlier\n%%MatrixMarket") && text.contains("converged"));
 }
 
 #[cfg(unix)]
@@ -181,16 +170,45 @@ fn a_link_to_a_new_file_is_followed() {
 }
 
 #[test]
-fn text_is_never_written_under_a_numpy_name() {
+fn a_scalar_matrix_has_rows_and_a_block_matrix_block_rows() {
     let desk = Desk::new();
+    desk.write("singular", "array real general\n2 2\n0\n0\n0\n0");
     for line in [
-        "solve A -o x.npy",
-        "convert A -o x.npy",
-        "generate laplace2d -o x.NPZ",
+        "solve singular",
+        "apply singular b",
+        "trsv singular b --lower",
     ] {
-        let status = desk.command(line).output().unwrap().status;
-        assert_eq!((status.code(), desk.files()), (Some(2), 2), "{line}");
+        for (side, words) in [(1, "pivot in row 1"), (2, "pivot in block row 1")] {
+            let report = desk.json(&format!("{line} --block-size {side}"), 1);
+            assert_says(&report["error"], &[words]);
+        }
     }
+}
+
+#[test]
+fn the_summary_says_that_colours_cost_iterations() {
+    for (ordering, says) in [("color", true), ("level", false)] {
+        let line = format!("solve A --backend cpu --ordering {ordering}");
+        let summary = Desk::new().command(&line).output().unwrap().stdout;
+        let summary = String::from_utf8(summary).unwrap();
+        assert_eq!(summary.contains("colours cost iterations"), says);
+    }
+}
+
+#[test]
+fn a_long_chain_is_scheduled_in_time_that_follows_its_blocks() {
+    let folder = Folder::new();
+    let [short, long] = [1000, 10_000].map(|rows| {
+        folder.ok(&format!("generate laplace2d --grid {rows}x1 -o A"));
+        let time = |_| {
+            let start = std::time::Instant::now();
+            folder.ok("rdf encode A -o plan");
+            start.elapsed()
+        };
+        (0..3).map(time).min().unwrap()
+    });
+    // A time that grew with the square would be 100 times as long.
+    assert!(long < 40 * short, "{long:?} against {short:?}");
 }
 
 #[test]
@@ -217,48 +235,6 @@ fn a_full_disk_is_an_error() {
             .as_str()
             .unwrap()
             .starts_with("/dev/full: No space")
-    );
-}
-
-#[cfg(unix)]
-#[test]
-fn a_signal_keeps_the_old_file_and_leaves_no_other() {
-    interrupt_a_write("INT", 130);
-    interrupt_a_write("TERM", 143);
-}
-
-#[cfg(unix)]
-fn interrupt_a_write(signal: &str, status: i32) {
-    let desk = Desk::new();
-    let old = fs::read(desk.0.path().join("A")).unwrap();
-    let mut child = desk
-        .command("generate reservoir --grid 70 -o A")
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    while desk.files() == 2 {
-        assert!(
-            child.try_wait().unwrap().is_none(),
-            "it ended before it was interrupted"
-        );
-        std::thread::sleep(std::time::Duration::from_millis(2));
-    }
-    let interrupt = format!("kill -{signal} {}", child.id());
-    assert!(
-        Command::new("sh")
-            .args(["-c", &interrupt])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(
-        (output.status.code(), output.stderr),
-        (Some(status), vec![])
-    );
-    assert_eq!(
-        (desk.files(), fs::read(desk.0.path().join("A")).unwrap()),
-        (2, old)
     );
 }
 

@@ -9,10 +9,13 @@ mod factorisation;
 mod gmres;
 mod gpu_paths;
 mod jacobi;
+mod layout;
 mod matrix_market;
 mod ordering;
 mod other_matrix;
+mod outputs;
 mod properties;
+mod right_hand_sides;
 mod settings;
 mod triangular;
 mod untrusted_back_end;
@@ -46,6 +49,7 @@ macro_rules! back_end {
                 bicgstab::nothing_to_do_takes_no_iteration,
                 bicgstab::success_rests_on_the_true_residual,
                 bicgstab::a_residual_that_rounds_to_zero_is_no_success,
+                bicgstab::a_residual_that_underflows_is_no_success,
                 bicgstab::nan_and_infinity_are_refused_with_their_position,
                 bicgstab::the_limit_and_the_callback_stop_a_solve,
                 bicgstab::one_analysis_serves_a_newton_loop,

@@ -81,7 +81,7 @@ fn the_command_takes_a_method_and_a_second_matrix() {
         report["method"] == "gmres" && report["restart"] == 7 && report["precond_matrix"] == "P"
     );
     for (more, words) in [
-        ("--precond-matrix Q", "has 1 block rows"),
+        ("--precond-matrix Q", "Q: the matrix has 1 rows where 2"),
         ("--precond-matrix P -o P", "named twice"),
         ("--restart 0", "1 or more"),
     ] {

@@ -12,6 +12,9 @@ use ilufab::{
     Sweeps, mtx,
 };
 
+use crate::hint;
+use crate::outcome::Outcome;
+
 /// Parses one of the library's named choices.
 pub fn choice<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
@@ -54,35 +57,25 @@ pub fn blame(path: &Path) -> impl FnOnce(Error) -> Error {
 /// How a matrix file is cut into blocks.
 #[derive(clap::Args)]
 pub struct Blocking {
-    /// The side of a block, 1 to 6 [default: the file's ISTL_STRUCT line, else 1]
+    /// The side of a block, 1 to 6 [default: the file's; else the pattern's in solve and bench, and 1 elsewhere]
     #[arg(long, value_name = "N")]
     pub block_size: Option<usize>,
 }
 
 impl Blocking {
-    /// Reads a square matrix.
-    pub fn read(&self, path: &Path) -> Result<BlockCsr> {
-        self.cut(mtx::read(path)?, path)
-    }
-
-    /// The matrix of a file's contents.
-    pub fn cut(&self, contents: mtx::Contents, path: &Path) -> Result<BlockCsr> {
-        contents.into_blocks(self.block_size).map_err(blame(path))
-    }
-
-    /// Reads `A` and `b`. Without a file, `b` is `A` times ones.
-    pub fn read_system(&self, a: &Path, b: Option<&Path>) -> Result<(BlockCsr, Vec<f64>)> {
-        let matrix = self.read(a)?;
-        let b = right_hand_side(&matrix, b)?;
-        Ok((matrix, b))
-    }
-}
-
-/// The vector of a file, or else `A` times ones.
-pub fn right_hand_side(matrix: &BlockCsr, path: Option<&Path>) -> Result<Vec<f64>> {
-    match path {
-        Some(path) => mtx::read_vector(path, matrix.scalar_rows()),
-        None => Ok(matrix.times(&vec![1.0; matrix.scalar_rows()])),
+    /// Runs a command whose result depends on the block size, so that blocks which only the pattern
+    /// shows are left to a hint.
+    pub fn with_matrix(
+        &self,
+        path: &Path,
+        command: impl FnOnce(&BlockCsr) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let contents = mtx::read(path)?;
+        let unstated = hint::unstated_blocks(&contents, self.block_size);
+        let matrix = contents.into_blocks(self.block_size).map_err(blame(path))?;
+        let mut outcome = command(&matrix).unwrap_or_else(Outcome::from);
+        outcome.hint(unstated.map(hint::describe));
+        Ok(outcome.worded_for(matrix.block_size()))
     }
 }
 

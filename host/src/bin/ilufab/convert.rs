@@ -10,7 +10,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::args::{Blocking, choice};
-use crate::out_files::out_file;
+use crate::files::are_the_same;
+use crate::hint;
+use crate::out_files::{ending, out_file};
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
 use crate::unfinished;
@@ -31,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
     to: Option<Target>,
     /// Write the matrix here
-    #[arg(short, long, value_name = "FILE", value_parser = out_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = out_file(&["mtx", "npz"]))]
     out: PathBuf,
     #[command(flatten)]
     blocking: Blocking,
@@ -94,7 +96,9 @@ impl Args {
     fn target(&self) -> Result<Target> {
         let extension = self.out.extension().unwrap_or_default();
         match (self.to, extension.to_ascii_lowercase().to_str()) {
-            (_, Some("npy")) => refuse("an .npy cannot be written; name the file .npz or .mtx"),
+            (_, Some("gz")) if ending(&self.out) == "npz" => {
+                refuse("an .npz is compressed already")
+            }
             (None, Some("npz")) => Ok(Target::Csr),
             (Some(Target::Mtx), Some("npz")) => {
                 refuse("--to mtx writes text, but the file's name ends in .npz")
@@ -135,6 +139,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let format = args.format(target)?;
     let progress = Progress::start("reading");
     let mut contents = mtx::read(&args.a)?;
+    let has_vectors = contents.rhs.is_some() || contents.x0.is_some();
+    if has_vectors && are_the_same(&args.a, &args.out) {
+        return refuse("the file holds vectors too, which converting it in place would lose");
+    }
     contents.coo = contents.coo.to_coo();
     if let Some((row, column, _)) = contents.coo.entries().iter().find(|it| !it.2.is_finite()) {
         let (row, column) = (row + 1, column + 1);
@@ -163,5 +171,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         format!("{name}: {rows} x {columns}, {entries} entries"),
     );
     outcome.line("wrote", args.out.display());
+    if target == Target::Bsr {
+        outcome.hint(hint::unstated_blocks(&contents, None).map(hint::describe));
+    }
     Ok(outcome)
 }

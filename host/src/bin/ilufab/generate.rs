@@ -8,7 +8,7 @@ use ilufab::matrix::BlockCsr;
 use ilufab::{Error, Result, mtx};
 
 use crate::args::sides;
-use crate::out_files::{check_distinct, mtx_file};
+use crate::out_files::{out_file, vector_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::unfinished;
@@ -29,10 +29,10 @@ pub struct Args {
     #[arg(long, value_name = "NXxNYxNZ", value_delimiter = 'x')]
     grid: Vec<usize>,
     /// Write the matrix here; a name that ends in .gz is compressed
-    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = out_file(&["mtx"]))]
     out: PathBuf,
     /// Write a right-hand side here
-    #[arg(long, value_name = "FILE", value_parser = mtx_file())]
+    #[arg(long, value_name = "FILE", value_parser = vector_file())]
     rhs: Option<PathBuf>,
     #[command(flatten)]
     geology: Geology,
@@ -95,7 +95,6 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    check_distinct([], &[Some(&args.out), args.rhs.as_ref()])?;
     let progress = Progress::start("generating");
     let (matrix, b) = args.system()?;
     progress.stage("writing");

@@ -7,6 +7,7 @@ use ilufab::{Result, mtx};
 
 use crate::args::Blocking;
 use crate::convert::Hybrid;
+use crate::hint;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
 
@@ -33,11 +34,23 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let contents = mtx::read(&args.a)?;
     progress.stage("analysing");
     let block_size = args.blocking.block_size.or(contents.block_size);
-    let info = Info::new(&contents.coo, block_size.unwrap_or(1), ell_width)?;
+    let coo = &contents.coo;
+    let layout = hint::layout_of(coo, block_size);
+    // Blocks do not tile a matrix with rows after its cells, so scalars are counted.
+    let has_rest = layout.is_some_and(|it| !coo.rows().is_multiple_of(it.block_size()));
+    let info = Info::new(
+        coo,
+        block_size.filter(|_| !has_rest).unwrap_or(1),
+        ell_width,
+    )?;
 
     let mut outcome = Outcome::default();
     outcome.line("matrix", args.a.display());
     describe(&mut outcome, &info);
+    if let Some(layout) = layout.filter(|it| !it.is_plain() || it.block_size() != info.block_size) {
+        outcome.line("layout", hint::describe(layout));
+    }
+    outcome.field("layout", layout);
     for (name, bytes) in info.bytes.named() {
         let remark = match name {
             _ if info.refused.contains(&name) => "  too wasteful".into(),

@@ -23,7 +23,7 @@ use crate::{threads, unfinished};
 #[derive(clap::Args)]
 pub struct Recording {
     /// Write the simulated kernel's ports as a waveform, also if the run fails
-    #[arg(long, value_name = "FILE", value_parser = out_file())]
+    #[arg(long, value_name = "FILE", value_parser = out_file(&["vcd"]))]
     pub vcd: Option<PathBuf>,
 }
 

@@ -10,7 +10,9 @@ mod convert;
 mod design;
 mod devices;
 mod ending;
+mod files;
 mod generate;
+mod hint;
 mod info;
 mod link;
 mod out_files;
@@ -20,7 +22,10 @@ mod outcome;
 mod progress;
 mod rdf;
 mod report;
+#[cfg(unix)]
+mod signals;
 mod solve;
+mod system;
 mod threads;
 mod trsv;
 mod unfinished;
@@ -28,9 +33,10 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use outcome::Outcome;
+use files::NamedFiles;
+use outcome::{Outcome, Style};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,7 +77,7 @@ enum Command {
 
 fn run(command: Command) -> ilufab::Result<Outcome> {
     match command {
-        Command::Solve(args) => Ok(solve::run(&args).unwrap_or_else(solve::failed)),
+        Command::Solve(args) => solve::run(&args),
         Command::Apply(args) => apply::run(&args),
         Command::Trsv(args) => trsv::run(&args),
         Command::Rdf(args) => rdf::run(&args),
@@ -86,52 +92,44 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
     }
 }
 
-/// Has Ctrl-C and a scheduler's SIGTERM remove unfinished files before they end the process.
-#[cfg(unix)]
-fn watch_signals() -> ilufab::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-
-    // Without the watch a signal still ends the process, and the output file is still untouched.
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else {
-        return Ok(());
-    };
-    let watch = threads::builder().spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            unfinished::discard();
-            std::process::exit(128 + signal);
-        }
-    });
-    watch.map(drop).map_err(threads::refused)
-}
-
 fn main() -> ExitCode {
     // Memory may run out before the arguments are parsed.
     let json = std::env::args_os().any(|arg| arg == "--json");
+    let failure = match std::env::args_os().skip(1).find(|arg| arg != "--json") {
+        Some(command) if command == "solve" => solve::failed,
+        _ => Outcome::from,
+    };
+    let style = Style {
+        json,
+        to_stderr: false,
+    };
     #[cfg(unix)]
+    if let Err(error) =
+        out_of_memory::catch(json.then_some(failure)).and_then(|()| signals::watch())
     {
-        let failure = match std::env::args_os().skip(1).find(|arg| arg != "--json") {
-            Some(command) if command == "solve" => solve::failed,
-            _ => Outcome::from,
-        };
-        let ready = out_of_memory::catch(json.then_some(failure)).and_then(|()| watch_signals());
-        if let Err(error) = ready {
-            return failure(error).print(json);
-        }
+        return failure(error).print(style);
     }
-    match Cli::try_parse() {
-        #[cfg(feature = "mpi")]
-        Ok(Cli {
-            command: Command::Solve(args),
-            json,
-        }) if solve::is_a_rank() => solve::ranks::run(&args, json),
-        Ok(cli) => run(cli.command)
-            .unwrap_or_else(Outcome::from)
-            .print(cli.json),
+    let parsed = (Cli::command().try_get_matches())
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(usage) if usage.use_stderr() && json => {
             let message = usage.to_string();
             let message = message.trim_start_matches("error: ").trim_end();
-            Outcome::from(ilufab::Error::Unsupported(message.into())).print(true)
+            return Outcome::from(ilufab::Error::Unsupported(message.into())).print(style);
         }
         Err(usage) => usage.exit(),
+    };
+    let files = NamedFiles::new(&matches);
+    let style = Style {
+        json: cli.json,
+        to_stderr: files.fill_stdout(),
+    };
+    match cli.command {
+        #[cfg(feature = "mpi")]
+        Command::Solve(args) if solve::is_a_rank() => solve::ranks::run(&args, &files, style),
+        command => (files.check().and_then(|()| run(command)))
+            .unwrap_or_else(failure)
+            .print(style),
     }
 }

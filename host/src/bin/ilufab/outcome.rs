@@ -7,13 +7,21 @@ use std::process::ExitCode;
 
 use ilufab::backend::Cycles;
 use ilufab::matrix::{BlockCsr, MatrixError};
-use ilufab::{Error, ErrorKind, Options, Result, mtx};
+use ilufab::{Error, ErrorKind, Options, Ordering, Precond, Result, mtx};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{allocator, ending, unfinished};
+use crate::{allocator, ending, out_files, unfinished};
 
 const ASSUMED_MHZ: f64 = ilufab_rdf::card::CLOCK_MHZ as f64;
+
+/// How an outcome is printed.
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub json: bool,
+    /// Standard output is taken by data.
+    pub to_stderr: bool,
+}
 
 #[derive(Default)]
 pub struct Outcome {
@@ -50,6 +58,42 @@ impl Outcome {
         self.field("status", status);
         self.field("error", message.to_string());
         self.failure = Some((kind, message.to_string()));
+    }
+
+    /// Whose fault it is, if the command has failed.
+    pub fn failure(&self) -> Option<ErrorKind> {
+        self.failure.as_ref().map(|(kind, _)| *kind)
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        self.failure.as_ref().map(|(_, message)| &**message)
+    }
+
+    fn rewrite_error(&mut self, rewrite: impl FnOnce(&str) -> String) {
+        if let Some((_, message)) = &mut self.failure {
+            *message = rewrite(message);
+            self.fields.insert("error".into(), json!(message));
+        }
+    }
+
+    pub fn add_to_error(&mut self, text: &str) {
+        self.rewrite_error(|message| format!("{message}; {text}"));
+    }
+
+    /// With its error in the words that suit blocks of this size.
+    pub fn worded_for(mut self, block_size: usize) -> Self {
+        self.rewrite_error(|message| ilufab::worded_for(block_size, message));
+        self
+    }
+
+    /// Gives any advice: with the error, or else in the summary.
+    pub fn hint(&mut self, hint: Option<String>) {
+        let Some(hint) = hint else { return };
+        match self.has_failed() {
+            true => self.add_to_error(&hint),
+            false => self.line("hint", &hint),
+        }
+        self.field("hint", hint);
     }
 
     pub fn summary(&self) -> &str {
@@ -119,6 +163,10 @@ impl Outcome {
             "precond",
             format!("{precond}, {ordering} ordering, {factors} factors"),
         );
+        if *ordering == Ordering::Color && matches!(precond, Precond::Ilu0 | Precond::Dilu) {
+            let text = "colours cost iterations; --ordering level keeps the stronger factors";
+            self.line("note", text);
+        }
         self.fields(json!({ "precond": precond, "ordering": ordering, "factors": factors }));
     }
 
@@ -159,7 +207,10 @@ impl Outcome {
         values: &[f64],
     ) -> Result<()> {
         if let Some(path) = path.filter(|_| !self.has_failed()) {
-            unfinished::write_text(path, |out| mtx::write_vectors(out, length, values))?;
+            unfinished::write_text(path, |out| match &*out_files::ending(path) {
+                "npy" => mtx::write_npy(out, length, values),
+                _ => mtx::write_vectors(out, length, values),
+            })?;
             self.line("wrote", path.display());
         }
         Ok(())
@@ -171,11 +222,11 @@ impl Outcome {
         Value::Object(self.fields).to_string()
     }
 
-    pub fn print(mut self, json: bool) -> ExitCode {
+    pub fn print(mut self, style: Style) -> ExitCode {
         self.fields.entry("status").or_insert("ok".into());
-        let printed = to_stdout(|out| {
+        let printed = to_stream(style, |out| {
             ending::claim();
-            match json {
+            match style.json {
                 true => writeln!(out, "{}", Value::Object(self.fields)),
                 false => out.write_all(self.summary.as_bytes()),
             }
@@ -209,12 +260,16 @@ impl From<Error> for Outcome {
     }
 }
 
-/// Writes to standard output. A reader that has left is no error.
-fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
+/// Writes where the style says. A reader that has left is no error.
+fn to_stream(style: Style, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let (stream, name): (&mut dyn Write, _) = match style.to_stderr {
+        true => (&mut io::stderr().lock(), "standard error"),
+        false => (&mut io::stdout().lock(), "standard output"),
+    };
+    let mut out = io::BufWriter::new(stream);
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.map_err(Error::io("standard output")),
+        written => written.map_err(Error::io(name)),
     }
 }
 

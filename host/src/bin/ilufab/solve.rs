@@ -1,24 +1,28 @@
 //! `ilufab solve`.
 
+mod comparison;
 #[cfg(feature = "mpi")]
 pub mod ranks;
+mod summary;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ilufab::generate::Reservoir;
-use ilufab::matrix::{BlockCsr, norm, relative_difference};
+use ilufab::matrix::{BlockCsr, Coo, Pattern};
 use ilufab::rdf::RdfFile;
-use ilufab::{Analysis, Error, ErrorKind, Options, Report, Result, Solver, mtx};
+use ilufab::{Analysis, Error, Options, Report, Result, Solver, mtx};
 use serde_json::json;
 
-use crate::args::{Blocking, Device, Goal, Preconditioner, right_hand_side};
+use crate::args::{Device, Goal, Preconditioner, blame};
 use crate::link::{Link, Recording};
-use crate::out_files::{check_distinct, mtx_file, out_file};
-use crate::outcome::{Outcome, duration};
+use crate::out_files::{out_file, vector_file};
+use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::rdf::describe_schedule;
-use crate::{report, verify};
+use crate::report;
+use crate::system::{Files, Numbering, System, largest_block};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +30,7 @@ Examples:
   ilufab solve A.mtx.gz b.mtx.gz --tol 1e-2      a Jacobian dumped by OPM Flow
   ilufab solve A.mtx --block-size 3 --backend cpu --precond dilu -o x.mtx
   ilufab solve A.mtx b.mtx --method gmres --precond-matrix earlier.mtx
+  ilufab solve A.mtx b.mtx --unknowns by-equation --extra-rows 8 -o x.npy
   ilufab solve A.mtx b.mtx --report solve.html   a page with pictures
   mpirun -n 4 ilufab solve A.mtx --backend cpu   in a build with the feature mpi";
 
@@ -35,7 +40,7 @@ Examples:
 pub struct Args {
     /// The matrix [default: a built-in reservoir model]
     a: Option<PathBuf>,
-    /// The right-hand side [default: A times ones]
+    /// The right-hand sides, one in each column [default: those in the matrix's file, else A times ones]
     b: Option<PathBuf>,
     #[command(flatten)]
     device: Device,
@@ -46,11 +51,11 @@ pub struct Args {
     #[command(flatten)]
     goal: Goal,
     #[command(flatten)]
-    blocking: Blocking,
+    numbering: Numbering,
     /// The matrix that the preconditioner is built from, such as a sparser or an earlier one [default: A]
     #[arg(long, value_name = "FILE", conflicts_with = "plan")]
     precond_matrix: Option<PathBuf>,
-    /// The initial guess [default: zero]
+    /// The initial guess, or one for each right-hand side [default: that in the matrix's file, else zero]
     #[arg(long, value_name = "FILE")]
     x0: Option<PathBuf>,
     /// Reuse the order and schedule of this native RDF file, which has the same pattern
@@ -59,19 +64,30 @@ pub struct Args {
     /// Compare with the reference back end; always on for the built-in model
     #[arg(long)]
     verify: bool,
-    /// Write x here, if the solve succeeds
-    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
+    /// Write x here, if the solve succeeds: as MatrixMarket, or as .npy by that name
+    #[arg(short, long, value_name = "FILE", value_parser = vector_file())]
     out: Option<PathBuf>,
     /// Write a page with pictures here, also if the solve does not converge
-    #[arg(long, value_name = "FILE", value_parser = out_file())]
+    #[arg(long, value_name = "FILE", value_parser = out_file(&["html"]))]
     report: Option<PathBuf>,
 }
 
-struct System {
-    matrix: BlockCsr,
-    b: Vec<f64>,
-    x0: Vec<f64>,
-    comments: Vec<String>,
+/// What the attempts at one system share.
+struct Job<'a> {
+    args: &'a Args,
+    options: Options,
+    link: &'a Link<'a>,
+    progress: Progress,
+    plan: Option<RdfFile>,
+    /// The entries of `--precond-matrix`, which are cut into the blocks of each attempt.
+    precond: Option<Coo>,
+}
+
+/// What an attempt leaves to be written.
+struct Solved {
+    x: Vec<f64>,
+    report: Report,
+    pattern: Arc<Pattern>,
 }
 
 impl Args {
@@ -87,31 +103,8 @@ impl Args {
         Ok(Some(file))
     }
 
-    /// Reads `--precond-matrix`, in the blocks of the system's own.
-    fn read_precond_matrix(&self, matrix: &BlockCsr) -> Result<Option<BlockCsr>> {
-        let blocking = Blocking {
-            block_size: Some(matrix.block_size()),
-        };
-        self.precond_matrix
-            .as_ref()
-            .map(|path| blocking.read(path))
-            .transpose()
-    }
-
-    fn name(&self) -> String {
-        let name = self.a.as_ref().map(|path| path.display().to_string());
-        name.unwrap_or("built-in reservoir model".into())
-    }
-
-    /// The options, once they and the files' names are found sound. `x` may replace `--x0`.
+    /// The options, once they are found sound.
     fn options(&self) -> Result<Options> {
-        let outputs = [&self.out, &self.report, &self.recording.vcd].map(Option::as_ref);
-        check_distinct(
-            [&self.a, &self.b, &self.plan, &self.precond_matrix]
-                .into_iter()
-                .flatten(),
-            &outputs,
-        )?;
         let options = self
             .goal
             .options(self.preconditioner.options(self.device.options()));
@@ -119,32 +112,25 @@ impl Args {
     }
 
     /// The system. Of a file's matrix, only that share of the rows is kept.
-    fn system(&self, part: usize, parts: usize) -> Result<System> {
-        let mut comments = Vec::new();
-        let (matrix, b) = match &self.a {
-            Some(path) => {
-                let mut contents = mtx::read_share(path, self.blocking.block_size, part, parts)?;
-                comments.append(&mut contents.comments);
-                let matrix = self.blocking.cut(contents, path)?;
-                let b = right_hand_side(&matrix, self.b.as_deref())?;
-                (matrix, b)
-            }
-            None => {
-                let mut model = Reservoir::default();
-                model.block_size = self.blocking.block_size.unwrap_or(model.block_size);
-                model.system()?
-            }
-        };
-        let x0 = match &self.x0 {
-            Some(path) => mtx::read_vector(path, b.len())?,
-            None => vec![0.0; b.len()],
-        };
-        Ok(System {
-            matrix,
-            b,
-            x0,
-            comments,
-        })
+    fn system(&self, part: usize, parts: usize, largest_guess: usize) -> Result<System> {
+        let (block_size, x0) = (self.numbering.blocking.block_size, self.x0.as_deref());
+        if let Some(a) = &self.a {
+            let (b, contents) = (
+                self.b.as_deref(),
+                mtx::read_share(a, block_size, part, parts)?,
+            );
+            return System::read(
+                contents,
+                &Files { a, b, x0 },
+                &self.numbering,
+                largest_guess,
+            );
+        }
+        let mut model = Reservoir::default();
+        model.block_size = block_size.unwrap_or(model.block_size);
+        let mut system = System::generated("built-in reservoir model".into(), model.system()?)?;
+        x0.map_or(Ok(()), |path| system.read_x0(path))?;
+        Ok(system)
     }
 }
 
@@ -161,69 +147,94 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
     let mut options = args.options()?;
     let progress = Progress::start("reading");
     let plan = args.read_plan(&mut options)?;
-    let system = args.system(0, 1)?;
-    let matrix = &system.matrix;
-    let precond = args.read_precond_matrix(matrix)?;
-    progress.stage("analysing");
-    let (mut analysis, schedule) = match plan {
-        Some(file) => link
-            .planned(&file, matrix, &options)
-            .map(|(it, origin)| (it, Some(origin)))?,
-        None => (
-            link.analysis(
-                matrix.pattern(),
-                precond.as_ref(),
-                matrix.block_size(),
-                &options,
-            )?,
-            None,
-        ),
+    // A plan was made for blocks of one size, which a guess must not change.
+    let largest_guess = plan.as_ref().map_or(largest_block(&options), |_| 1);
+    let mut system = args.system(0, 1, largest_guess)?;
+    let precond = args.precond_matrix.as_ref().map(mtx::read).transpose()?;
+    let job = Job {
+        args,
+        options,
+        link,
+        progress,
+        plan,
+        precond: precond.map(|contents| contents.coo),
     };
-    let reference = (args.verify || args.a.is_none())
-        .then(|| analysis.on_reference())
-        .transpose()?;
-    progress.stage("factorising");
-    let mut solver = factorise(&mut analysis, matrix, precond.as_ref())?;
-    progress.stage("solving");
-    let mut x = system.x0.clone();
-    let report = solver.solve_with(&system.b, &mut x, |step| {
-        progress.iterating(step, options.tol);
-        ControlFlow::Continue(())
-    })?;
-
-    let mut outcome = Outcome::default();
-    outcome.matrix(args.name(), matrix);
-    if let Some(path) = &args.precond_matrix {
-        outcome.line("factors of", path.display());
-        outcome.field("precond_matrix", path.display().to_string());
-    }
-    if let Some(schedule) = schedule {
-        describe_schedule(&mut outcome, schedule);
-    }
-    describe(&mut outcome, &options, &report);
-    if let Some(mut reference) = reference {
-        progress.stage("verifying");
-        let mut reference = factorise(&mut reference, matrix, precond.as_ref())?;
-        compare(
-            &mut outcome,
-            &options,
-            &system,
-            &x,
-            [&mut solver, &mut reference],
-        )?;
-    }
+    let (mut outcome, solved) = system.run(failed, |system| job.attempt(system))?;
+    let Some(solved) = solved else {
+        return Ok(outcome);
+    };
     if let Some(path) = &args.report {
         let subject = report::Subject {
-            name: &args.name(),
+            name: &system.name,
             comments: &system.comments,
-            pattern: matrix.pattern(),
+            pattern: &solved.pattern,
             options: &options,
-            report: &report,
+            report: &solved.report,
         };
         report::write(path, &subject, &mut outcome)?;
     }
-    outcome.write_vectors(args.out.as_deref(), x.len(), &x)?;
+    let layout = system.layout;
+    outcome.write_vectors(
+        args.out.as_deref(),
+        layout.rows(),
+        &layout.outward(solved.x)?,
+    )?;
     Ok(outcome)
+}
+
+impl Job<'_> {
+    fn attempt(&self, system: &System) -> Result<(Outcome, Solved)> {
+        let (args, options, progress) = (self.args, &self.options, &self.progress);
+        let (matrix, pattern) = (&system.matrix, system.matrix.pattern().clone());
+        let precond = (self.precond.clone().zip(args.precond_matrix.as_ref()))
+            .map(|(coo, path)| system.layout.blocks(coo).map_err(blame(path)))
+            .transpose()?;
+        let precond = precond.as_ref();
+        let mut outcome = Outcome::default();
+        system.describe(&mut outcome);
+        if let Some(path) = &args.precond_matrix {
+            outcome.line("factors of", path.display());
+            outcome.field("precond_matrix", path.display().to_string());
+        }
+
+        progress.stage("analysing");
+        let mut analysis = match &self.plan {
+            Some(file) => {
+                let (analysis, schedule) = self.link.planned(file, matrix, options)?;
+                describe_schedule(&mut outcome, schedule);
+                analysis
+            }
+            None => (self.link).analysis(&pattern, precond, matrix.block_size(), options)?,
+        };
+        let reference = (args.verify || args.a.is_none())
+            .then(|| analysis.on_reference())
+            .transpose()?;
+        progress.stage("factorising");
+        let mut solver = factorise(&mut analysis, matrix, precond)?;
+        let (mut x, mut reports) = (Vec::with_capacity(system.b.len()), Vec::new());
+        for (b, x0) in system.columns() {
+            progress.stage("solving");
+            let start = x.len();
+            x.extend(x0);
+            reports.push(solver.solve_with(b, &mut x[start..], |step| {
+                progress.iterating(step, options.tol);
+                ControlFlow::Continue(())
+            })?);
+        }
+        let report = summary::describe(&mut outcome, options, &reports);
+        if let Some(mut reference) = reference {
+            progress.stage("verifying");
+            let mut reference = factorise(&mut reference, matrix, precond)?;
+            comparison::compare(
+                &mut outcome,
+                options,
+                system,
+                &x,
+                [&mut solver, &mut reference],
+            )?;
+        }
+        Ok((outcome, Solved { x, report, pattern }))
+    }
 }
 
 fn factorise<'a>(
@@ -254,84 +265,4 @@ pub fn failed(error: Error) -> Outcome {
         "seconds": { "analyse": null, "factor": null, "pack": null, "solve": null },
     }));
     outcome
-}
-
-fn describe(outcome: &mut Outcome, options: &Options, report: &Report) {
-    let Report {
-        status,
-        iterations,
-        restarts,
-        true_reduction,
-        seconds,
-        ..
-    } = report;
-    outcome.device(options, &report.device);
-    outcome.method(options);
-    outcome.preconditioner(options);
-    outcome.fields(report);
-    outcome.field("tol", options.tol);
-    let result = match restarts {
-        0 => format!("{status} after {iterations} iterations"),
-        _ => format!("{status} after {iterations} iterations (restarts: {restarts})"),
-    };
-    let residual = format!(
-        "{true_reduction:.2e} of the initial one (tolerance {:e})",
-        options.tol
-    );
-    outcome.line("result", &result);
-    outcome.line("residual", format!("{residual}, recomputed from x"));
-    outcome.cycles(report.cycles.clone(), "apply");
-    let [analyse, factor, pack, solve] =
-        [seconds.analyse, seconds.factor, seconds.pack, seconds.solve].map(duration);
-    outcome.line(
-        "host time",
-        format!("analyse {analyse}, factor {factor}, pack {pack}, solve {solve}"),
-    );
-    if !report.converged {
-        outcome.fail(
-            ErrorKind::Numerical,
-            status,
-            format!("no convergence: {result}; the true residual is {residual}"),
-        );
-    }
-}
-
-/// The two kernels must agree closely. Whole solves drift apart by rounding, so that is only shown.
-fn compare(
-    outcome: &mut Outcome,
-    options: &Options,
-    System { b, x0, .. }: &System,
-    x: &[f64],
-    [solver, reference]: [&mut Solver; 2],
-) -> Result<()> {
-    // `b` has the scale of `A` already, so their product could overflow.
-    let length = norm(b).max(f64::MIN_POSITIVE);
-    let direction: Vec<_> = b.iter().map(|value| value / length).collect();
-    let kernels = |solver: &mut Solver| -> Result<_> {
-        let (mut applied, mut product) = (b.clone(), b.clone());
-        solver.apply(b, &mut applied)?;
-        solver.product(&direction, &mut product)?;
-        Ok((applied, product))
-    };
-    let (found, expected) = (kernels(solver)?, kernels(reference)?);
-    let results = [
-        ("apply", &found.0[..], &expected.0[..]),
-        ("product", &found.1, &expected.1),
-    ];
-    verify::compare(outcome, options.factors, &results);
-
-    let mut reference_x = x0.clone();
-    let Report {
-        status, iterations, ..
-    } = reference.solve(b, &mut reference_x)?;
-    let difference = relative_difference(x, &reference_x);
-    outcome.line(
-        "reference",
-        format!("{status} after {iterations} iterations; x differs by {difference:.1e}"),
-    );
-    outcome.field(
-        "reference",
-        json!({ "status": status, "iterations": iterations, "x_difference": difference }),
-    );
-    Ok(())
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use ilufab::matrix::norm;
+use ilufab::matrix::{BlockCsr, norm};
 use ilufab::{Options, Result, Triangle, TriangularForm, mtx};
 
 use crate::args::{Blocking, Device};
 use crate::link::{Link, Recording};
-use crate::out_files::{check_distinct, mtx_file};
+use crate::out_files::vector_file;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::verify;
@@ -50,21 +50,18 @@ pub struct Args {
     #[arg(long)]
     verify: bool,
     /// Write x here
-    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = vector_file())]
     out: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    check_distinct(
-        [&args.a, &args.b],
-        &[args.out.as_ref(), args.recording.vcd.as_ref()],
-    )?;
-    args.recording.around(&args.device, |link| trsv(args, link))
+    args.recording.around(&args.device, |link| {
+        let progress = Progress::start("reading");
+        (args.blocking).with_matrix(&args.a, |matrix| trsv(args, matrix, link, &progress))
+    })
 }
 
-fn trsv(args: &Args, link: &Link) -> Result<Outcome> {
-    let progress = Progress::start("reading");
-    let matrix = args.blocking.read(&args.a)?;
+fn trsv(args: &Args, matrix: &BlockCsr, link: &Link, progress: &Progress) -> Result<Outcome> {
     let b = mtx::read_vectors(&args.b, matrix.scalar_rows())?;
     let form = TriangularForm {
         triangle: if args.lower {
@@ -76,7 +73,7 @@ fn trsv(args: &Args, link: &Link) -> Result<Outcome> {
         transpose: args.transpose,
     };
     let solve = |options: Options| -> Result<_> {
-        let mut analysis = link.triangular(&matrix, form, &options)?;
+        let mut analysis = link.triangular(matrix, form, &options)?;
         let mut solver = analysis.update(matrix.values())?;
         let mut x = vec![0.0; b.len()];
         solver.solve(args.alpha, &b, &mut x)?;
@@ -88,7 +85,7 @@ fn trsv(args: &Args, link: &Link) -> Result<Outcome> {
 
     let mut outcome = Outcome::default();
     let count = x.len() / matrix.scalar_rows();
-    outcome.matrix(args.a.display(), &matrix);
+    outcome.matrix(args.a.display(), matrix);
     outcome.device(&options, &device);
     outcome.line(
         "result",

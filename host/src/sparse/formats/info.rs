@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
+use super::block_size::{count_blocks, likely_block_size};
 use super::compressed::{Bsr, Csr};
 use super::dia::{self, Dia};
 use super::ell::Ell;
 use super::ell_width::EllWidth;
 use super::traits::Sparse;
 use crate::error::Result;
-use crate::sparse::matrix::{Coo, MAX_BLOCK_SIZE, Pattern, check_block_size};
+use crate::sparse::matrix::{Coo, Pattern, check_block_size};
 use crate::sparse::order;
 
 /// A description of a matrix. Repeated entries count once, and stored zeros count.
@@ -200,57 +201,4 @@ fn symmetry(sorted: &Coo) -> (bool, bool) {
     let [values, mirrored_values] =
         [sorted, &transposed].map(|coo| coo.entries().iter().filter(|entry| entry.2 != 0.0));
     (places.eq(mirrored_places), values.eq(mirrored_values))
-}
-
-/// The most compact size whose blocks are all full, or whose grid fits the entries clearly better
-/// than any shifted grid and [`couples_unknowns`]. That finds blocks whose zeros were left out.
-fn likely_block_size(csr: &Csr) -> usize {
-    let ((rows, columns), entries) = (csr.shape(), csr.values().len());
-    let likely = |&side: &usize| {
-        if entries == 0 || rows % side != 0 || columns % side != 0 {
-            return false;
-        }
-        let aligned = count_blocks(csr, side, 0);
-        aligned * side * side == entries
-            || couples_unknowns(csr, side)
-                && (1..side).all(|shift| 4 * count_blocks(csr, side, shift) >= 5 * aligned)
-    };
-    let bytes =
-        |&side: &usize| Bsr::<f64>::bytes_for(rows / side, count_blocks(csr, side, 0), side * side);
-    (2..=MAX_BLOCK_SIZE)
-        .filter(likely)
-        .min_by_key(bytes)
-        .unwrap_or(1)
-}
-
-/// Whether the blocks off the diagonal have nearly their share of entries off their own diagonals.
-/// Those of a scalar stencil have not, though a grid whose lines are whole blocks fits it well.
-fn couples_unknowns(csr: &Csr, side: usize) -> bool {
-    let (mut outer, mut coupling) = (0, 0);
-    csr.for_each_entry(|row, column, _| {
-        if row / side != column / side {
-            outer += 1;
-            coupling += usize::from(row % side != column % side);
-        }
-    });
-    4 * coupling * side >= 3 * outer * (side - 1)
-}
-
-/// The blocks that hold an entry, on a grid that starts `shift` rows and columns in and wraps round.
-fn count_blocks(csr: &Csr, side: usize, shift: usize) -> usize {
-    let (rows, columns) = csr.shape();
-    let mut met = Vec::new();
-    let mut count = 0;
-    for first in (shift..rows).step_by(side) {
-        met.clear();
-        for row in (first..first + side).map(|row| row % rows) {
-            let own = csr.row_starts()[row] as usize..csr.row_starts()[row + 1] as usize;
-            let block_of = |&column: &u32| (column as usize + columns - shift) % columns / side;
-            met.extend(csr.columns()[own].iter().map(block_of));
-        }
-        met.sort_unstable();
-        met.dedup();
-        count += met.len();
-    }
-    count
 }

@@ -1,5 +1,6 @@
 //! Storage formats for sparse matrices of any shape. Users know them as [`crate::formats`].
 
+mod block_size;
 mod compressed;
 mod coo;
 pub(crate) mod dia;
@@ -10,6 +11,7 @@ mod index_base;
 mod info;
 mod traits;
 
+pub(crate) use block_size::bytes_if_blocks_show;
 pub(crate) use compressed::grid;
 pub use compressed::{Bsr, Csr};
 pub use dia::Dia;

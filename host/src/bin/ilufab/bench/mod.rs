@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ilufab::generate::Reservoir;
-use ilufab::matrix::BlockCsr;
-use ilufab::{ErrorKind, Result};
+use ilufab::{ErrorKind, Options, Result, mtx};
 
-use crate::args::{Blocking, Device, Goal, Preconditioner, seconds, sides};
+use crate::args::{Device, Goal, Preconditioner, seconds, sides};
 use crate::link::Link;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
+use crate::system::{Files, Numbering, System, largest_block};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,7 @@ Examples:
 pub struct Args {
     /// The matrix [default: a generated reservoir model]
     a: Option<PathBuf>,
-    /// The right-hand side [default: A times ones]
+    /// The right-hand side; of several, the first [default: that in the matrix's file, else A times ones]
     b: Option<PathBuf>,
     /// The cells of the generated model, as in 60x220x85 [default: those of the built-in one]
     #[arg(
@@ -43,24 +43,25 @@ pub struct Args {
     #[command(flatten)]
     goal: Goal,
     #[command(flatten)]
-    blocking: Blocking,
+    numbering: Numbering,
     /// Repeat each step for this long, and keep its best time; 0 runs it once
     #[arg(long, value_name = "S", default_value = "1", value_parser = seconds, allow_hyphen_values = true)]
     seconds: Duration,
 }
 
 impl Args {
-    /// The system's name, `A` and `b`.
-    fn system(&self) -> Result<(String, BlockCsr, Vec<f64>)> {
-        if let Some(path) = &self.a {
-            let (matrix, b) = self.blocking.read_system(path, self.b.as_deref())?;
-            return Ok((path.display().to_string(), matrix, b));
+    fn system(&self, options: &Options) -> Result<System> {
+        if let Some(a) = &self.a {
+            let (b, mut contents) = (self.b.as_deref(), mtx::read(a)?);
+            // Every timed solve starts from zero.
+            contents.x0 = None;
+            let files = Files { a, b, x0: None };
+            return System::read(contents, &files, &self.numbering, largest_block(options));
         }
         let mut model = Reservoir::new(sides(&self.grid, Reservoir::default().grid)?);
-        model.block_size = self.blocking.block_size.unwrap_or(model.block_size);
-        let (matrix, b) = model.system()?;
+        model.block_size = (self.numbering.blocking.block_size).unwrap_or(model.block_size);
         let [x, y, z] = model.grid;
-        Ok((format!("{x}x{y}x{z} reservoir model"), matrix, b))
+        System::generated(format!("{x}x{y}x{z} reservoir model"), model.system()?)
     }
 }
 
@@ -70,20 +71,25 @@ pub fn run(args: &Args) -> Result<Outcome> {
         .options(args.preconditioner.options(args.device.options()));
     options.check()?;
     let progress = Progress::start("reading");
-    let (name, matrix, b) = args.system()?;
+    let work = |system: &System| Ok((bench(args, system, options, &progress)?, ()));
+    Ok(args.system(&options)?.run(Outcome::from, work)?.0)
+}
+
+fn bench(args: &Args, system: &System, options: Options, progress: &Progress) -> Result<Outcome> {
+    let matrix = &system.matrix;
     let bench = measure::Bench {
-        matrix: &matrix,
-        b: &b,
+        matrix,
+        b: &system.b[..matrix.scalar_rows()],
         options,
         link: &Link::new(&args.device),
         time_budget: args.seconds,
-        progress: &progress,
+        progress,
     };
     let figures = bench.run()?;
 
     let mut outcome = Outcome::default();
     let report = &figures.report;
-    outcome.matrix(name, &matrix);
+    system.describe(&mut outcome);
     outcome.device(&options, &report.device);
     outcome.method(&options);
     outcome.preconditioner(&options);
@@ -95,7 +101,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     );
     outcome.line("result", &result);
     outcome.cycles(report.cycles.clone(), "apply");
-    table::write(&mut outcome, &figures, &matrix, &options);
+    table::write(&mut outcome, &figures, matrix, &options);
     if !report.converged {
         let message = format!("no convergence: {result}");
         outcome.fail(ErrorKind::Numerical, report.status, message);

@@ -1,6 +1,7 @@
 //! The commands that hand the hardware to other tools: `verilog`, `package` and `synth`.
 
 mod folder;
+mod manifest;
 mod package;
 mod synth;
 mod target;

@@ -37,8 +37,7 @@ pub fn run(Args { target, out }: &Args) -> Result<Outcome> {
     let mut folder = verilog::sources(&target.design, &mut outcome)?;
     folder.add_all("", vitis::project(config, card));
     folder.add(SIMULATED, xclbin::metadata_only(config, card));
-    folder.write(out)?;
-    outcome.line("wrote", out.display());
+    folder.deliver(out, &mut outcome)?;
     outcome.line("next", "run make in that folder, with Vitis set up");
     outcome.field("simulated_xclbin", out.join(SIMULATED).to_string_lossy());
     Ok(outcome)

@@ -44,7 +44,6 @@ pub fn sources(design: &Design, outcome: &mut Outcome) -> Result<Folder> {
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     args.design.describe(&mut outcome);
-    sources(&args.design, &mut outcome)?.write(&args.out)?;
-    outcome.line("wrote", args.out.display());
+    sources(&args.design, &mut outcome)?.deliver(&args.out, &mut outcome)?;
     Ok(outcome)
 }

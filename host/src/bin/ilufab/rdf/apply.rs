@@ -10,7 +10,7 @@ use ilufab::{BackendKind, Options, Precision, Result, mtx};
 use super::schedule::describe_schedule;
 use crate::args::{Device, choice};
 use crate::link::{Link, Recording};
-use crate::out_files::{check_distinct, mtx_file};
+use crate::out_files::vector_file;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
 use crate::verify;
@@ -38,15 +38,11 @@ pub struct Args {
     #[arg(long)]
     verify: bool,
     /// Write z here
-    #[arg(short, long, value_name = "FILE", value_parser = mtx_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = vector_file())]
     out: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    check_distinct(
-        [&args.file, &args.b],
-        &[args.out.as_ref(), args.recording.vcd.as_ref()],
-    )?;
     args.recording
         .around(&args.device, |link| apply(args, link))
 }

@@ -64,10 +64,8 @@ pub fn describe(outcome: &mut Outcome, file: &RdfFile) -> Result<Summary> {
     let sizes = || summary.rows_per_color.iter();
     let colors = sizes().len();
     let [fewest, most] = [sizes().min(), sizes().max()].map(|size| grouped(size.unwrap_or(&0)));
-    outcome.line(
-        "colours",
-        format!("{}, of {fewest} to {most} block rows", grouped(colors)),
-    );
+    let text = format!("{}, of {fewest} to {most} block rows", grouped(colors));
+    outcome.line("colours", ilufab::worded_for(side, &text));
     let bytes: usize = summary.arrays.iter().map(|array| array.bytes).sum();
     let padding: usize = summary.arrays.iter().map(|array| array.padding).sum();
     let share = 100.0 * padding as f64 / bytes as f64;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use ilufab::matrix::Pattern;
+use ilufab::matrix::{BlockCsr, Pattern};
 use ilufab::opm::{ColorOrder, Limits};
 use ilufab::rdf::RdfFile;
 use ilufab::{Config, Error, Options, Ordering, Precond, Result, text};
@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::dump;
 use crate::args::{Blocking, blame, choice, config};
-use crate::out_files::{check_distinct, out_file};
+use crate::out_files::out_file;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::unfinished;
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, default_value = "native")]
     layout: Layout,
     /// Write the file here
-    #[arg(short, long, value_name = "FILE", value_parser = out_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = out_file(&["rdf"]))]
     out: PathBuf,
     /// The hardware configuration, for the native layout
     #[arg(long, default_value = Options::default().config.name, value_parser = config())]
@@ -83,13 +83,15 @@ fn read_order(path: &Path, pattern: &Pattern) -> Result<(ColorOrder, Limits)> {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    check_distinct([&args.a], &[Some(&args.out)])?;
     if args.layout == Layout::Opm && args.precond != Precond::Ilu0 {
         let message = "OPM's layout holds only ilu0; use the native layout";
         return Err(Error::Unsupported(message.into()));
     }
     let progress = Progress::start("reading");
-    let matrix = args.blocking.read(&args.a)?;
+    (args.blocking).with_matrix(&args.a, |matrix| encode(args, matrix, &progress))
+}
+
+fn encode(args: &Args, matrix: &BlockCsr, progress: &Progress) -> Result<Outcome> {
     let given = args.order_from.as_deref();
     let given = given
         .map(|path| read_order(path, matrix.pattern()))
@@ -101,7 +103,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             options.config = args.config;
             options.precond = args.precond;
             options.ordering = args.ordering;
-            RdfFile::native(&matrix, given.map(|(order, _)| order).as_ref(), &options)?
+            RdfFile::native(matrix, given.map(|(order, _)| order).as_ref(), &options)?
         }
         Layout::Opm => {
             let (order, limits) = given.unwrap_or_else(|| {
@@ -111,12 +113,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
                     limits,
                 )
             });
-            RdfFile::opm(&matrix, order, limits)?
+            RdfFile::opm(matrix, order, limits)?
         }
     };
 
     let mut outcome = Outcome::default();
-    outcome.matrix(args.a.display(), &matrix);
+    outcome.matrix(args.a.display(), matrix);
     dump::describe(&mut outcome, &file)?;
     progress.stage("writing");
     unfinished::write(&args.out, |output| file.write_to(output))?;

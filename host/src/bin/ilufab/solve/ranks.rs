@@ -7,30 +7,34 @@ use ilufab::distributed::mpi::topology::SimpleCommunicator;
 use ilufab::distributed::mpi::traits::{Communicator, CommunicatorCollectives, Root};
 use ilufab::distributed::{DistributedSolver, agree, mpi};
 use ilufab::matrix::BlockCsr;
-use ilufab::{Error, Result, mtx};
+use ilufab::{Error, Options, Result, mtx};
 
-use super::{Args, System, describe, failed};
+use super::summary::describe;
+use super::{Args, failed};
+use crate::files::NamedFiles;
 use crate::link::Link;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Style};
 use crate::progress::Progress;
+use crate::system::System;
 
 /// Only rank 0 has anything to say. It says it before any rank may end, since `mpirun` stops all
 /// of them at the first that fails.
-pub fn run(args: &Args, json: bool) -> std::process::ExitCode {
+pub fn run(args: &Args, files: &NamedFiles, style: Style) -> std::process::ExitCode {
     let Some(universe) = mpi::initialize() else {
-        return failed(Error::Device("MPI does not start".into())).print(json);
+        return failed(Error::Device("MPI does not start".into())).print(style);
     };
     let world = universe.world();
-    let outcome = solve(&world, args).unwrap_or_else(failed);
+    let outcome = (agree(&world, files.check()).and_then(|()| read_and_solve(&world, args)))
+        .unwrap_or_else(failed);
     let status = match world.rank() {
-        0 => outcome.print(json),
+        0 => outcome.print(style),
         _ => outcome.status(),
     };
     world.barrier();
     status
 }
 
-fn solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
+fn read_and_solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
     let (rank, ranks) = (world.rank() as usize, world.size() as usize);
     if args.verify || args.report.is_some() || args.recording.vcd.is_some() || args.plan.is_some() {
         let message =
@@ -41,9 +45,31 @@ fn solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
         let message = "--precond-matrix is for one process; run it without mpirun";
         return Err(Error::Unsupported(message.into()));
     }
+    if !args.numbering.is_plain() {
+        let message = "--unknowns and --extra-rows are for one process; run them without mpirun";
+        return Err(Error::Unsupported(message.into()));
+    }
     let options = agree(world, args.options())?;
     let progress = (rank == 0).then(|| Progress::start("solving"));
-    let System { matrix, b, x0, .. } = agree(world, args.system(rank, ranks))?;
+    // No rank sees the whole pattern, so none guesses a block size.
+    let system = agree(world, args.system(rank, ranks, 1))?;
+    let outcome = solve(world, args, options, &system, progress).unwrap_or_else(failed);
+    Ok(outcome.worded_for(system.matrix.block_size()))
+}
+
+fn solve(
+    world: &SimpleCommunicator,
+    args: &Args,
+    options: Options,
+    system: &System,
+    progress: Option<Progress>,
+) -> Result<Outcome> {
+    let (rank, ranks) = (world.rank() as usize, world.size() as usize);
+    let (Some((b, x0)), 1) = (system.columns().next(), system.count()) else {
+        let message = "several right-hand sides are for one process; run them without mpirun";
+        return Err(Error::Unsupported(message.into()));
+    };
+    let matrix = &system.matrix;
     let (pattern, size) = (matrix.pattern(), matrix.block_size());
     let rows = mtx::share(pattern.rows(), rank, ranks);
     let starts = &pattern.row_starts()[rows.start..=rows.end];
@@ -68,16 +94,22 @@ fn solve(world: &SimpleCommunicator, args: &Args) -> Result<Outcome> {
     let mut all_blocks = 0_u64;
     let sum = mpi::collective::SystemOperation::sum();
     world.all_reduce_into(&(blocks.len() as u64), &mut all_blocks, sum);
-    outcome.matrix_of(args.name(), matrix.scalar_rows(), all_blocks as usize, size);
+    outcome.matrix_of(
+        &system.name,
+        matrix.scalar_rows(),
+        all_blocks as usize,
+        size,
+    );
+    system.describe_vectors(&mut outcome);
     outcome.line(
         "ranks",
         format!("{ranks}, block-Jacobi; the times and cycles are rank 0's"),
     );
     outcome.field("ranks", ranks);
-    describe(&mut outcome, &options, &report);
+    describe(&mut outcome, &options, &[report]);
     if let Some(path) = &args.out {
         let write = |x: Vec<f64>| outcome.write_vectors(Some(path), x.len(), &x);
-        agree(world, collect(world, &matrix, &x).map_or(Ok(()), write))?;
+        agree(world, collect(world, matrix, &x).map_or(Ok(()), write))?;
     }
     Ok(outcome)
 }

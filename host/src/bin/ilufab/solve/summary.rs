@@ -1,0 +1,80 @@
+//! What `solve` says of its reports.
+
+use ilufab::{ErrorKind, Options, Report};
+use serde_json::json;
+
+use crate::outcome::{Outcome, duration};
+
+/// The first solve that failed, or else the first of the longest.
+pub fn hardest(reports: &[Report]) -> usize {
+    let most = reports.iter().map(|it| it.iterations).fold(0.0, f64::max);
+    (reports.iter().position(|it| !it.converged))
+        .or_else(|| reports.iter().position(|it| it.iterations == most))
+        .unwrap_or(0)
+}
+
+/// Describes the solves of all right-hand sides by the [`hardest`], and returns its report. Times
+/// and cycles are those of all together.
+pub fn describe(outcome: &mut Outcome, options: &Options, reports: &[Report]) -> Report {
+    let hardest = hardest(reports);
+    let mut report = reports[hardest].clone();
+    report.seconds.solve = reports.iter().map(|it| it.seconds.solve).sum();
+    report.cycles = reports.last().and_then(|last| last.cycles.clone());
+
+    outcome.device(options, &report.device);
+    outcome.method(options);
+    outcome.preconditioner(options);
+    outcome.fields(&report);
+    outcome.field("tol", options.tol);
+    let mut result = match (report.status, report.iterations, report.restarts) {
+        (status, iterations, 0) => format!("{status} after {iterations} iterations"),
+        (status, iterations, restarts) => {
+            format!("{status} after {iterations} iterations (restarts: {restarts})")
+        }
+    };
+    if reports.len() > 1 {
+        describe_each(outcome, reports);
+        result += &format!(", for right-hand side {}", hardest + 1);
+    }
+    let residual = format!(
+        "{:.2e} of the initial one (tolerance {:e})",
+        report.true_reduction, options.tol
+    );
+    outcome.line("result", &result);
+    outcome.line("residual", format!("{residual}, recomputed from x"));
+    outcome.cycles(report.cycles.clone(), "apply");
+    let seconds = report.seconds;
+    let [analyse, factor, pack, solve] =
+        [seconds.analyse, seconds.factor, seconds.pack, seconds.solve].map(duration);
+    outcome.line(
+        "host time",
+        format!("analyse {analyse}, factor {factor}, pack {pack}, solve {solve}"),
+    );
+    if !report.converged {
+        outcome.fail(
+            ErrorKind::Numerical,
+            report.status,
+            format!("no convergence: {result}; the true residual is {residual}"),
+        );
+    }
+    report
+}
+
+fn describe_each(outcome: &mut Outcome, reports: &[Report]) {
+    let converged = reports.iter().filter(|it| it.converged).count();
+    let count = reports.len();
+    outcome.line(
+        "solves",
+        format!("{converged} of {count} right-hand sides converged, on one factorisation; the hardest follows"),
+    );
+    let each = reports.iter().map(|it| {
+        json!({
+            "status": it.status,
+            "converged": it.converged,
+            "iterations": it.iterations,
+            "restarts": it.restarts,
+            "true_reduction": it.true_reduction,
+        })
+    });
+    outcome.field("solves", each.collect::<Vec<_>>());
+}
