@@ -34,6 +34,15 @@ def indices(values: ArrayLike, name: str) -> NDArray[np.uint32]:
     return array.astype(np.uint32)
 
 
+def square(A: Matrix) -> Matrix:
+    """`A` as a sparse matrix, which must be square."""
+    if not scipy.sparse.issparse(A):
+        A = scipy.sparse.csr_array(reals(A, "the matrix"))
+    if len(A.shape) != 2 or A.shape[0] != A.shape[1]:
+        raise ValueError(f"the matrix is not square: it has the shape {A.shape}")
+    return A
+
+
 class Blocks(NamedTuple):
     """Block compressed rows, each sorted and free of repeats."""
 
@@ -44,10 +53,7 @@ class Blocks(NamedTuple):
 
     @staticmethod
     def of(A: Matrix, block_size: int | None) -> "Blocks":
-        if not scipy.sparse.issparse(A):
-            A = scipy.sparse.csr_array(reals(A, "the matrix"))
-        if len(A.shape) != 2 or A.shape[0] != A.shape[1]:
-            raise ValueError(f"the matrix is not square: it has the shape {A.shape}")
+        A = square(A)
         own = A.blocksize if A.format == "bsr" else (1, 1)
         side = own[0] if block_size is None else block_size
         if side < 1 or A.shape[0] % side:

@@ -34,6 +34,12 @@ def solve_triangular(
     b: Vector,
     options: Mapping[str, object],
 ) -> Vector: ...
+def recognise(
+    size: int,
+    places: tuple[NDArray[np.uint32], NDArray[np.uint32]],
+    values: Vector,
+    block_size: int | None,
+) -> tuple[int, bool, int] | None: ...
 def rdf_arrays(
     blocks: Blocks, layout: str, options: Mapping[str, object]
 ) -> dict[str, NDArray[Any]]: ...

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.linalg import LinearOperator
 
 from . import _native
-from ._arrays import Blocks, Matrix, Vector, indices, reals, vector
+from ._arrays import Blocks, Matrix, Vector, indices, reals
+from ._layout import Layout, Unknowns
 from ._types import ConvergenceError, Options, Report, Solution, Well
 
 
@@ -18,6 +19,8 @@ class Solver:
     """A matrix that is analysed once, and factorised again for each new set of values.
 
     `block_size` defaults to that of a BSR matrix, and else to 1. The values are copied.
+    With `unknowns="by-equation"`, unknown `e` of cell `c` is at `e * cells + c`. `extra_rows` rows,
+    such as well equations, follow the cells. Every matrix and vector is in that numbering.
     The preconditioner is built from `precond_matrix`, whose pattern may differ, or else from `A`.
     A solver serves one call at a time, and other threads run meanwhile.
     """
@@ -27,30 +30,32 @@ class Solver:
         A: Matrix,
         *,
         block_size: int | None = None,
+        unknowns: Unknowns = "by-cell",
+        extra_rows: int = 0,
         precond_matrix: Matrix | None = None,
         **options: Unpack[Options],
     ) -> None:
-        blocks = Blocks.of(A, block_size)
-        precond = (
-            None if precond_matrix is None else Blocks.of(precond_matrix, blocks.side)
-        )
+        self._layout = layout = Layout(A, block_size, unknowns, extra_rows)
+        blocks = layout.blocks(A)
+        precond = None if precond_matrix is None else layout.blocks(precond_matrix)
         self._pattern = blocks._replace(values=np.empty(0))
         self._precond_pattern = (precond or blocks)._replace(values=np.empty(0))
         self._native = _native.Solver(self._pattern, precond, options)
-        self._native.factorise(blocks.values, precond.values if precond else None)
+        with layout.hinting(A):
+            self._native.factorise(blocks.values, precond.values if precond else None)
 
     def update(self, A: Matrix, precond_matrix: Matrix | None = None) -> None:
         """Factorises anew. Neither matrix may have an entry outside its first pattern."""
         self._native.factorise(
-            _values_on(self._pattern, A),
+            self._values_on(self._pattern, A),
             None
             if precond_matrix is None
-            else _values_on(self._precond_pattern, precond_matrix),
+            else self._values_on(self._precond_pattern, precond_matrix),
         )
 
     def update_operator(self, A: Matrix) -> None:
         """Takes `A` as `update` does, but keeps the factors as the preconditioner."""
-        self._native.update_operator(_values_on(self._pattern, A))
+        self._native.update_operator(self._values_on(self._pattern, A))
 
     def solve(
         self,
@@ -70,15 +75,16 @@ class Solver:
         `callback(iterations, reduction)` sees the progress. If it returns true, the solve ends
         with the status `cancelled` and raises nothing.
         """
-        start = np.zeros(self._pattern.size) if x0 is None else vector(x0, "x0")
+        inward, outward = self._layout.inward, self._layout.outward
+        start = np.zeros(self._pattern.size) if x0 is None else inward(x0, "x0")
         x, text = self._native.solve(
-            (vector(b, "b"), start),
+            (inward(b, "b"), start),
             (tol, max_iter),
             [self._flatten(number, well) for number, well in enumerate(wells, 1)],
-            None if term is None else lambda x: vector(term(x), "the term"),
+            None if term is None else lambda x: inward(term(outward(x)), "the term"),
             callback,
         )
-        facts = json.loads(text)
+        x, facts = outward(x), json.loads(text)
         report = Report(
             **{field.name: facts.get(field.name) for field in fields(Report)}
         )
@@ -88,11 +94,11 @@ class Solver:
 
     def apply(self, r: ArrayLike) -> Vector:
         """`M^-1 r`, times the relaxation."""
-        return self._native.apply(vector(r, "r"))
+        return self._layout.outward(self._native.apply(self._layout.inward(r, "r")))
 
     def preconditioner(self) -> LinearOperator:
         """`apply` as the `M` of SciPy's solvers. It follows later updates."""
-        size = self._pattern.size
+        size = self._layout.rows
         return LinearOperator((size, size), matvec=self.apply, dtype=np.float64)
 
     def _flatten(
@@ -110,9 +116,8 @@ class Solver:
                 )
         return equations, cells, B.ravel(), C.ravel(), D_inverse.ravel()
 
-
-def _values_on(pattern: Blocks, A: Matrix) -> Vector:
-    return Blocks.of(A, pattern.side).values_on(pattern)
+    def _values_on(self, pattern: Blocks, A: Matrix) -> Vector:
+        return self._layout.blocks(A).values_on(pattern)
 
 
 def solve(
@@ -121,6 +126,8 @@ def solve(
     x0: ArrayLike | None = None,
     *,
     block_size: int | None = None,
+    unknowns: Unknowns = "by-cell",
+    extra_rows: int = 0,
     precond_matrix: Matrix | None = None,
     wells: Iterable[Well] = (),
     term: Callable[[Vector], ArrayLike] | None = None,
@@ -128,12 +135,27 @@ def solve(
     **options: Unpack[Options],
 ) -> Solution:
     """Analyses, factorises and solves `A x = b`, as `Solver` and `Solver.solve` do."""
-    solver = Solver(A, block_size=block_size, precond_matrix=precond_matrix, **options)
-    return solver.solve(b, x0, wells=wells, term=term, callback=callback)
+    solver = Solver(
+        A,
+        block_size=block_size,
+        unknowns=unknowns,
+        extra_rows=extra_rows,
+        precond_matrix=precond_matrix,
+        **options,
+    )
+    with solver._layout.hinting(A):
+        return solver.solve(b, x0, wells=wells, term=term, callback=callback)
 
 
 def preconditioner(
-    A: Matrix, *, block_size: int | None = None, **options: Unpack[Options]
+    A: Matrix,
+    *,
+    block_size: int | None = None,
+    unknowns: Unknowns = "by-cell",
+    extra_rows: int = 0,
+    **options: Unpack[Options],
 ) -> LinearOperator:
     """The preconditioner of `A`, as the `M` of SciPy's solvers."""
-    return Solver(A, block_size=block_size, **options).preconditioner()
+    return Solver(
+        A, block_size=block_size, unknowns=unknowns, extra_rows=extra_rows, **options
+    ).preconditioner()

@@ -68,6 +68,8 @@ class Solution(NamedTuple):
 class ConvergenceError(NumericalError):
     """A solve did not reach its tolerance. `solution` holds what it did reach."""
 
+    hint = ""
+
     def __init__(self, solution: Solution) -> None:
         super().__init__(solution)
         self.solution = solution
@@ -76,5 +78,5 @@ class ConvergenceError(NumericalError):
         report = self.solution.report
         return (
             f"no convergence: {report.status} after {report.iterations:g} iterations, "
-            f"with a reduction of {report.true_reduction:.1e}"
+            f"with a reduction of {report.true_reduction:.1e}{self.hint}"
         )

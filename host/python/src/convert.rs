@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ilufab::matrix::Pattern;
-use ilufab::{Error, ErrorKind, Settings};
+use ilufab::{Error, ErrorKind, Settings, worded_for};
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::create_exception;
 use pyo3::exceptions::{PyArithmeticError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
@@ -37,6 +37,14 @@ pub fn raise(error: impl Into<Error>) -> PyErr {
         (_, ErrorKind::Numerical) => NumericalError::new_err(message),
         (_, ErrorKind::Input) => PyValueError::new_err(message),
         (_, ErrorKind::Device) => DeviceError::new_err(message),
+    }
+}
+
+/// [`raise`], with a failed factorisation in the words that suit blocks of this size.
+pub fn raise_for(block_size: usize) -> impl Fn(Error) -> PyErr {
+    move |error| match error {
+        Error::Factor(_) => NumericalError::new_err(worded_for(block_size, &error.to_string())),
+        _ => raise(error),
     }
 }
 

@@ -4,6 +4,7 @@
 #![cfg(feature = "python")]
 
 mod convert;
+mod layout;
 mod rdf;
 mod solver;
 mod triangular;
@@ -12,6 +13,8 @@ mod triangular;
 mod _native {
     #[pymodule_export]
     use super::convert::{DeviceError, NumericalError};
+    #[pymodule_export]
+    use super::layout::recognise;
     #[pymodule_export]
     use super::rdf::rdf_arrays;
     #[pymodule_export]

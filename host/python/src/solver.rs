@@ -11,7 +11,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{self, Blocks, Vector, raise};
+use crate::convert::{self, Blocks, Vector, raise, raise_for};
 
 /// How often a solve looks for Ctrl-C. Each look may wait for another thread to yield the GIL.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -92,7 +92,7 @@ impl Solver {
             Some(precond) => analysis.factorise_with(values, precond).map(drop),
             None => analysis.factorise(values).map(drop),
         })
-        .map_err(raise)
+        .map_err(raise_for(self.block_size))
     }
 
     fn update_operator(&mut self, py: Python, values: Vector) -> PyResult<()> {
@@ -105,7 +105,8 @@ impl Solver {
     fn apply<'py>(&mut self, py: Python<'py>, r: Vector) -> PyResult<Array<'py>> {
         let (r, (analysis, _)) = (r.to_vec()?, self.parts());
         let mut z = vec![0.0; r.len()];
-        py.detach(|| analysis.apply(&r, &mut z)).map_err(raise)?;
+        py.detach(|| analysis.apply(&r, &mut z))
+            .map_err(raise_for(self.block_size))?;
         Ok(PyArray1::from_vec(py, z))
     }
 

@@ -5,7 +5,7 @@ use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{self, Blocks, Vector, raise};
+use crate::convert::{self, Blocks, Vector, raise_for};
 
 /// Solves for each of the vectors that `b` holds, one after another.
 #[pyfunction]
@@ -34,6 +34,6 @@ pub fn solve_triangular<'py>(
         let mut analysis = TriangularAnalysis::with_settings(&pattern, side, form, &settings)?;
         analysis.update(&values)?.solve(alpha, &b, &mut x)
     })
-    .map_err(raise)?;
+    .map_err(raise_for(side))?;
     Ok(PyArray1::from_vec(py, x))
 }
