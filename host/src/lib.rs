@@ -123,20 +123,20 @@ pub mod formats {
 }
 
 pub mod mtx {
-    //! MatrixMarket files, plain or gzipped. The readers also take [SciPy's `.npz`](crate::formats::npz).
+    //! MatrixMarket files, plain or gzipped. The readers also take
+    //! [SciPy's `.npz`](crate::formats::npz), MATLAB's `.mat`, PETSc's binary files, Harwell-Boeing
+    //! and Rutherford-Boeing, AMGX's systems, hypre's IJ text and SuiteSparse's archives, and tell
+    //! them apart by their contents.
     //!
-    //! Reading streams, and memory follows what a file holds, never what it declares.
+    //! Memory follows what a file holds, never what it declares.
 
     pub use crate::error::ParseError;
     pub use crate::io::contents::Contents;
-    pub use crate::io::mtx::{
-        MAX_LINE, SPARE_TEXT, TEXT_PER_ENTRY, write_contents, write_coo, write_matrix,
-        write_vectors,
-    };
+    pub use crate::io::lines::{MAX_LINE, SPARE_TEXT, TEXT_PER_ENTRY};
+    pub use crate::io::mtx::{write_contents, write_coo, write_matrix, write_vectors};
     pub use crate::io::npz::write::write_npy;
-    pub use crate::io::read::{
-        ROWS_PER_ENTRY, SPARE_ROWS, parse, read, read_share, read_vector, read_vectors, share,
-    };
+    pub use crate::io::read::{parse, read, read_share, read_vector, read_vectors};
+    pub use crate::io::request::{ROWS_PER_ENTRY, SPARE_ROWS, share};
 }
 
 // Hidden items serve the command and the tests, and may change in any release.

@@ -47,4 +47,9 @@ pub enum FormatError {
         path: std::path::PathBuf,
         reason: String,
     },
+    #[error("{}: {reason}", path.display())]
+    File {
+        path: std::path::PathBuf,
+        reason: String,
+    },
 }

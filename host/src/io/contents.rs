@@ -2,8 +2,9 @@
 
 use crate::error::Result;
 use crate::options::Precision;
-use crate::sparse::formats;
+use crate::sparse::formats::{self, Csr, IndexBase};
 use crate::sparse::matrix::{BlockCsr, Coo, check_block_size};
+use crate::sparse::memory;
 
 /// What a file holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +35,27 @@ impl Contents {
             rhs: None,
             x0: None,
         }
+    }
+
+    /// A full array, row after row. As in a MatrixMarket array, the zeros are entries.
+    pub(crate) fn by_rows(
+        rows: usize,
+        columns: usize,
+        values: impl ExactSizeIterator<Item = f64>,
+    ) -> Result<Self> {
+        let entry = |(at, value)| ((at / columns) as u32, (at % columns) as u32, value);
+        let entries = memory::collect(values.enumerate().map(entry))?;
+        Ok(Self::new(Coo::new(rows, columns, entries)?))
+    }
+
+    /// A full array, column after column.
+    pub(crate) fn by_columns(
+        rows: usize,
+        columns: usize,
+        values: impl ExactSizeIterator<Item = f64>,
+    ) -> Result<Self> {
+        let transpose = Self::by_rows(columns, rows, values)?.coo;
+        Ok(Self::new(transpose.into_transposed()))
     }
 
     /// Overrides the file's block size, if one is given, and checks that it tiles the matrix.
@@ -67,6 +89,17 @@ pub struct Declared {
     pub columns: usize,
     pub entries: usize,
     pub block_size: Option<usize>,
-    /// Whether each place is given once, so that there is nothing to add up.
-    pub dense: bool,
+    /// Whether a right-hand side comes with the matrix.
+    pub has_rhs: bool,
+}
+
+/// The entries of compressed rows.
+pub fn by_starts(
+    shape: (usize, usize),
+    base: IndexBase,
+    starts: &[i64],
+    columns: &[i64],
+    values: &[f64],
+) -> Result<Coo> {
+    formats::sorted(&Csr::from_arrays(shape, base, starts, columns, values)?)
 }

@@ -1,66 +1,47 @@
 //! Matrices and vectors from a file of any format.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::ops::Range;
+use std::cell::Cell;
+use std::io::Read;
 use std::path::Path;
 
-use flate2::bufread::MultiGzDecoder;
-
-use super::contents::{Contents, Declared};
-use super::{mtx, npz};
+use super::contents::Contents;
+use super::kind::{Kind, identify};
+use super::lines::unreadable;
+use super::request::{Request, Wanted, flatten, misfit};
+use super::source::{GZIP_FIRST_BYTE, bounded, counted, gunzip, open, peek, read_all};
+use super::{flow, harwell_boeing, hypre, matlab, mtx, npz, petsc, plain, suitesparse};
 use crate::error::{Error, Result};
-use crate::sparse::memory;
 
-/// How many rows or columns a matrix may have beyond [`ROWS_PER_ENTRY`] for each entry.
-pub const SPARE_ROWS: usize = 1 << 20;
-/// The rows or columns that each entry adds to a matrix's allowance.
-pub const ROWS_PER_ENTRY: usize = 16;
-
-/// Reads a matrix of any shape.
+/// Reads a matrix of any shape. One rank's part, from Flow or hypre, is joined with the others.
 pub fn read(path: impl AsRef<Path>) -> Result<Contents> {
-    let path = path.as_ref();
-    parse(open(path)?, path)
+    read_file(Request::file(path.as_ref(), Wanted::Matrix))
 }
 
-/// Reads a matrix from any source. `name` is for messages.
-pub fn parse(source: impl Read, name: impl AsRef<Path>) -> Result<Contents> {
-    parse_rows(source, name.as_ref(), |declared| 0..declared.rows)
+/// Reads a matrix from any source. `name` is for messages, and no other file is opened.
+pub fn parse(mut source: impl Read, name: impl AsRef<Path>) -> Result<Contents> {
+    let mut request = Request::file(name.as_ref(), Wanted::Matrix);
+    request.on_disk = false;
+    unpack(&mut source, request)
 }
 
-/// Reads a matrix, but keeps the entries of one [`share`] of its block rows only. Without a
-/// `block_size` it is the file's.
+/// Reads a matrix, but keeps the entries of one [`share`](crate::mtx::share) of its block rows
+/// only. Without a `block_size` it is the file's. The file's vectors are kept whole.
 pub fn read_share(
     path: impl AsRef<Path>,
     block_size: Option<usize>,
     part: usize,
     parts: usize,
 ) -> Result<Contents> {
-    let path = path.as_ref();
-    parse_rows(open(path)?, path, |declared| {
-        let side = block_size.or(declared.block_size).unwrap_or(1).max(1);
-        let rows = share(declared.rows.div_ceil(side), part, parts);
-        rows.start * side..rows.end.saturating_mul(side)
-    })
+    let wanted = Wanted::Share {
+        block_size,
+        part,
+        parts,
+    };
+    read_file(Request::file(path.as_ref(), wanted))
 }
 
-/// Part number `part`, from 0, when `rows` are cut into `parts` of equal length.
-pub fn share(rows: usize, part: usize, parts: usize) -> Range<usize> {
-    let edge = |part: usize| rows * part.min(parts) / parts.max(1);
-    edge(part)..edge(part + 1)
-}
-
-fn parse_rows(
-    source: impl Read,
-    path: &Path,
-    kept: impl FnOnce(&Declared) -> Range<usize>,
-) -> Result<Contents> {
-    parse_any(source, path, |declared| {
-        check_claim(declared.rows.max(declared.columns), declared).map(|()| kept(declared))
-    })
-}
-
-/// Reads a vector of `length` values: a column or a row, in array or coordinate form.
+/// Reads a vector of `length` values: a column or a row, in any format or as plain text. A file
+/// that holds a whole system gives its right-hand side.
 pub fn read_vector(path: impl AsRef<Path>, length: usize) -> Result<Vec<f64>> {
     read_dense(path.as_ref(), length, false)
 }
@@ -71,60 +52,64 @@ pub fn read_vectors(path: impl AsRef<Path>, length: usize) -> Result<Vec<f64>> {
 }
 
 fn read_dense(path: &Path, length: usize, several: bool) -> Result<Vec<f64>> {
-    let mut dense = false;
-    let Contents { coo, .. } = parse_any(open(path)?, path, |declared| {
-        dense = declared.dense;
-        match (declared.rows, declared.columns) {
-            shape if shape == (length, 1) || shape == (1, length) => Ok(()),
-            (rows, columns @ 2..) if several && rows == length => {
-                check_claim(rows.saturating_mul(columns - 1), declared)
-            }
-            (rows, columns) => Err(format!(
-                "the file is {rows} x {columns}, but the matrix needs a vector of length {length}"
-            )),
+    let request = Request::file(path, Wanted::Vectors { length, several });
+    let Contents { coo, rhs, .. } = read_file(request)?;
+    match rhs {
+        Some(rhs) if several || rhs.len() == length => Ok(rhs),
+        Some(rhs) => Err(request.blame(misfit(length, rhs.len() / length.max(1), length))),
+        None => Ok(flatten(&coo)?),
+    }
+}
+
+fn read_file(request: Request) -> Result<Contents> {
+    let mut file = open(request.path)?;
+    match flow::Dump::of(request.path)? {
+        Some(dump) => dump.join(request),
+        None => unpack(&mut file, request),
+    }
+}
+
+/// Takes off any gzip.
+fn unpack(source: &mut dyn Read, request: Request) -> Result<Contents> {
+    let packed = Cell::new(0);
+    let (start, mut source) = peek(counted(source, &packed)).map_err(Error::io(request.path))?;
+    if !matches!(start[..], [GZIP_FIRST_BYTE] | [GZIP_FIRST_BYTE, 0x8b, ..]) {
+        let kind = identify(&start).map_err(|cause| request.blame(cause))?;
+        return parse_as(kind, &mut source, request);
+    }
+    let (start, mut source) =
+        peek(gunzip(source)).map_err(|error| request.blame_line(1, unreadable(&error).into()))?;
+    match identify(&start).map_err(|cause| request.blame(cause))? {
+        // Their own limits on unpacking would multiply with gzip's.
+        Kind::Npz | Kind::Matlab => {
+            Err(request
+                .blame("a .zip, .npz or .mat inside gzip is not read; unpack it with gunzip"))
         }
-        .map(|()| 0..declared.rows)
-    })?;
-    let mut values = memory::zeros::<f64>(coo.rows() * coo.columns())?;
-    for &(row, column, value) in coo.entries() {
-        let sum = &mut values[column as usize * coo.rows() + row as usize];
-        *sum = if dense { value } else { *sum + value };
+        kind @ (Kind::Npy | Kind::Petsc | Kind::Tar) => {
+            parse_as(kind, &mut bounded(source, &packed), request)
+        }
+        kind => parse_as(kind, &mut source, request),
     }
-    Ok(values)
 }
 
-fn open(path: &Path) -> Result<File> {
-    File::open(path).map_err(Error::io(path))
-}
-
-/// Refuses a size, which callers will allocate for, that is out of all proportion to the entries.
-fn check_claim(size: usize, declared: &Declared) -> Result<(), String> {
-    let Declared {
-        rows,
-        columns,
-        entries,
-        ..
-    } = *declared;
-    if size.saturating_sub(SPARE_ROWS) <= entries.saturating_mul(ROWS_PER_ENTRY) {
-        return Ok(());
-    }
-    Err(format!(
-        "{rows} x {columns} is too large for {entries} entries: the limit is {SPARE_ROWS} plus {ROWS_PER_ENTRY} for each entry"
-    ))
-}
-
-/// Tells the format by the first bytes, and runs its reader. `accept` checks what the file
-/// declares, and says which rows to keep.
-fn parse_any(
-    source: impl Read,
-    path: &Path,
-    accept: impl FnOnce(&Declared) -> Result<Range<usize>, String>,
-) -> Result<Contents> {
-    const GZIP_FIRST_BYTE: u8 = 0x1f;
-    let mut source = BufReader::with_capacity(1 << 16, source);
-    match source.fill_buf().map_err(Error::io(path))? {
-        [GZIP_FIRST_BYTE, ..] => mtx::parse(&mut MultiGzDecoder::new(source), path, accept),
-        start if npz::recognises(start) => npz::parse(source, path, accept),
-        _ => mtx::parse(&mut source, path, accept),
+fn parse_as(kind: Kind, source: &mut dyn Read, request: Request) -> Result<Contents> {
+    let bytes = |source| read_all(source)?.map_err(Error::io(request.path));
+    match (kind, request.wanted) {
+        (Kind::Npy | Kind::Npz, _) => npz::parse(bytes(source)?, request),
+        (Kind::Matlab, wanted) => request.finish(matlab::parse(&bytes(source)?, wanted)),
+        (Kind::Petsc, _) => request.finish(petsc::parse(&bytes(source)?, request)),
+        (Kind::Tar, _) => suitesparse::parse(source, request),
+        (Kind::HarwellBoeing, _) => harwell_boeing::parse(source, request),
+        (
+            Kind::Text {
+                integers: Some(2 | 4),
+            },
+            _,
+        ) if hypre::is_part(request) => hypre::join(request),
+        (Kind::Text { .. }, Wanted::Vectors { length, .. }) => {
+            plain::parse(source, request, length)
+        }
+        (Kind::Text { integers: Some(4) }, _) => hypre::parse(source, request),
+        (Kind::MatrixMarket | Kind::Text { .. }, _) => mtx::parse(source, request),
     }
 }

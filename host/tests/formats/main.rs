@@ -1,13 +1,17 @@
-//! Storage formats, SciPy's files, OPM's layout and RDF files.
+//! Storage formats, the files of other programs, OPM's layout and RDF files.
 
 mod commands;
 mod golden;
 mod npz;
 mod opm_layout;
 mod opm_limits;
+mod parts;
 mod rdf_file;
 mod rdf_run;
+mod samples;
 mod storage;
+mod systems;
+mod vectors;
 
 use ilufab::BackendKind;
 

@@ -44,7 +44,7 @@ fn sample() -> Coo {
 }
 
 /// An archive of `(name, type, shape, data)`.
-fn archive(arrays: &[(&str, &str, &str, &[u8])]) -> Vec<u8> {
+pub fn archive(arrays: &[(&str, &str, &str, &[u8])]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, dtype, shape, data) in arrays {
         let header = format!("{{'descr': {dtype}, 'fortran_order': False, 'shape': {shape}, }}\n");

@@ -2,24 +2,22 @@
 
 use std::io::BufRead;
 
-use super::lines::{Lines, Parsed, quote, whole_number};
+use super::amgx::Amgx;
+use crate::io::lines::{Lines, Parsed, quote, whole_number};
+use crate::io::symmetry::Symmetry;
 use crate::sparse::matrix::MAX_INDEX;
 
 const KEPT_COMMENTS: usize = 40;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Symmetry {
-    General,
-    Symmetric,
-    Skew,
-}
 
 pub struct Header {
     /// Array format: values alone, column by column.
     pub dense: bool,
     /// Positions alone, each standing for a 1.
     pub pattern: bool,
+    /// Whether sizes and entries leave out the column, as they may under the `vector` banner.
+    pub vector: bool,
     pub symmetry: Symmetry,
+    pub amgx: Amgx,
     pub block_size: Option<usize>,
     pub comments: Vec<String>,
     pub rows: usize,
@@ -42,12 +40,14 @@ impl Header {
                 break;
             }
             header.block_size = istl_block_size(lines.text()).or(header.block_size);
+            header.amgx.note(lines.text());
             if header.comments.len() < KEPT_COMMENTS {
                 header
                     .comments
                     .push(String::from_utf8_lossy(lines.text()).into());
             }
         }
+        header.block_size = header.amgx.block_size.or(header.block_size);
         header.read_sizes(lines)?;
         Ok(header)
     }
@@ -55,7 +55,14 @@ impl Header {
     fn from_banner(line: &[u8]) -> Parsed<Self> {
         let banner = String::from_utf8_lossy(line).to_ascii_lowercase();
         let words: Vec<_> = banner.trim_start_matches('%').split_whitespace().collect();
-        let ["matrixmarket", "matrix", format, field, symmetry] = words[..] else {
+        let [
+            "matrixmarket",
+            object @ ("matrix" | "vector"),
+            format,
+            field,
+            symmetry,
+        ] = words[..]
+        else {
             return Err(format!(
                 "expected a banner such as \"%%MatrixMarket matrix coordinate real general\", but found {}",
                 quote(line)
@@ -84,6 +91,8 @@ impl Header {
         Ok(Self {
             dense,
             pattern,
+            vector: object == "vector",
+            amgx: Amgx::default(),
             symmetry,
             block_size: None,
             comments: Vec::new(),
@@ -94,7 +103,12 @@ impl Header {
     }
 
     fn read_sizes(&mut self, lines: &Lines<impl BufRead>) -> Parsed<()> {
+        self.vector &= lines.split().count() == 2 - usize::from(self.dense);
         let [rows, columns, entries] = match self.dense {
+            _ if self.vector => {
+                let [rows, entries, _] = lines.words(2 - usize::from(self.dense), "the length")?;
+                [rows, b"1", entries]
+            }
             true => lines.words(2, "the numbers of rows and columns")?,
             false => lines.words(3, "the numbers of rows, columns and entries")?,
         };

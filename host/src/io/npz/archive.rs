@@ -4,14 +4,10 @@ use std::io::{self, Cursor, Read};
 
 use zip::ZipArchive;
 
-use super::array::{Array, Npy, Parsed, damaged};
-use crate::error::MatrixError;
+use super::array::{Array, Npy, damaged};
+use crate::io::request::Attempt;
+use crate::io::source::{read_all, unpacked_limit};
 use crate::options::Precision;
-use crate::sparse::memory;
-
-/// An array may unpack to this many bytes, beyond [`EXPANSION`] times the size of its archive.
-const SPARE_BYTES: u64 = 256 << 20;
-const EXPANSION: u64 = 64;
 
 pub struct Archive<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,
@@ -22,7 +18,7 @@ impl<'a> Archive<'a> {
     pub fn new(bytes: &'a [u8]) -> io::Result<Self> {
         Ok(Self {
             zip: ZipArchive::new(Cursor::new(bytes))?,
-            largest_array: SPARE_BYTES + EXPANSION * bytes.len() as u64,
+            largest_array: unpacked_limit(bytes.len() as u64),
         })
     }
 
@@ -30,20 +26,23 @@ impl<'a> Archive<'a> {
         self.zip.index_for_name(&format!("{name}.npy")).is_some()
     }
 
-    pub fn text(&mut self, name: &str) -> Parsed<String> {
+    pub fn text(&mut self, name: &str) -> Attempt<String> {
         Npy::new(name, &self.unpack(name)?)?.text()
     }
 
-    pub fn integers(&mut self, name: &str) -> Parsed<Array<i64>> {
+    pub fn integers(&mut self, name: &str) -> Attempt<Array<i64>> {
         Npy::new(name, &self.unpack(name)?)?.integers()
     }
 
     /// Real numbers of any type, and whether they were `f32`.
-    pub fn values(&mut self, name: &str) -> Parsed<(Array<f64>, Precision)> {
+    pub fn values(&mut self, name: &str) -> Attempt<(Array<f64>, Precision)> {
         Npy::new(name, &self.unpack(name)?)?.values()
     }
 
-    fn unpack(&mut self, name: &str) -> Parsed<Vec<u8>> {
+    fn unpack(&mut self, name: &str) -> Attempt<Vec<u8>> {
+        if !self.zip.file_names().any(|name| name.ends_with(".npy")) {
+            return Err("this is a zip archive with no NumPy arrays, which is not read; unzip it, and name the file inside".into());
+        }
         if !self.has(name) {
             return Err(format!(
                 "it has no array `{name}`, so scipy.sparse.save_npz did not write it"
@@ -66,18 +65,5 @@ impl<'a> Archive<'a> {
             return Err(damaged(name).into());
         }
         Ok(bytes)
-    }
-}
-
-/// `read_to_end`, whose own error for a lack of memory has no size.
-pub fn read_all(mut source: impl Read) -> Result<io::Result<Vec<u8>>, MatrixError> {
-    let mut bytes = Vec::new();
-    loop {
-        memory::reserve(&mut bytes, 1 << 12)?;
-        let room = bytes.capacity() - bytes.len();
-        match source.by_ref().take(room as u64).read_to_end(&mut bytes) {
-            Ok(length) if length == room => {}
-            end => return Ok(end.map(|_| bytes)),
-        }
     }
 }

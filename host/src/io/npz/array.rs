@@ -1,15 +1,11 @@
 //! One NumPy array, as numbers or text.
 
-use std::error::Error;
-
 use npyz::{DType, Deserialize, TypeChar, TypeRead, TypeStr};
 
 use super::header::Header;
+use crate::io::request::Attempt;
 use crate::options::Precision;
 use crate::sparse::memory;
-
-/// Every failure but a lack of memory ends as text behind the file's name.
-pub type Parsed<T> = Result<T, Box<dyn Error>>;
 
 pub fn damaged(name: &str) -> String {
     format!("the array `{name}` is damaged or cut short")
@@ -33,8 +29,18 @@ pub struct Npy<'a> {
 
 impl<'a> Npy<'a> {
     /// `name` is for messages.
-    pub fn new(name: &'a str, bytes: &'a [u8]) -> Parsed<Self> {
+    pub fn new(name: &'a str, bytes: &'a [u8]) -> Attempt<Self> {
         let (header, data) = Header::split(bytes).ok_or_else(|| damaged(name))?;
+        if let Some(kind @ ("f2" | "f12" | "f16")) = header.descr.get(1..) {
+            let kind = if kind == "f2" {
+                "float16"
+            } else {
+                "longdouble"
+            };
+            return Err(format!(
+                "the array `{name}` is of {kind}; convert it with .astype(numpy.float64), and save it again"
+            ).into());
+        }
         let element: TypeStr =
             (header.descr.parse()).map_err(|cause| format!("invalid type string: {cause}"))?;
         let element_bytes = match element.type_char() {
@@ -55,11 +61,11 @@ impl<'a> Npy<'a> {
         })
     }
 
-    pub fn text(&self) -> Parsed<String> {
+    pub fn text(&self) -> Attempt<String> {
         Ok(self.load(|text: String| text)?.data.concat())
     }
 
-    pub fn integers(&self) -> Parsed<Array<i64>> {
+    pub fn integers(&self) -> Attempt<Array<i64>> {
         match self.kind() {
             (TypeChar::Bool, 1) => self.load::<bool, _>(i64::from),
             (TypeChar::Int, 1) => self.load::<i8, _>(i64::from),
@@ -78,7 +84,7 @@ impl<'a> Npy<'a> {
     }
 
     /// Real numbers of any type, and whether they were `f32`.
-    pub fn values(&self) -> Parsed<(Array<f64>, Precision)> {
+    pub fn values(&self) -> Attempt<(Array<f64>, Precision)> {
         let values = match self.kind() {
             (TypeChar::Float, 4) => return Ok((self.load::<f32, _>(f64::from)?, Precision::F32)),
             (TypeChar::Float, 8) => self.load::<f64, _>(f64::from)?,
@@ -97,7 +103,7 @@ impl<'a> Npy<'a> {
         (self.element.type_char(), self.element.size_field())
     }
 
-    fn load<S: Deserialize, T>(&self, convert: impl Fn(S) -> T) -> Parsed<Array<T>> {
+    fn load<S: Deserialize, T>(&self, convert: impl Fn(S) -> T) -> Attempt<Array<T>> {
         let reader = S::reader(&DType::Plain(self.element.clone()))?;
         let mut data = memory::with_capacity(self.count)?;
         for at in 0..self.count {

@@ -9,7 +9,8 @@ mod header;
 mod read;
 pub(crate) mod write;
 
-pub(crate) use read::{parse, recognises};
+pub(crate) use header::MAGIC;
+pub(crate) use read::parse;
 #[doc(hidden)]
 pub use write::write_to;
 pub use write::{Format, write};

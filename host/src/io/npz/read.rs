@@ -1,84 +1,31 @@
 //! From the arrays of each format to triplets.
 
-use std::io::Read;
-use std::ops::Range;
-use std::path::Path;
-
-use super::archive::{Archive, read_all};
-use super::array::{Array, Npy, Parsed};
+use super::archive::Archive;
+use super::array::{Array, Npy};
 use super::header;
-use crate::error::{Error, FormatError, MatrixError, Result};
-use crate::io::contents::{Contents, Declared};
+use crate::error::{FormatError, Result};
+use crate::io::contents::Contents;
+use crate::io::request::{Attempt, Request, unless_memory};
 use crate::options::Precision;
 use crate::sparse::formats::{Bsr, Coo, Ell, IndexBase, dia, sorted};
-use crate::sparse::matrix::{MAX_BLOCK_SIZE, check_count};
+use crate::sparse::matrix::check_count;
 use crate::sparse::memory;
 
 type Shape = (usize, usize);
 
-const ARCHIVE_MAGIC: &[u8] = b"PK";
-
-/// Whether a file that begins so is for [`parse`].
-pub fn recognises(start: &[u8]) -> bool {
-    start.starts_with(ARCHIVE_MAGIC) || start.starts_with(header::MAGIC)
-}
-
-/// Reads the matrix in an archive or a lone array. `accept` may yet refuse it, and says which rows
-/// to keep. `path` is for messages.
-pub fn parse(
-    source: impl Read,
-    path: &Path,
-    accept: impl FnOnce(&Declared) -> Result<Range<usize>, String>,
-) -> Result<Contents> {
-    let bytes = read_all(source)?.map_err(Error::io(path))?;
-    let contents = contents(bytes).and_then(|contents| keep_rows(contents, accept));
-    contents.map_err(|cause| {
-        let of_matrix = match cause.downcast_ref() {
-            Some(Error::Matrix(error)) => Some(error),
-            _ => cause.downcast_ref(),
-        };
-        if let Some(refused @ MatrixError::OutOfMemory { .. }) = of_matrix {
-            return refused.clone().into();
-        }
-        let (path, reason) = (path.to_owned(), cause.to_string());
-        FormatError::Npz { path, reason }.into()
-    })
-}
-
-fn keep_rows(
-    mut contents: Contents,
-    accept: impl FnOnce(&Declared) -> Result<Range<usize>, String>,
-) -> Parsed<Contents> {
-    let (rows, columns) = (contents.coo.rows(), contents.coo.columns());
-    let mut entries = contents.coo.into_entries();
-    let kept = accept(&Declared {
-        rows,
-        columns,
-        entries: entries.len(),
-        block_size: contents.block_size,
-        dense: false,
-    })?;
-    entries.retain(|entry| kept.contains(&(entry.0 as usize)));
-    entries.shrink_to_fit();
-    contents.coo = Coo::new(rows, columns, entries)?;
-    Ok(contents)
-}
-
-fn contents(bytes: Vec<u8>) -> Parsed<Contents> {
+/// Reads the matrix in an archive or a lone array.
+pub fn parse(bytes: Vec<u8>, request: Request) -> Result<Contents> {
     let contents = match bytes.starts_with(header::MAGIC) {
-        true => dense(bytes)?,
-        false => sparse(&bytes)?,
+        true => dense(bytes),
+        false => sparse(&bytes),
     };
-    let coo = &contents.coo;
-    if let Some(&(row, column, value)) = coo.entries().iter().find(|entry| !entry.2.is_finite()) {
-        let (row, column) = (row as usize, column as usize);
-        return Err(MatrixError::NotFinite { row, column, value }.into());
-    }
-    Ok(contents)
+    let path = request.path.to_owned();
+    (contents.and_then(|contents| request.wanted.narrow(contents)))
+        .map_err(|cause| unless_memory(cause, |reason| FormatError::Npz { path, reason }.into()))
 }
 
-/// What `numpy.save` wrote. As in a MatrixMarket array, the zeros are entries.
-fn dense(bytes: Vec<u8>) -> Parsed<Contents> {
+/// What `numpy.save` wrote.
+fn dense(bytes: Vec<u8>) -> Attempt<Contents> {
     let (Array { shape, data }, precision) = Npy::new("values", &bytes)?.values()?;
     drop(bytes);
     let (rows, columns) = match shape[..] {
@@ -86,15 +33,13 @@ fn dense(bytes: Vec<u8>) -> Parsed<Contents> {
         [rows, columns] => (rows, columns),
         _ => return Err("the array is neither a vector nor a matrix".into()),
     };
-    let entry = |(at, value): (usize, f64)| ((at / columns) as u32, (at % columns) as u32, value);
-    let entries = memory::collect(data.into_iter().enumerate().map(entry))?;
     Ok(Contents {
         precision,
-        ..Contents::new(Coo::new(rows, columns, entries)?)
+        ..Contents::by_rows(rows, columns, data.into_iter())?
     })
 }
 
-fn sparse(bytes: &[u8]) -> Parsed<Contents> {
+fn sparse(bytes: &[u8]) -> Attempt<Contents> {
     let mut reader = Reader {
         archive: Archive::new(bytes)?,
         precision: Precision::F64,
@@ -123,7 +68,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn sizes(&mut self, name: &'static str) -> Parsed<Vec<usize>> {
+    fn sizes(&mut self, name: &'static str) -> Attempt<Vec<usize>> {
         let size = |&size: &i64| {
             let size = usize::try_from(size).map_err(|_| format!("`{name}` holds {size}"))?;
             check_count("rows or columns", size)?;
@@ -132,17 +77,17 @@ impl Reader<'_> {
         memory::try_collect(self.indices(name)?.iter().map(size))
     }
 
-    fn indices(&mut self, name: &str) -> Parsed<Vec<i64>> {
+    fn indices(&mut self, name: &str) -> Attempt<Vec<i64>> {
         Ok(self.archive.integers(name)?.data)
     }
 
-    fn values(&mut self, name: &str) -> Parsed<Array<f64>> {
+    fn values(&mut self, name: &str) -> Attempt<Array<f64>> {
         let (values, precision) = self.archive.values(name)?;
         self.precision = precision;
         Ok(values)
     }
 
-    fn matrix(&mut self, format: &str, shape: Shape) -> Parsed<Coo> {
+    fn matrix(&mut self, format: &str, shape: Shape) -> Attempt<Coo> {
         match format {
             "coo" => self.triplets("", shape),
             "csr" | "bsr" => self.compressed(shape),
@@ -163,7 +108,7 @@ impl Reader<'_> {
         }
     }
 
-    fn triplets(&mut self, prefix: &str, shape: Shape) -> Parsed<Coo> {
+    fn triplets(&mut self, prefix: &str, shape: Shape) -> Attempt<Coo> {
         let values = self.values(&format!("{prefix}data"))?.data;
         let (rows, columns) = if self.archive.has("coords") {
             // SciPy's form for one dimension, where no rows are stored, and for any other number.
@@ -189,17 +134,23 @@ impl Reader<'_> {
         )?)
     }
 
-    fn compressed(&mut self, shape: Shape) -> Parsed<Coo> {
-        let values = self.values("data")?;
+    fn compressed(&mut self, shape: Shape) -> Attempt<Coo> {
+        let mut values = self.values("data")?;
         let block = match values.shape[..] {
             [_] => (1, 1),
             [_, height, width] => (height, width),
             _ => return Err("`data` is neither a list of values nor one of blocks".into()),
         };
-        if block.0 == block.1 && (2..=MAX_BLOCK_SIZE).contains(&block.0) {
+        if block.0 == block.1 && block.0 > 1 {
             self.block_size = Some(block.0);
         }
-        let (starts, columns) = (self.indices("indptr")?, self.indices("indices")?);
+        let (starts, mut columns) = (self.indices("indptr")?, self.indices("indices")?);
+        // SciPy passes over spare entries past the last row.
+        let used = starts.last().map_or(0, |&end| end as usize);
+        if used < columns.len() && values.shape[0] == columns.len() {
+            columns.truncate(used);
+            values.data.truncate(used * block.0 * block.1);
+        }
         let matrix = Bsr::from_arrays(
             shape,
             block,
@@ -211,7 +162,7 @@ impl Reader<'_> {
         Ok(sorted(&matrix)?)
     }
 
-    fn diagonals(&mut self, shape: Shape) -> Parsed<Coo> {
+    fn diagonals(&mut self, shape: Shape) -> Attempt<Coo> {
         let (offsets, values) = (self.indices("offsets")?, self.values("data")?);
         let length = match values.shape[..] {
             [count, length] if count == offsets.len() => length,
@@ -236,7 +187,7 @@ impl Reader<'_> {
         Ok(Coo::new(shape.0, shape.1, entries)?)
     }
 
-    fn padded(&mut self, shape: Shape) -> Parsed<Coo> {
+    fn padded(&mut self, shape: Shape) -> Attempt<Coo> {
         let (columns, values) = (self.archive.integers("ell_col")?, self.values("ell_data")?);
         let width = match values.shape[..] {
             [rows, width] if rows == shape.0 && columns.shape == values.shape => width,

@@ -1,6 +1,8 @@
 //! Bounded lines, their words, and numbers as programs spell them.
 
-use std::io::{BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
+
+use crate::limits::MAX_INDEX;
 
 /// The longest line, in bytes.
 pub const MAX_LINE: usize = 1 << 20;
@@ -39,15 +41,12 @@ impl<R: BufRead> Lines<R> {
             let mut bounded = self.source.by_ref().take(MAX_LINE as u64 + 1);
             let length = bounded
                 .read_until(b'\n', &mut self.line)
-                .map_err(|error| match error.kind() {
-                    ErrorKind::UnexpectedEof => "the gzip stream is cut short".to_owned(),
-                    _ => format!("cannot be read: {error}"),
-                })?;
+                .map_err(|error| unreadable(&error))?;
             if length == 0 {
                 self.number = (self.number - 1).max(1);
                 return Ok(false);
             }
-            if self.number == 1 && self.is_comment() && self.text().contains(&b'\r') {
+            if self.number == 1 && self.text().contains(&b'\r') {
                 return Err("the lines end in CR alone; save the file with LF or CRLF".into());
             }
             if length > MAX_LINE {
@@ -68,11 +67,20 @@ impl<R: BufRead> Lines<R> {
     pub fn advance_to_data(&mut self) -> Parsed<bool> {
         while self.advance()? {
             if !self.is_comment() {
-                self.allowance += TEXT_PER_ENTRY;
+                self.allow(1);
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// Adds the text of that many entries to the file's allowance.
+    pub fn allow(&mut self, entries: usize) {
+        self.allowance += entries as u64 * TEXT_PER_ENTRY;
+    }
+
+    pub fn untrimmed(&self) -> &[u8] {
+        &self.line
     }
 
     pub fn text(&self) -> &[u8] {
@@ -83,13 +91,15 @@ impl<R: BufRead> Lines<R> {
         self.text().starts_with(b"%")
     }
 
+    /// The words before any comment.
+    #[inline]
+    pub fn split(&self) -> impl Iterator<Item = &[u8]> {
+        split(&self.line).take_while(|word| word[0] != b'%')
+    }
+
     /// The words of a line that must have `count` of them, up to three, before any comment.
     pub fn words(&self, count: usize, expected: &str) -> Parsed<[&[u8]; 3]> {
-        let mut words = self
-            .line
-            .split(u8::is_ascii_whitespace)
-            .filter(|word| !word.is_empty())
-            .take_while(|word| word[0] != b'%');
+        let mut words = self.split();
         let mut found = [&[][..]; 3];
         for slot in &mut found[..count] {
             *slot = words.next().unwrap_or_default();
@@ -102,6 +112,34 @@ impl<R: BufRead> Lines<R> {
         }
         Ok(found)
     }
+}
+
+pub fn unreadable(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::UnexpectedEof => "the gzip stream is cut short".to_owned(),
+        _ => format!("cannot be read: {error}"),
+    }
+}
+
+#[inline]
+pub fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty())
+}
+
+/// Whether a line is meant as MatrixMarket's first.
+pub fn is_banner(line: &[u8]) -> bool {
+    const NAME: &[u8] = b"matrixmarket";
+    let name = line.iter().skip_while(|byte| b"% \t".contains(byte));
+    name.take(NAME.len())
+        .map(u8::to_ascii_lowercase)
+        .eq(NAME.iter().copied())
+}
+
+/// Whether a word has only digits, after any minus sign.
+pub fn is_integer(word: &[u8]) -> bool {
+    let digits = word.strip_prefix(b"-").unwrap_or(word);
+    !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
 }
 
 /// The start of a file's text, safe to print.
@@ -130,6 +168,19 @@ pub fn whole_number(word: &[u8]) -> Parsed<u64> {
             quote(word)
         )),
     }
+}
+
+/// A [`whole_number`] that a matrix can have as a size or an index.
+pub fn count(word: &[u8]) -> Parsed<usize> {
+    match whole_number(word)? {
+        count if count <= MAX_INDEX as u64 => Ok(count as usize),
+        count => Err(format!("{count} is more than the limit of {MAX_INDEX}")),
+    }
+}
+
+pub fn finite_number(word: &[u8]) -> Parsed<f64> {
+    let value = Some(real_number(word)?).filter(|value| value.is_finite());
+    value.ok_or_else(|| format!("{} is not a finite number", quote(word)))
 }
 
 /// A value, which may be an infinity or NaN.
