@@ -164,7 +164,7 @@ fn signal_a_write(folder: &Folder, signal: i32, action: libc::sighandler_t) -> O
     use std::os::unix::process::CommandExt;
     use std::process::Stdio;
 
-    let mut command = ilufab(&folder.path(""), "generate reservoir --grid 40 -o A");
+    let mut command = ilufab(&folder.path(""), "generate reservoir --grid 30 -o A");
     // SAFETY: `signal` may be called between `fork` and `exec`.
     unsafe {
         command.pre_exec(move || {

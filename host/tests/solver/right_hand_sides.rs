@@ -48,3 +48,37 @@ fn one_column_that_fails_fails_the_solve() {
     assert_says(text, &["1 of 2", "for right-hand side 2"]);
     assert!(status == 1 && !folder.path("x").exists());
 }
+
+#[test]
+fn vectors_in_the_matrixs_file_are_used_unless_others_are_named() {
+    let folder = with_two_columns();
+    let header = "%%MatrixMarket matrix coordinate real general\n%%NVAMG 1 1 rhs solution";
+    let text = format!("{header}\n2 2 4\n1 1 4\n1 2 1\n2 1 1\n2 2 3\n2\n6\n7\n2\n1\n2\n");
+    folder.write("K", &text);
+    for (line, words) in [
+        (
+            "solve K",
+            &["b and x0 from the matrix's file", "after 0 iterations"],
+        ),
+        (
+            "solve K --x0 b",
+            &["b from the matrix's file", "after 0.5 iterations"],
+        ),
+        ("apply K", &["b from the matrix's file", "|z|"]),
+    ] {
+        assert_says(
+            said(&folder, &format!("{line} --backend cpu -o x")).1,
+            words,
+        );
+        assert_close(
+            &mtx::read_vector(folder.path("x"), 2).unwrap(),
+            &[1.0, 2.0],
+            1e-14,
+        );
+    }
+    let report = folder.ok("solve K two --backend cpu");
+    assert!(report["from_matrix_file"].is_null() && report["right_hand_sides"] == 2);
+    assert_says(folder.refusal("apply A"), &["holds no right-hand side"]);
+    assert_says(folder.refusal("convert K -o K"), &["holds vectors too"]);
+    assert_eq!(folder.read("K"), text.as_bytes());
+}
