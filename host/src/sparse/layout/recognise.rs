@@ -1,7 +1,5 @@
 //! The layout that a matrix's pattern shows.
 
-use std::collections::BTreeMap;
-
 use super::numbering::Layout;
 use crate::options::Unknowns;
 use crate::sparse::formats::{Csr, Sparse, bytes_if_blocks_show};
@@ -59,37 +57,49 @@ fn has_zero_diagonal(coo: &Coo) -> bool {
 
 fn candidates(coo: &Coo, known: Known) -> Vec<Layout> {
     let rows = coo.rows();
+    let diagonals = (known.unknowns != Some(Unknowns::ByCell)).then(|| Diagonals::of(coo));
     let sides = (2..=MAX_BLOCK_SIZE).filter(|&side| known.block_size.is_none_or(|it| it == side));
     let mut layouts = Vec::new();
     for side in sides {
-        for unknowns in [Unknowns::ByCell, Unknowns::ByEquation] {
-            if known.unknowns.is_some_and(|it| it != unknowns) {
-                continue;
-            }
-            let mut counts = vec![known.extra_rows.unwrap_or(rows % side)];
-            if unknowns == Unknowns::ByEquation && known.extra_rows.is_none() {
-                counts.extend(likely_cells(coo, side).map(|cells| rows - cells * side));
-                counts.dedup();
-            }
-            let layout = |extra_rows| Layout::new(rows, side, unknowns, extra_rows).ok();
-            layouts.extend(counts.into_iter().filter_map(layout));
+        let layout = |unknowns, extra_rows| Layout::new(rows, side, unknowns, extra_rows).ok();
+        let fewest = known.extra_rows.unwrap_or(rows % side);
+        if known.unknowns != Some(Unknowns::ByEquation) {
+            layouts.extend(layout(Unknowns::ByCell, fewest));
+        }
+        if let Some(diagonals) = &diagonals {
+            let likely = (known.extra_rows).unwrap_or(rows - side * diagonals.fullest(rows / side));
+            let counts = [Some(fewest), Some(likely).filter(|&it| it != fewest)];
+            let found = (counts.into_iter()).filter_map(|it| layout(Unknowns::ByEquation, it?));
+            layouts.extend(found.filter(|it| diagonals.suit(it.cells())));
         }
     }
     layouts
 }
 
-/// By equation, the unknowns of a cell lie the number of cells apart, which fills a diagonal.
-fn likely_cells(coo: &Coo, side: usize) -> Option<usize> {
-    let most = coo.rows() / side;
-    let mut counts = BTreeMap::<usize, usize>::new();
-    for &(row, column, _) in coo.entries() {
-        let offset = row.abs_diff(column) as usize;
-        if (most - most / FEW..=most).contains(&offset) {
-            *counts.entry(offset).or_default() += 1;
+/// The entries at each distance from the main diagonal. By equation, the unknowns of a cell lie the
+/// number of cells apart, so they fill that diagonal and its multiples.
+struct Diagonals(Vec<u32>);
+
+impl Diagonals {
+    fn of(coo: &Coo) -> Self {
+        let mut counts = vec![0; coo.rows().max(coo.columns()) + 1];
+        for &(row, column, _) in coo.entries() {
+            counts[row.abs_diff(column) as usize] += 1;
         }
+        Self(counts)
     }
-    let fullest = counts.into_iter().max_by_key(|&(_, count)| count);
-    fullest.map(|(offset, _)| offset)
+
+    /// The likely number of cells, where `most` would fit.
+    fn fullest(&self, most: usize) -> usize {
+        let fullest = (most - most / FEW..=most).max_by_key(|&cells| self.0[cells]);
+        fullest.unwrap_or(most)
+    }
+
+    /// Whether no further diagonal has a better claim. A grid's layers fill diagonals too.
+    fn suit(&self, cells: usize) -> bool {
+        let own = self.0.iter().step_by(cells.max(1)).skip(1).max();
+        self.0[cells..].iter().max() == own
+    }
 }
 
 /// The leading cells of a square matrix, in the solver's numbering.
