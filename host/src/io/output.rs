@@ -120,9 +120,10 @@ impl Destination {
 
 /// Whether writing `path` sends data to standard output, for a program to read: it is a file or a
 /// pipe, not a terminal or another device.
-pub fn is_piped(path: &Path) -> bool {
+pub fn is_piped(#[cfg_attr(not(unix), allow(unused))] path: &Path) -> bool {
     #[cfg(unix)]
-    return fs::metadata(path).is_ok_and(|file| descriptor::is_piped(&file));
-    #[cfg(not(unix))]
+    if let Ok(file) = fs::metadata(path) {
+        return descriptor::is_piped(&file);
+    }
     false
 }

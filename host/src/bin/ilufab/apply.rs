@@ -7,10 +7,11 @@ use ilufab::{Error, Options, Result, Solver, mtx};
 
 use crate::args::{Device, Preconditioner};
 use crate::link::{Link, Recording};
+use crate::numbering::Numbering;
 use crate::out_files::vector_file;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
-use crate::system::{Files, Numbering, System};
+use crate::system::{Files, System};
 use crate::verify;
 
 const EXAMPLES: &str = "\

@@ -15,6 +15,7 @@ mod generate;
 mod hint;
 mod info;
 mod link;
+mod numbering;
 mod out_files;
 #[cfg(unix)]
 mod out_of_memory;

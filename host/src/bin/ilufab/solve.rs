@@ -17,12 +17,13 @@ use serde_json::json;
 
 use crate::args::{Device, Goal, Preconditioner, blame};
 use crate::link::{Link, Recording};
+use crate::numbering::Numbering;
 use crate::out_files::{out_file, vector_file};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::rdf::describe_schedule;
 use crate::report;
-use crate::system::{Files, Numbering, System, largest_block};
+use crate::system::{Files, System, largest_block};
 
 const EXAMPLES: &str = "\
 Examples:

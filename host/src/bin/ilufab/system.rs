@@ -2,51 +2,14 @@
 
 use std::path::Path;
 
-use ilufab::layout::{Known, Layout, Unknowns, recognise};
-use ilufab::matrix::{BlockCsr, Coo, MAX_BLOCK_SIZE, MatrixError};
+use ilufab::layout::{Layout, Unknowns};
+use ilufab::matrix::{BlockCsr, Coo, MAX_BLOCK_SIZE};
 use ilufab::{BackendKind, Error, ErrorKind, Options, Result, mtx};
 
-use crate::args::{Blocking, blame, choice};
+use crate::args::blame;
 use crate::hint;
+use crate::numbering::Numbering;
 use crate::outcome::{Outcome, grouped};
-
-/// How the user's unknowns make up blocks.
-#[derive(clap::Args)]
-pub struct Numbering {
-    #[command(flatten)]
-    pub blocking: Blocking,
-    /// How the unknowns are ordered; by-equation has unknown e of cell c at e * cells + c
-    #[arg(long, default_value_t = Unknowns::ByCell, value_parser = choice::<Unknowns>(Unknowns::NAMES), requires_if("by-equation", "a"))]
-    unknowns: Unknowns,
-    /// The rows that follow the cells, such as well equations
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "a")]
-    extra_rows: usize,
-}
-
-impl Numbering {
-    /// Whether the unknowns are nothing but cells, one by one.
-    pub fn is_plain(&self) -> bool {
-        self.unknowns == Unknowns::ByCell && self.extra_rows == 0
-    }
-
-    /// The block size that goes with the other options, in a file that states none.
-    fn block_size_in(&self, coo: &Coo) -> Result<Option<usize>> {
-        let known = Known {
-            block_size: None,
-            unknowns: Some(self.unknowns),
-            extra_rows: Some(self.extra_rows),
-        };
-        match recognise(coo, known) {
-            None if self.unknowns == Unknowns::ByEquation => {
-                let hint = hint::layout_of(coo, None).map(hint::describe);
-                let hint = hint.unwrap_or("give the number of equations as --block-size".into());
-                let message = format!("no blocks show with these options; {hint}");
-                Err(Error::Unsupported(message))
-            }
-            found => Ok(found.map(|layout| layout.block_size())),
-        }
-    }
-}
 
 /// The largest blocks that the back end takes.
 pub fn largest_block(options: &Options) -> usize {
@@ -126,7 +89,7 @@ impl System {
             guess = (numbering.block_size_in(&contents.coo)).map_err(blame(files.a))?;
         }
         let side = stated.or(guess).unwrap_or(1);
-        let (layout, matrix) = cut(contents.coo, side, numbering).map_err(blame(files.a))?;
+        let (layout, matrix) = numbering.cut(contents.coo, side).map_err(blame(files.a))?;
 
         let mut from_matrix_file = Vec::new();
         let b = match (files.b, contents.rhs) {
@@ -263,17 +226,4 @@ impl System {
         outcome.hint(self.untaken.or(other).map(hint::describe));
         Ok((outcome, result))
     }
-}
-
-fn cut(coo: Coo, side: usize, numbering: &Numbering) -> Result<(Layout, BlockCsr)> {
-    let (rows, columns) = (coo.rows(), coo.columns());
-    if rows != columns {
-        return Err(MatrixError::NotSquare { rows, columns }.into());
-    }
-    if rows == 0 {
-        return Err(MatrixError::Empty.into());
-    }
-    let layout = Layout::new(rows, side, numbering.unknowns, numbering.extra_rows)
-        .map_err(|error| hint::with_extra_rows(error, &coo, side))?;
-    Ok((layout, layout.blocks(coo)?))
 }

@@ -11,9 +11,10 @@ use ilufab::{ErrorKind, Options, Result, mtx};
 
 use crate::args::{Device, Goal, Preconditioner, seconds, sides};
 use crate::link::Link;
+use crate::numbering::Numbering;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
-use crate::system::{Files, Numbering, System, largest_block};
+use crate::system::{Files, System, largest_block};
 
 const EXAMPLES: &str = "\
 Examples:
