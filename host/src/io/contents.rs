@@ -93,6 +93,18 @@ pub struct Declared {
     pub has_rhs: bool,
 }
 
+impl Declared {
+    pub fn of(coo: &Coo) -> Self {
+        Self {
+            rows: coo.rows(),
+            columns: coo.columns(),
+            entries: coo.entries().len(),
+            block_size: None,
+            has_rhs: false,
+        }
+    }
+}
+
 /// The entries of compressed rows.
 pub fn by_starts(
     shape: (usize, usize),

@@ -78,8 +78,7 @@ impl<'a> Dump<'a> {
 
     fn rows(&self, rank: usize) -> Result<Vec<Row>> {
         let path = self.index(rank);
-        Request::file(&path, Wanted::Matrix)
-            .by_lines(&mut open_text(&path)?, |lines| read_index(lines))
+        Request::file(&path, Wanted::Matrix).by_lines(&mut open_text(&path)?, read_index)
     }
 
     /// The owned rows of all parts, in the order of a serial run.
@@ -154,7 +153,7 @@ fn missing(path: &Path) -> String {
 }
 
 /// The rows of a part, in its own order.
-fn read_index(lines: &mut Lines<impl BufRead>) -> Attempt<Vec<Row>> {
+fn read_index(lines: &mut Lines<&mut dyn BufRead>) -> Attempt<Vec<Row>> {
     const OWNER: usize = 1;
     let mut rows = Vec::new();
     while lines.advance_to_data()? && !lines.text().starts_with(b"neighbours:") {

@@ -29,7 +29,7 @@ const HYPRE_BINARY: (&str, &str) = (
 /// The formats that we only name: how each begins, what it is, and the step to take.
 #[rustfmt::skip]
 const FOREIGN: &[(&[u8], (&str, &str))] = &[
-    (b"MATLAB 7.3", ("a MATLAB 7.3 file (HDF5)", "save it again with save(..., '-v7')")),
+    (b"MATLAB 7.", ("a MATLAB 7.3 file (HDF5)", "save it again with save(..., '-v7')")),
     (b"\x89HDF", ("an HDF5 file", "save the matrix as MatrixMarket or as SciPy's .npz")),
     (b"HDF5-based Julia", ("a JLD2 file", "write it with MatrixMarket.jl's mmwrite")),
     (b"Julia data file", ("a JLD file", "write it with MatrixMarket.jl's mmwrite")),

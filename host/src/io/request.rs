@@ -70,6 +70,11 @@ impl Wanted {
     /// [`Self::accept`] for a file that is already read. It also refuses NaN and infinities.
     pub fn narrow(self, mut contents: Contents) -> Attempt<Contents> {
         let (rows, columns) = (contents.coo.rows(), contents.coo.columns());
+        let declared = Declared {
+            block_size: contents.block_size,
+            has_rhs: contents.rhs.is_some(),
+            ..Declared::of(&contents.coo)
+        };
         let mut entries = contents.coo.into_entries();
         if let Some(&(row, column, value)) = entries.iter().find(|entry| !entry.2.is_finite()) {
             let (row, column) = (row as usize, column as usize);
@@ -82,13 +87,7 @@ impl Wanted {
                 return Err(MatrixError::VectorNotFinite { what, row, value }.into());
             }
         }
-        let kept = self.accept(&Declared {
-            rows,
-            columns,
-            entries: entries.len(),
-            block_size: contents.block_size,
-            has_rhs: contents.rhs.is_some(),
-        })?;
+        let kept = self.accept(&declared)?;
         entries.retain(|entry| kept.contains(&(entry.0 as usize)));
         entries.shrink_to_fit();
         contents.coo = Coo::new(rows, columns, entries)?;
@@ -127,8 +126,11 @@ pub fn flatten(coo: &Coo) -> Result<Vec<f64>, MatrixError> {
     Ok(values)
 }
 
-/// The vectors in `array`, which a file calls `name` and holds beside a matrix of `length` rows.
-pub fn companion(array: Coo, name: &str, length: usize) -> Attempt<Vec<f64>> {
+/// The vectors in `array`, which a file calls `name` and holds beside `matrix`.
+pub fn companion(array: Coo, name: &str, matrix: &Coo) -> Attempt<Vec<f64>> {
+    // A sparse array is written out to the length that the matrix claims.
+    let length = matrix.rows();
+    check_claim(length, &Declared::of(matrix))?;
     let (rows, columns) = (array.rows(), array.columns());
     if rows != length && (rows, columns) != (1, length) {
         return Err(

@@ -43,7 +43,7 @@ pub fn parse(source: &mut dyn Read, request: Request) -> Result<Contents> {
         request.blame("this tar archive holds no NAME/NAME.mtx or NAME/NAME.rb; unpack it, and name the file inside")
     })?;
     if let Some(rhs) = rhs {
-        let rhs = companion(rhs.coo, "b", contents.coo.rows());
+        let rhs = companion(rhs.coo, "b", &contents.coo);
         contents.rhs = Some(rhs.map_err(|cause| request.blame(cause))?);
     }
     request.finish(Ok(contents))

@@ -1,13 +1,14 @@
 """Fills a folder: `write` with the system of samples.rs, `convert` with given files as .npz."""
 
+import re
 import sys
 import tarfile
 from io import StringIO
 from pathlib import Path
 
 import numpy as np
-import scipy.io as io  # type: ignore[import-untyped]
 import scipy.sparse as sp  # type: ignore[import-untyped]
+from scipy import io
 
 
 def write(folder: Path) -> None:
@@ -42,8 +43,9 @@ def convert(folder: Path, path: Path) -> None:
     if path.suffix == ".mat":
         a = io.loadmat(path)["A"]
     else:
-        # SciPy refuses a fourth format, which is that of the right-hand sides.
-        lines = path.read_text().splitlines(keepends=True)
+        # SciPy takes neither numbers that touch nor a fourth format.
+        apart = re.sub(r"(E[+-])0(\d)(?=-)", r"\1\2 ", path.read_text())
+        lines = apart.splitlines(keepends=True)
         lines[3] = lines[3][:52] + "\n"
         a = io.hb_read(StringIO("".join(lines)))
     sp.save_npz(folder / path.stem, a)

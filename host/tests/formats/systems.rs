@@ -152,7 +152,7 @@ fn petsc_keeps_the_block_size_beside_the_file() {
 fn faults_are_named() {
     let hb = |from, to| HARWELL_BOEING.replace(from, to).into_bytes();
     let huge = [1_211_216, i32::MAX, i32::MAX, i32::MAX].map(i32::to_be_bytes);
-    let tall = variable("A", 5, [i32::MAX, 1], &[&[], &[0, 0], &[]]);
+    let tall = |name| variable(name, 5, [i32::MAX, 1], &[&[], &[0, 0], &[]]);
     let (whole, scalar) = (suitesparse(), variable("b", 6, [1, 1], &[&[1]]));
     for (bytes, message) in [
         (hb("RUA", "CUA"), "K, line 3: complex"),
@@ -197,7 +197,8 @@ fn faults_are_named() {
         (petsc(4, 8)[..70].into(), "cut short"),
         (petsc(4, 8).repeat(2), "several matrices"),
         (huge.concat(), "cut short"),
-        (mat(&[tall]), "too large for 0 entries"),
+        (mat(&[tall("A")]), "too large for 0 entries"),
+        (mat(&[tall("A"), tall("b")]), "too large for 0 entries"),
         (
             mat(&[variable("A", 6, [i32::MAX; 2], &[&[1]])]),
             "cut short",

@@ -30,7 +30,7 @@ pub fn is_type_line(line: &[u8]) -> bool {
 }
 
 pub fn parse(source: &mut dyn Read, request: Request) -> Result<Contents> {
-    request.finish(Ok(request.by_lines(source, |lines| contents(lines))?))
+    request.finish(Ok(request.by_lines(source, contents)?))
 }
 
 /// A line of letters in upper case, and counts, of which those that are left out are 0.
@@ -44,7 +44,7 @@ fn letters_and_counts(lines: &Lines<impl BufRead>) -> Parsed<(Vec<u8>, [usize; 3
     Ok((letters.map(u8::to_ascii_uppercase).collect(), counts))
 }
 
-fn contents(lines: &mut Lines<impl BufRead>) -> Attempt<Contents> {
+fn contents(lines: &mut Lines<&mut dyn BufRead>) -> Attempt<Contents> {
     let next_line = |lines: &mut Lines<_>| match lines.advance()? {
         true => Parsed::Ok(()),
         false => Err("the file ends within its header".into()),
@@ -96,7 +96,7 @@ fn contents(lines: &mut Lines<impl BufRead>) -> Attempt<Contents> {
             Some(b'F') => full(lines, "values of b")?,
             Some(b'M') => {
                 let sparse = read_columns(lines, (rows, vectors), entries, &formats, Some(values))?;
-                companion(sparse, "b", rows)?
+                companion(sparse, "b", &contents.coo)?
             }
             _ => return Err("the type of the right-hand sides is neither F nor M".into()),
         });

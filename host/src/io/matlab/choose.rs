@@ -61,12 +61,11 @@ fn system(variables: &[Variable]) -> Attempt<Contents> {
     ];
     let matrix = choose(variables, &rules, "the matrix", "A")?;
     let mut contents = matrix.ok_or(NOTHING)?.contents()?;
-    let rows = contents.coo.rows();
     let beside = |rule: Rule, name| {
         let other = |it: &Variable| rule(it) && matrix.is_some_and(|a| !std::ptr::eq(a, it));
         let found = choose(variables, &[&other], name, name)?;
         found
-            .map(|it| companion(it.contents()?.coo, name, rows))
+            .map(|it| companion(it.contents()?.coo, name, &contents.coo))
             .transpose()
     };
     contents.rhs = beside(&is_rhs, "b")?;
