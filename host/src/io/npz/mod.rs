@@ -7,9 +7,10 @@ mod archive;
 mod array;
 mod header;
 mod read;
-mod write;
+pub(crate) mod write;
 
-pub(crate) use read::{parse, recognises};
+pub(crate) use header::MAGIC;
+pub(crate) use read::parse;
 #[doc(hidden)]
 pub use write::write_to;
 pub use write::{Format, write};
