@@ -195,20 +195,16 @@ fn the_summary_says_that_colours_cost_iterations() {
     }
 }
 
+/// Each row waits for the one before, so nearly all slots idle, and must take no room.
 #[test]
-fn a_long_chain_is_scheduled_in_time_that_follows_its_blocks() {
+fn a_long_chains_schedule_grows_with_its_blocks() {
     let folder = Folder::new();
-    let [short, long] = [1000, 10_000].map(|rows| {
+    let [short, long] = [1000, 100_000].map(|rows| {
         folder.ok(&format!("generate laplace2d --grid {rows}x1 -o A"));
-        let time = |_| {
-            let start = std::time::Instant::now();
-            folder.ok("rdf encode A -o plan");
-            start.elapsed()
-        };
-        (0..3).map(time).min().unwrap()
+        folder.ok("rdf encode A -o plan");
+        folder.read("plan").len()
     });
-    // A time that grew with the square would be 100 times as long.
-    assert!(long < 40 * short, "{long:?} against {short:?}");
+    assert!(long < 110 * short, "{long} bytes against {short}");
 }
 
 #[test]

@@ -196,6 +196,7 @@ impl Outcome {
                 duration(seconds)
             ),
         );
+        self.field("bytes", cycles.traffic);
         self.field("cycles", cycles);
     }
 
