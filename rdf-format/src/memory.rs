@@ -11,6 +11,9 @@ pub const BURST_BEATS: usize = 8;
 pub const BURST_WORDS: usize = BURST_BEATS * BEAT_WORDS;
 /// Beats in 4 KiB, which no AXI burst may cross.
 pub const PAGE_BEATS: usize = 64;
+/// The read bursts, and the write bursts, that a channel holds at once. The packaged kernel asks
+/// the interconnect for this many, and the memory model grants no more.
+pub const OUTSTANDING_BURSTS: usize = 64;
 /// Bits in the address of a beat.
 pub const ADDRESS_BITS: usize = 24;
 /// Bytes in one HBM channel of an Alveo U280.

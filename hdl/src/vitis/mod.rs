@@ -2,6 +2,7 @@
 
 use ilufab_rdf::card::{CLOCK_MHZ, Card, Resources};
 use ilufab_rdf::kernel::{Argument, CONTROL_PORT, INSTANCE, NAME, VENDOR, memory_port};
+use ilufab_rdf::memory::{BURST_BEATS, OUTSTANDING_BURSTS};
 use ilufab_rdf::{Config, registers};
 
 use crate::cells::{is_block_ram, is_ultra_ram};
@@ -51,6 +52,10 @@ fn script(config: &Config, card: &Card) -> String {
     format!(
         "set kernel {NAME}\nset vendor {VENDOR}\nset library {library}\nset part {part}\n\
          set control {CONTROL_PORT}\nset masters {{{masters}}}\n\
+         # Without these the interconnect would hold too few bursts to hide memory's latency.\n\
+         set master_parameters {{\n    NUM_READ_OUTSTANDING {OUTSTANDING_BURSTS}\n    \
+         NUM_WRITE_OUTSTANDING {OUTSTANDING_BURSTS}\n    MAX_BURST_LENGTH {BURST_BEATS}\n    \
+         SUPPORTS_NARROW_BURST 0\n}}\n\
          # Name, offset, bits, and the bus of a pointer.\n\
          set registers {{\n    CTRL {control:#05x} 32 {{}}\n{arguments}}}\n\n{steps}",
         library = config.library(),

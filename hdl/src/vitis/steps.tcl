@@ -11,6 +11,14 @@ set core [ipx::current_core]
 foreach bus [list $control {*}$masters] {
     ipx::associate_bus_interfaces -busif $bus -clock ap_clk $core
 }
+foreach bus $masters {
+    set interface [ipx::get_bus_interfaces $bus -of_objects $core]
+    foreach {name value} $master_parameters {
+        set parameter [ipx::add_bus_parameter -quiet $name $interface]
+        set_property value $value $parameter
+        set_property value_source constant $parameter
+    }
+}
 
 set block [ipx::add_address_block -quiet reg0 [ipx::add_memory_map -quiet $control $core]]
 foreach {name offset bits bus} $registers {

@@ -33,7 +33,7 @@ impl Default for MemoryModel {
             read_latency: 100,
             write_latency: 100,
             least_burst_bytes: 128,
-            outstanding: 64,
+            outstanding: ilufab_rdf::memory::OUTSTANDING_BURSTS,
             fill: 0,
             jitter: None,
         }
