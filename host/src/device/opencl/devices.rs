@@ -45,6 +45,8 @@ pub struct Device {
 }
 
 /// Every device of every installed driver. Without a driver the list is empty.
+///
+/// A driver or a device that does not answer is left out, and is an error only if no other does.
 pub fn devices() -> Result<Vec<Device>> {
     check_process()?;
     // Drivers set themselves up in these first calls, and not all do so safely on several threads.
@@ -54,25 +56,40 @@ pub fn devices() -> Result<Vec<Device>> {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
         found => found.map_err(failed("listing platforms"))?,
     };
-    let mut devices = Vec::new();
+    let mut found = Vec::new();
     for platform in platforms {
-        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL);
-        for id in ids.map_err(failed("listing devices"))? {
-            let device = describe(devices.len(), platform, RawDevice::new(id));
-            devices.push(device.map_err(failed("querying a device"))?);
+        match platform.get_devices(CL_DEVICE_TYPE_ALL) {
+            Ok(ids) => found.extend(ids.into_iter().map(|id| {
+                describe(platform, RawDevice::new(id)).map_err(failed("querying a device"))
+            })),
+            Err(error) => found.push(Err(failed("listing devices")(error))),
         }
     }
-    Ok(devices)
+    answering(found)
 }
 
-fn describe(index: usize, platform: Platform, raw: RawDevice) -> Result<Device, ClError> {
+/// Numbers the devices that answered. A failure is an error only if none did.
+fn answering(found: Vec<Result<Device>>) -> Result<Vec<Device>> {
+    if found.iter().all(Result::is_err) {
+        return found.into_iter().collect();
+    }
+    let numbered = |(index, device)| Device { index, ..device };
+    Ok(found
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(numbered)
+        .collect())
+}
+
+fn describe(platform: Platform, raw: RawDevice) -> Result<Device, ClError> {
     let kind = match raw.dev_type()? {
         bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
         bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
         _ => DeviceKind::Accelerator,
     };
     Ok(Device {
-        index,
+        index: 0,
         name: raw.name()?.trim().into(),
         platform: platform.name()?,
         kind,
@@ -106,8 +123,8 @@ mod tests {
     use super::DeviceKind::{Cpu, Gpu};
     use super::*;
 
-    fn chosen(kinds: &[(DeviceKind, bool)], wanted: Option<usize>) -> Result<usize, String> {
-        let device = |(index, &(kind, fp64))| Device {
+    fn device((index, &(kind, fp64)): (usize, &(DeviceKind, bool))) -> Device {
+        Device {
             index,
             name: format!("card {index}"),
             platform: String::new(),
@@ -116,7 +133,21 @@ mod tests {
             memory: 0,
             largest_buffer: 0,
             raw: RawDevice::new(std::ptr::null_mut()),
-        };
+        }
+    }
+
+    #[test]
+    fn a_device_that_fails_hides_no_other() {
+        let broken = || Err(Error::Device("broken".into()));
+        let good = |place| Ok(device((place, &(Gpu, true))));
+        let listed = answering(vec![broken(), good(1), broken(), good(3)]).unwrap();
+        let listed = Vec::from_iter(listed.iter().map(|it| (it.index, &*it.name)));
+        assert_eq!(listed, [(0, "card 1"), (1, "card 3")]);
+        assert!(answering(vec![broken()]).is_err());
+        assert!(answering(vec![]).unwrap().is_empty());
+    }
+
+    fn chosen(kinds: &[(DeviceKind, bool)], wanted: Option<usize>) -> Result<usize, String> {
         let devices: Vec<_> = kinds.iter().enumerate().map(device).collect();
         match choose(&devices, wanted) {
             Ok(device) => Ok(device.index),

@@ -15,7 +15,7 @@ use opencl3::types::CL_BLOCKING;
 use super::bitstream::Bitstream;
 use super::card::Card;
 use super::interface::{Transport, Watch, unusable};
-use crate::device::opencl::failed;
+use super::xrt::{BINDING, failed};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::sparse::memory;
@@ -98,7 +98,7 @@ impl Fpga {
             .position(|it| it.offset == offset);
         let index = index.expect("the register belongs to an argument") as u32;
         // SAFETY: `Bitstream` has compared the kernel's arguments with this register map.
-        unsafe { kernel.set_arg(index, value) }.map_err(failed("setting an argument"))
+        unsafe { kernel.set_arg(index, value) }.map_err(failed(BINDING))
     }
 }
 

@@ -8,7 +8,8 @@ use opencl3::context::Context;
 use opencl3::program::Program;
 
 use super::bitstream::Bitstream;
-use crate::device::opencl::{self, Device, DeviceKind, failed};
+use super::xrt::{LOADING, OPENING, failed};
+use crate::device::opencl::{self, Device, DeviceKind};
 use crate::error::{Error, Result};
 
 const NO_ACCELERATOR: &str = "no OpenCL accelerator was found: install XRT and the card's \
@@ -60,10 +61,10 @@ impl Card {
             }
             _ => drop(cards.remove(&device.index)),
         }
-        let context = Context::from_device(&device.raw).map_err(failed("opening the device"))?;
+        let context = Context::from_device(&device.raw).map_err(failed(OPENING))?;
         let program = Program::create_and_build_from_binary(&context, &[binary], "");
         let card = Arc::new(Self {
-            program: program.map_err(failed("loading the xclbin"))?,
+            program: program.map_err(failed(LOADING))?,
             context,
             device: device.clone(),
             binary: binary.into(),

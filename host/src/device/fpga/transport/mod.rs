@@ -7,6 +7,7 @@ mod interface;
 mod interpreted;
 #[cfg(feature = "sim")]
 mod simulated;
+mod xrt;
 
 pub use bitstream::Bitstream;
 pub use board::Fpga;
