@@ -52,6 +52,8 @@ pub struct Card {
     pub part: &'static str,
     /// Bytes in each of the [`BANKS`].
     pub bank_bytes: usize,
+    /// How many banks its power budget is known to keep busy at once.
+    pub powered_banks: usize,
     /// The whole device, before the platform takes its part.
     pub resources: Resources,
 }
@@ -73,6 +75,7 @@ impl Card {
         platform: "xilinx_u280_gen3x16_xdma_1_202211_1",
         part: "xcu280-fsvh2892-2L-e",
         bank_bytes: crate::memory::CHANNEL_BYTES,
+        powered_banks: BANKS,
         resources: Resources {
             lut: 1_303_680,
             ff: 2_607_360,
@@ -96,6 +99,8 @@ impl Card {
         name: "u50",
         platform: "xilinx_u50_gen3x16_xdma_5_202210_1",
         part: "xcu50-fsvh2104-2-e",
+        // As many as AMD's bandwidth example uses on this card.
+        powered_banks: 12,
         resources: Resources {
             lut: 871_680,
             ff: 1_743_360,

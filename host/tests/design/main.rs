@@ -206,6 +206,17 @@ fn make_packages_and_then_links_and_the_script_names_every_bus() {
         calls.matches("ASSOCIATED_BUSIF").count(),
         Config::SMALL.buffers()
     );
+    let outstanding = ilufab_sim::MemoryModel::default().outstanding;
+    for (name, value) in [
+        ("NUM_READ_OUTSTANDING", outstanding),
+        ("NUM_WRITE_OUTSTANDING", outstanding),
+        ("MAX_BURST_LENGTH", ilufab_rdf::memory::BURST_BEATS),
+        ("SUPPORTS_NARROW_BURST", 0),
+    ] {
+        let declared = format!("-quiet {name} {{}}\nvalue {value} ");
+        let calls = calls.replace("set_property ", "");
+        assert_eq!(calls.matches(&declared).count(), Config::SMALL.channels());
+    }
     assert!(calls.lines().last().unwrap().starts_with("package_xo"));
 }
 
@@ -224,4 +235,18 @@ fn small_synthesises_to_the_hard_blocks_that_package_counts() {
     );
     assert!((20_000..100_000).contains(&used("lut")), "{report}");
     assert!(report["deepest"][0]["luts"].as_u64().unwrap() > 1);
+}
+
+#[test]
+fn too_many_channels_for_the_cards_power_are_a_warning_that_names_a_remedy() {
+    let warning = |options: &str| {
+        let desk = tempdir().unwrap();
+        let line = format!("ilufab package {options} -o . --json");
+        let report: Value = serde_json::from_str(&shell(desk.path(), &line, 0)).unwrap();
+        report["warning"].as_str().map(String::from)
+    };
+    let text = warning("--board u50").unwrap();
+    assert!(text.contains("28 HBM channels") && text.contains("--config small"));
+    assert_eq!(warning("--board u50 --config small"), None);
+    assert_eq!(warning("--board u280"), None);
 }
