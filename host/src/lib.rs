@@ -160,8 +160,9 @@ pub mod hardware {
     #[cfg(feature = "sim")]
     pub use crate::device::fpga::Simulated;
     pub use crate::device::fpga::{
-        Bitstream, Fpga, Interpreted, Substitution, Transport, Watch, apply_stored, schedule,
+        Bitstream, Fpga, Interpreted, Speed, Substitution, Transport, Watch, apply_stored, schedule,
     };
+    pub use crate::solver::selftest::Findings;
     pub use crate::solver::target::connect;
 }
 

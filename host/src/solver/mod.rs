@@ -8,6 +8,7 @@ mod operator;
 mod report;
 mod residual;
 mod restart;
+pub mod selftest;
 mod settings;
 mod solve;
 mod state;

@@ -9,5 +9,6 @@ mod launches;
 mod loop_ends;
 mod plans;
 mod rig;
+mod selftest;
 mod split;
 mod verilator;

@@ -23,6 +23,10 @@ const SECTION_BYTES: usize = 40;
 const BANK_BYTES: usize = 40;
 const CONNECTION_BYTES: usize = 12;
 const IP_BYTES: usize = 80;
+const CLOCK_BYTES: usize = 136;
+
+/// The type of the clock that drives `ap_clk`. The one that XRT calls the kernel clock is `ap_clk_2`.
+const DATA_CLOCK: u8 = 1;
 
 #[derive(Clone, Copy)]
 enum Section {
@@ -31,6 +35,7 @@ enum Section {
     Banks = 6,
     Connections = 7,
     Ips = 8,
+    Clocks = 11,
 }
 
 /// What an xclbin says of ilufab's kernel.
@@ -45,6 +50,8 @@ pub struct Xclbin {
     pub config: Option<Config>,
     /// In the order of their indices.
     pub arguments: Vec<LinkedArgument>,
+    /// The kernel's clock, if it states one. Vitis lowers it when the design misses its timing.
+    pub clock_mhz: Option<usize>,
 }
 
 /// A kernel argument, as an xclbin declares it.

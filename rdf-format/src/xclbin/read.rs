@@ -32,12 +32,17 @@ impl Xclbin {
         let instance = ips.iter().position(is_instance).ok_or(NoKernel)?;
         let (banks, connections) = (needed(Section::Banks)?, needed(Section::Connections)?);
         link(&mut arguments, instance, banks, connections).ok_or(Damaged("memory connections"))?;
+        let clocks = section(Section::Clocks).map_or(Some(Vec::new()), clocks);
+        let clocks = clocks.ok_or(Damaged("clocks"))?;
 
         Ok(Self {
             platform: String::from_utf8_lossy(terminated(&file[PLATFORM_AT..UUID_AT])).into(),
             has_bitstream: section(Section::Bitstream).is_some(),
             config: (Config::ALL.into_iter()).find(|config| Some(&*config.library()) == library),
             arguments,
+            clock_mhz: (clocks.into_iter().find(|clock| clock[2] == DATA_CLOCK))
+                .and_then(|clock| number(clock, 0, 2))
+                .filter(|&mhz| mhz > 0),
         })
     }
 }
@@ -58,6 +63,12 @@ fn terminated(text: &[u8]) -> &[u8] {
 fn records(table: &[u8], first: usize, bytes: usize) -> Option<Vec<&[u8]>> {
     let length = number(table, 0, 4)?.checked_mul(bytes)?;
     Some(table.get(first..)?.get(..length)?.chunks(bytes).collect())
+}
+
+/// Unlike the other tables, that of the clocks has a count of two bytes and no padding.
+fn clocks(table: &[u8]) -> Option<Vec<&[u8]>> {
+    let clocks = table.get(2..2 + number(table, 0, 2)? * CLOCK_BYTES)?;
+    Some(clocks.chunks(CLOCK_BYTES).collect())
 }
 
 /// Each section's kind and data.

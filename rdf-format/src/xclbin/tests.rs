@@ -21,6 +21,20 @@ fn every_configuration_reads_back_with_its_registers_and_banks() {
 }
 
 #[test]
+fn the_kernels_clock_is_the_data_clock() {
+    let mut file = metadata_only(&Config::SMALL, &Card::U280);
+    let clock = |file: &[u8]| Xclbin::read(file).map(|xclbin| xclbin.clock_mhz);
+    assert_eq!(clock(&file), Ok(Some(crate::card::CLOCK_MHZ)));
+    let at = file.windows(8).position(|it| it == b"DATA_CLK").unwrap() - 8;
+    file[at..at + 2].copy_from_slice(&237u16.to_le_bytes());
+    assert_eq!(clock(&file), Ok(Some(237)));
+    file[at + 2] = DATA_CLOCK + 1;
+    assert_eq!(clock(&file), Ok(None));
+    file[at - 2] = 2;
+    assert_eq!(clock(&file), Err(XclbinError::Damaged("clocks")));
+}
+
+#[test]
 fn other_files_and_other_kernels_are_told_apart() {
     assert_eq!(Xclbin::read(b"%%MatrixMarket"), Err(XclbinError::Foreign));
     let mut file = metadata_only(&Config::SMALL, &Card::U280);

@@ -1,5 +1,5 @@
 use super::*;
-use crate::card::{BANKS, Card};
+use crate::card::{BANKS, CLOCK_MHZ, Card};
 use crate::kernel::{CONTROL_PORT, Elements, INSTANCE, NAME};
 use crate::registers;
 
@@ -15,6 +15,7 @@ pub fn metadata_only(config: &Config, card: &Card) -> Vec<u8> {
         (Section::Banks, banks(config, card)),
         (Section::Ips, ips()),
         (Section::Connections, connections(config)),
+        (Section::Clocks, clocks()),
         (Section::Metadata, metadata(config).into_bytes()),
     ];
     let mut file = vec![0; SECTIONS_AT + sections.len() * SECTION_BYTES];
@@ -64,6 +65,14 @@ fn ips() -> Vec<u8> {
     put(&mut ip, 8, &BASE.to_le_bytes());
     put(&mut ip, 16, format!("{NAME}:{INSTANCE}").as_bytes());
     [&1u64.to_le_bytes()[..], &ip].concat()
+}
+
+fn clocks() -> Vec<u8> {
+    let mut clock = [0; CLOCK_BYTES];
+    put(&mut clock, 0, &(CLOCK_MHZ as u16).to_le_bytes());
+    clock[2] = DATA_CLOCK;
+    put(&mut clock, 8, b"DATA_CLK");
+    [&1u16.to_le_bytes()[..], &clock].concat()
 }
 
 fn connections(config: &Config) -> Vec<u8> {

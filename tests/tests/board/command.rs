@@ -228,3 +228,57 @@ fn xilinxs_runtime_takes_every_call_and_its_silence_is_reported() {
     desk.tamper("hostSize=\"0x4\"", "hostSize=\"0x8\"");
     refused(desk.xilinx(SOLVE), 3, "CL_INVALID_ARG_SIZE");
 }
+
+#[test]
+#[ignore = "needs the OpenCL loader"]
+fn times_are_projected_at_the_xclbins_clock() {
+    let desk = Desk::new();
+    let mut file = desk.read("small.xclbin");
+    let at = file.windows(8).position(|it| it == b"DATA_CLK").unwrap() - 8;
+    file[at..at + 2].copy_from_slice(&10u16.to_le_bytes());
+    desk.write("small.xclbin", file);
+    let cycles = json(&mut desk.simulated(SOLVE))["cycles"]["total"].as_f64();
+    let said = String::from_utf8(desk.simulated(SOLVE).output().unwrap().stdout).unwrap();
+    let line = format!(
+        "{:.0} us on a board, at the xclbin's 10 MHz",
+        cycles.unwrap() / 10.0
+    );
+    assert!(said.contains(&line), "{said}");
+}
+
+#[test]
+#[ignore = "needs the OpenCL loader"]
+fn the_selftest_passes_and_writes_the_devices_memory_for_sim() {
+    let desk = Desk::new();
+    let found = json(&mut desk.simulated("selftest --xclbin small.xclbin -o memory.json"));
+    assert_eq!(found["solves"].as_array().unwrap().len(), 3);
+    let memory: Value = serde_json::from_slice(&desk.read("memory.json")).unwrap();
+    let model = ilufab_sim::MemoryModel::default();
+    for (name, truth) in [
+        ("bytes_per_cycle", model.bytes_per_cycle),
+        ("read_latency", model.read_latency),
+        ("write_latency", model.write_latency),
+    ] {
+        assert!(memory[name].as_u64().unwrap().abs_diff(truth) <= truth / 10);
+    }
+    json(&mut desk.simulated("solve A.mtx --config small --memory memory.json --verify"));
+}
+
+#[test]
+fn a_memory_file_sets_the_simulators_timing_and_a_bad_one_is_refused() {
+    let desk = Desk::new();
+    let run = |text: &str, more: &str| {
+        desk.write("m.json", text);
+        let line = format!("apply A.mtx b.mtx --config small --memory m.json{more}");
+        ilufab(desk.0.path(), &line)
+    };
+    let cycles = |text| json(&mut run(text, ""))["cycles"]["total"].as_u64();
+    assert!(cycles(r#"{"read_latency": 300}"#) > cycles("{}"));
+    refused(run(r#"{"bytes_per_cycle": 0}"#, ""), 2, "from 1 to");
+    refused(run(r#"{"latency": 9}"#, ""), 2, "m.json: unknown field");
+    refused(
+        run("{}", " --backend cpu"),
+        2,
+        "--memory needs --backend sim",
+    );
+}

@@ -98,7 +98,7 @@ fn attempt(
     );
     outcome.field("norm", norm(&z));
     outcome.field("seconds", seconds);
-    outcome.cycles(solver.cycles(), "apply");
+    outcome.cycles(solver.cycles(), "apply", args.device.clock_mhz());
     if args.verify {
         let mut reference = analysis.on_reference()?;
         let (expected, _) = apply_to_all(&mut reference.factorise(matrix.values())?, system)?;

@@ -100,12 +100,20 @@ pub struct Device {
     /// How many seconds one launch may take on the fpga back end [default: 600]
     #[arg(long, value_name = "S", requires = "xclbin", value_parser = seconds, allow_hyphen_values = true)]
     pub timeout: Option<Duration>,
+    /// The sim back end's memory, as `ilufab selftest` writes it [default: a U280's, as assumed]
+    #[arg(long, value_name = "FILE")]
+    pub memory: Option<PathBuf>,
     /// How the gpu back end orders dependent rows; auto is sync-free where that is known to work
     #[arg(long, default_value_t = Options::default().sweeps, value_parser = choice::<Sweeps>(Sweeps::NAMES))]
     pub sweeps: Sweeps,
 }
 
 impl Device {
+    /// The kernel's clock, if an xclbin states it.
+    pub fn clock_mhz(&self) -> Option<usize> {
+        Bitstream::read(self.xclbin.as_ref()?).ok()?.clock_mhz()
+    }
+
     pub fn options(&self) -> Options {
         // An xclbin that cannot be read is reported when the device is opened.
         let built = || Some(Bitstream::read(self.xclbin.as_ref()?).ok()?.config());

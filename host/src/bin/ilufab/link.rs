@@ -1,4 +1,4 @@
-//! How a command reaches its back end: `--xclbin` and `--vcd`.
+//! How a command reaches its back end: `--xclbin`, `--memory` and `--vcd`.
 
 use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter};
@@ -92,12 +92,21 @@ impl<'a> Link<'a> {
         if device.xclbin.is_some() && device.backend != BackendKind::Fpga {
             return Err(only_for("--xclbin", BackendKind::Fpga, device));
         }
-        match self.waveform.take() {
+        if device.memory.is_some() && device.backend != BackendKind::Sim {
+            return Err(only_for("--memory", BackendKind::Sim, device));
+        }
+        // `--verify` comes here too, with the options of another back end.
+        let memory = (device.memory.as_deref()).filter(|_| options.backend == BackendKind::Sim);
+        match (self.waveform.take(), memory) {
             #[cfg(feature = "sim")]
-            Some(vcd) => {
-                let (config, memory) = (&options.config, Default::default());
-                let recording = ilufab::hardware::Simulated::recording(config, memory, vcd)?;
-                Ok(Target::Hardware(Box::new(recording)))
+            (vcd, file) if vcd.is_some() || file.is_some() => {
+                use ilufab::hardware::Simulated;
+                let memory = file.map(crate::memory_file::read).transpose()?;
+                let (config, memory) = (&options.config, memory.unwrap_or_default());
+                Ok(Target::Hardware(Box::new(match vcd {
+                    Some(vcd) => Simulated::recording(config, memory, vcd)?,
+                    None => Simulated::new(config, memory)?,
+                })))
             }
             _ => {
                 let bitstream = device.xclbin.as_ref().map(Bitstream::read).transpose()?;

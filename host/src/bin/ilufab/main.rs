@@ -15,6 +15,7 @@ mod generate;
 mod hint;
 mod info;
 mod link;
+mod memory_file;
 mod out_files;
 #[cfg(unix)]
 mod out_of_memory;
@@ -22,6 +23,7 @@ mod outcome;
 mod progress;
 mod rdf;
 mod report;
+mod selftest;
 #[cfg(unix)]
 mod signals;
 mod solve;
@@ -69,6 +71,7 @@ enum Command {
     Generate(generate::Args),
     Bench(bench::Args),
     Devices(devices::Args),
+    Selftest(selftest::Args),
     #[cfg(feature = "sim")]
     #[command(flatten)]
     Design(design::Command),
@@ -86,6 +89,7 @@ fn run(command: Command) -> ilufab::Result<Outcome> {
         Command::Generate(args) => generate::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Devices(_) => devices::run(),
+        Command::Selftest(args) => selftest::run(&args),
         #[cfg(feature = "sim")]
         Command::Design(command) => design::run(&command),
         Command::Completions(args) => completions::run(&args, Cli::command()),

@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{allocator, ending, out_files, unfinished};
 
-const ASSUMED_MHZ: f64 = ilufab_rdf::card::CLOCK_MHZ as f64;
+const ASSUMED_MHZ: usize = ilufab_rdf::card::CLOCK_MHZ;
 
 /// How an outcome is printed.
 #[derive(Clone, Copy)]
@@ -171,7 +171,8 @@ impl Outcome {
     }
 
     /// Gives the hardware's counters, if there are any. `unit` is what [`Cycles::apply`] counts.
-    pub fn cycles(&mut self, cycles: Option<Cycles>, unit: &str) {
+    /// `clock_mhz` is the xclbin's.
+    pub fn cycles(&mut self, cycles: Option<Cycles>, unit: &str, clock_mhz: Option<usize>) {
         let Some(cycles) = cycles else { return };
         let mut text = format!(
             "{} in all, {} for one {unit}",
@@ -188,14 +189,16 @@ impl Outcome {
             format!("{name} {:.0}%", 100.0 * part as f64 / cycles.total as f64)
         });
         self.line("spent on", shares.collect::<Vec<_>>().join(", "));
-        let seconds = cycles.total as f64 / (ASSUMED_MHZ * 1e6);
+        let mhz = clock_mhz.unwrap_or(ASSUMED_MHZ);
+        let time = duration(cycles.total as f64 / (mhz as f64 * 1e6));
+        let source = clock_mhz.map_or("an assumed", |_| "the xclbin's");
         self.line(
             "projected",
-            format!(
-                "{} on a board, at an assumed {ASSUMED_MHZ} MHz",
-                duration(seconds)
-            ),
+            format!("{time} on a board, at {source} {mhz} MHz"),
         );
+        if clock_mhz.is_some() {
+            self.field("clock_mhz", mhz);
+        }
         self.field("cycles", cycles);
     }
 

@@ -221,7 +221,7 @@ impl Job<'_> {
                 ControlFlow::Continue(())
             })?);
         }
-        let report = summary::describe(&mut outcome, options, &reports);
+        let report = summary::describe(&mut outcome, options, &reports, args.device.clock_mhz());
         if let Some(mut reference) = reference {
             progress.stage("verifying");
             let mut reference = factorise(&mut reference, matrix, precond)?;

@@ -93,7 +93,7 @@ fn trsv(args: &Args, matrix: &BlockCsr, link: &Link, progress: &Progress) -> Res
     );
     outcome.field("norm", norm(&x));
     outcome.field("right_hand_sides", count);
-    outcome.cycles(cycles, "solve");
+    outcome.cycles(cycles, "solve", args.device.clock_mhz());
     if args.verify {
         let (expected, ..) = solve(verify::on_reference(options))?;
         verify::compare(&mut outcome, options.factors, &[("x", &x, &expected)]);

@@ -8,6 +8,7 @@ mod driver;
 mod launches;
 mod packing;
 mod planner;
+mod probe;
 mod program;
 mod resident;
 pub mod schedule;
@@ -22,6 +23,7 @@ mod wells;
 pub use device::Hardware;
 pub use driver::check_block_fits;
 pub use planner::{HardwarePlanner, StoredPlan};
+pub use probe::{Probe, Speed};
 pub use stored::{apply_stored, encode};
 pub use substitution::Substitution;
 #[cfg(feature = "sim")]

@@ -100,7 +100,7 @@ fn bench(args: &Args, system: &System, options: Options, progress: &Progress) ->
         report.status, report.iterations, report.true_reduction
     );
     outcome.line("result", &result);
-    outcome.cycles(report.cycles.clone(), "apply");
+    outcome.cycles(report.cycles.clone(), "apply", args.device.clock_mhz());
     table::write(&mut outcome, &figures, matrix, &options);
     if !report.converged {
         let message = format!("no convergence: {result}");

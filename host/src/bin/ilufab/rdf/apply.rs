@@ -69,7 +69,7 @@ fn apply(args: &Args, link: &Link) -> Result<Outcome> {
     describe_schedule(&mut outcome, applied.schedule);
     outcome.line("result", format!("|z| = {:e}", norm(z)));
     outcome.field("norm", norm(z));
-    outcome.cycles(applied.cycles, "apply");
+    outcome.cycles(applied.cycles, "apply", args.device.clock_mhz());
     if args.verify {
         let expected = file.apply(&b, &Options::new(BackendKind::Reference))?.z;
         verify::compare(&mut outcome, options.factors, &[("apply", z, &expected)]);

@@ -15,7 +15,12 @@ pub fn hardest(reports: &[Report]) -> usize {
 
 /// Describes the solves of all right-hand sides by the [`hardest`], and returns its report. Times
 /// and cycles are those of all together.
-pub fn describe(outcome: &mut Outcome, options: &Options, reports: &[Report]) -> Report {
+pub fn describe(
+    outcome: &mut Outcome,
+    options: &Options,
+    reports: &[Report],
+    clock_mhz: Option<usize>,
+) -> Report {
     let hardest = hardest(reports);
     let mut report = reports[hardest].clone();
     report.seconds.solve = reports.iter().map(|it| it.seconds.solve).sum();
@@ -42,7 +47,7 @@ pub fn describe(outcome: &mut Outcome, options: &Options, reports: &[Report]) ->
     );
     outcome.line("result", &result);
     outcome.line("residual", format!("{residual}, recomputed from x"));
-    outcome.cycles(report.cycles.clone(), "apply");
+    outcome.cycles(report.cycles.clone(), "apply", clock_mhz);
     let seconds = report.seconds;
     let [analyse, factor, pack, solve] =
         [seconds.analyse, seconds.factor, seconds.pack, seconds.solve].map(duration);

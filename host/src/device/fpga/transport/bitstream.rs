@@ -48,6 +48,11 @@ impl Bitstream {
         self.config
     }
 
+    /// The clock at which the kernel runs, if the xclbin states it.
+    pub fn clock_mhz(&self) -> Option<usize> {
+        self.metadata.clock_mhz
+    }
+
     /// The smallest bank that a buffer is linked to, as far as the kernel's addresses reach.
     pub(super) fn bank_bytes(&self) -> usize {
         let banks = self.metadata.arguments.iter().filter_map(|it| it.bank);
