@@ -106,7 +106,7 @@ fn solve(
         format!("{ranks}, block-Jacobi; the times and cycles are rank 0's"),
     );
     outcome.field("ranks", ranks);
-    describe(&mut outcome, &options, &[report], args.device.clock_mhz());
+    let _ = describe(&mut outcome, &options, &[report], args.device.clock_mhz());
     if let Some(path) = &args.out {
         let write = |x: Vec<f64>| outcome.write_vectors(Some(path), x.len(), &x);
         agree(world, collect(world, matrix, &x).map_or(Ok(()), write))?;
