@@ -16,9 +16,10 @@ use proptest::prelude::*;
 use crate::backends;
 
 const NATIVE: &[u8] = include_bytes!("fixtures/v1-native.rdf");
+const NINE_LANES: &[u8] = include_bytes!("fixtures/v1-nine-lanes.rdf");
 const OPM: &[u8] = include_bytes!("fixtures/v1-opm.rdf");
 
-/// The matrix of both fixtures.
+/// The matrix of all fixtures.
 fn matrix() -> BlockCsr {
     let text = include_bytes!("fixtures/v1.mtx");
     let contents = mtx::parse(&text[..], Path::new("v1.mtx")).unwrap();
@@ -74,7 +75,7 @@ fn a_plan_for_the_nine_lanes_of_version_1_gives_the_same_bits_on_todays() {
     ) = (9, 384, 512);
     let (a, _) = Reservoir::new([9, 8, 7]).system().unwrap();
     let larger = RdfFile::native(&a, None, &then).unwrap();
-    for file in [open(NATIVE).unwrap(), larger] {
+    for file in [open(NINE_LANES).unwrap(), larger] {
         let r = ramp(file.scalar_rows());
         let [before, now] = [then, Options::default()].map(|options| {
             let board = Box::new(Interpreted::new(&options.config));
