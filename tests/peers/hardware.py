@@ -70,7 +70,7 @@ def print_host_times(ilufab: Path, files: list[str]) -> None:
     print(f"dune-istl factorises in {dune * 1e3:.1f} ms\n")
     print("| Threads | analysis | Newton step | over dune-istl |\n|--:|--:|--:|--:|")
     for threads in ("1", "2"):
-        flags = ["--max-iter", "0", "--threads", threads]
+        flags = ["--max-iter", "1", "--threads", threads]
         seconds = run(ilufab, "bench", *files, *flags)["seconds"]
         analyse, step = seconds["analyse"], seconds["factor"]
         print(
