@@ -95,6 +95,9 @@ fn exit(message: Arguments) -> ! {
         }
         unfinished::try_discard();
     }
-    let _ = writeln!(errors, "error: {message}");
+    // One write, since another thread that runs out prints the runtime's own message meanwhile.
+    let mut line = io::Cursor::new([0; 256]);
+    let _ = writeln!(line, "error: {message}");
+    let _ = errors.write_all(&line.get_ref()[..line.position() as usize]);
     low_level::exit(ErrorKind::Device as i32)
 }
