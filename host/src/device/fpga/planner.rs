@@ -124,16 +124,19 @@ impl Planner for HardwarePlanner<'_> {
             == (Method::Bicgstab, Precision::F64)
             && kind != FactorKind::Identity
             && matrix == pattern;
+        let addresses = factoriser.addresses()?;
         let split = splits.then(|| {
-            let (config, addresses) = (&self.options.config, Addresses::of(&*factoriser)?);
-            (self.driver.threads).install(|| Sweeps::new(config, &pattern, &addresses))?
+            let (config, both) = (
+                &self.options.config,
+                Addresses::of(&*factoriser, &addresses)?,
+            );
+            (self.driver.threads).install(|| Sweeps::new(config, &pattern, &both))?
         });
-        let (split, addresses) = (split.transpose()?, factoriser.addresses()?);
         Ok(Hardware {
             resident: Resident::new(
                 self.driver,
                 plan,
-                split,
+                split.transpose()?,
                 self.options.factors,
                 self.block_size,
             )?,

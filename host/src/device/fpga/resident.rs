@@ -208,15 +208,12 @@ impl Resident {
         Ok(run)
     }
 
-    /// One BiCGStab run in the split form, from zero, if there is that form.
+    /// One BiCGStab run in the split form, from zero. It needs [`Self::can_split`].
     pub fn split_run(&mut self, job: &mut Job) -> Result<Run> {
         self.launch()?;
-        let Some(Split {
+        let Split {
             passes, placement, ..
-        }) = &self.split
-        else {
-            return self.plain_run(job);
-        };
+        } = self.split.as_ref().expect("there is a split form");
         self.driver
             .write_vector(passes.vectors.r, placement, job.b)?;
         let program = |leg: &_| bicgstab::solve(leg, |it, at| SplitForm::new(passes, it, at));

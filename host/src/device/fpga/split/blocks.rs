@@ -12,15 +12,16 @@ use crate::sparse::matrix::block::{Block, multiply};
 use crate::sparse::prefetch::prefetch_ends;
 
 /// For each block of the pattern, where a factoriser holds the factors' and the matrix's.
-pub struct Addresses {
-    factors: Vec<BlockAddress>,
+pub struct Addresses<'a> {
+    factors: &'a [BlockAddress],
     matrix: Vec<BlockAddress>,
 }
 
-impl Addresses {
-    pub fn of(factoriser: &dyn Factoriser) -> Result<Self> {
+impl<'a> Addresses<'a> {
+    /// `factors` are the factoriser's [addresses](Factoriser::addresses).
+    pub fn of(factoriser: &dyn Factoriser, factors: &'a [BlockAddress]) -> Result<Self> {
         Ok(Self {
-            factors: factoriser.addresses()?,
+            factors,
             matrix: factoriser.matrix_addresses()?,
         })
     }
