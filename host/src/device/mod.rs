@@ -13,4 +13,4 @@ pub mod opencl;
 pub mod reference;
 pub mod shape;
 pub mod threads;
-mod vectorised;
+pub(crate) mod vectorised;

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{mem, process};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
 use crate::options::Options;
@@ -18,7 +18,7 @@ const STACK_BYTES: usize = 2 << 20;
 pub struct Threads {
     count: usize,
     pool: Arc<Mutex<Option<Pool>>>,
-    /// How many calls of [`Self::install`] are under way.
+    /// How many calls of [`Self::install`] and [`Self::map`] are under way.
     demand: Arc<AtomicUsize>,
 }
 
@@ -34,6 +34,31 @@ impl Drop for Pool {
             mem::forget(self.threads.take());
         }
     }
+}
+
+/// A claim on the pool, for as long as it lives.
+struct Demand<'a>(&'a AtomicUsize);
+
+impl<'a> Demand<'a> {
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Demand<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Each worker wakes a few more before it begins, because waking costs the waker time.
+fn join_in<'a>(scope: &Scope<'a>, worker: usize, workers: usize, work: &'a (dyn Fn() + Sync)) {
+    const FAN: usize = 4;
+    for other in (FAN * worker + 1..workers).take(FAN) {
+        scope.spawn(move |scope| join_in(scope, other, workers, work));
+    }
+    work();
 }
 
 impl Threads {
@@ -53,16 +78,32 @@ impl Threads {
 
     /// Runs `work`, whose parallel iterators then use these threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T> {
-        struct Demand<'a>(&'a AtomicUsize);
-        impl Drop for Demand<'_> {
-            fn drop(&mut self) {
-                self.0.fetch_sub(1, Relaxed);
-            }
-        }
-        let pool = self.pool()?;
-        self.demand.fetch_add(1, Relaxed);
-        let _demand = Demand(&self.demand);
+        let (pool, _demand) = (self.pool()?, Demand::new(&self.demand));
         Ok(pool.install(work))
+    }
+
+    /// The results of `work` on each item, in order. The caller begins at once, and the others
+    /// join as they wake, so it suits work of a fraction of a millisecond.
+    pub(crate) fn map<I: ExactSizeIterator + Send, T: Send>(
+        &self,
+        items: I,
+        work: impl Fn(I::Item) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let workers = self.count.min(items.len());
+        if workers <= 1 {
+            return Ok(items.map(work).collect());
+        }
+        let (pool, _demand) = (self.pool()?, Demand::new(&self.demand));
+        let mut results = Vec::from_iter((0..items.len()).map(|_| None));
+        let left = Mutex::new(items.zip(&mut results));
+        let next = || left.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work_off = || {
+            while let Some((item, result)) = next() {
+                *result = Some(work(item));
+            }
+        };
+        pool.in_place_scope(|scope| join_in(scope, 0, workers, &work_off));
+        Ok(results.into_iter().flatten().collect())
     }
 
     /// Starts `work` on each thread, and does not wait. It is told the thread's number, and can

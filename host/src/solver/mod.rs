@@ -5,6 +5,7 @@ mod analysis;
 pub mod distributed;
 mod fork;
 mod operator;
+mod passes;
 mod report;
 mod residual;
 mod restart;

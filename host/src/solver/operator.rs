@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::residual::TrueResidual;
+use super::residual::{Estimate, TrueResidual};
 use crate::device::backend::Backend;
 use crate::error::{Error, Result, TermError};
 use crate::method::device::Job;
@@ -12,6 +12,8 @@ use crate::method::run::Run;
 use crate::method::system::{Alone, System};
 use crate::options::Options;
 use crate::sparse::arrangement::Arrangement;
+use crate::sparse::matrix::norm;
+use crate::sparse::matrix::residual::Additions;
 use crate::sparse::memory;
 use crate::sparse::wells::Wells;
 
@@ -51,8 +53,33 @@ impl<'a> Operator<'a> {
         x: &[f64],
         r: &mut [f64],
     ) -> Result<()> {
-        let additions = self.wells.map(|wells| wells.wide_product(x));
-        host.compute(self.values, b, x, &additions.unwrap_or_default(), r)?;
+        host.compute(&host.of(self.values, [b, x], &self.additions(x)), r)?;
+        self.subtract_term(x, r)
+    }
+
+    /// [`Self::residual`] in plain `f64`.
+    pub fn estimate(
+        &mut self,
+        host: &TrueResidual,
+        b: &[f64],
+        x: &[f64],
+        r: &mut [f64],
+    ) -> Result<Estimate> {
+        let mut estimate = host.estimate(&host.of(self.values, [b, x], &self.additions(x)), r)?;
+        if self.term.is_some() {
+            self.subtract_term(x, r)?;
+            estimate.norm = norm(r);
+        }
+        Ok(estimate)
+    }
+
+    fn additions(&self, x: &[f64]) -> Additions {
+        self.wells
+            .map(|wells| wells.wide_product(x))
+            .unwrap_or_default()
+    }
+
+    fn subtract_term(&mut self, x: &[f64], r: &mut [f64]) -> Result<()> {
         if let Some(term) = &mut self.term {
             let mut image = memory::zeros(x.len())?;
             term(x, &mut image).map_err(Error::Term)?;

@@ -5,11 +5,13 @@
 
 use std::ops::ControlFlow;
 
+use super::passes::Passes;
 use super::report::{Report, Seconds, Status, Step};
+use super::residual::Estimate;
 use crate::error::Result;
 use crate::method::run::{End, Progress, Run, Stop};
 use crate::options::Options;
-use crate::sparse::matrix::{all_finite, norm, power_of_two_below};
+use crate::sparse::matrix::power_of_two_below;
 
 /// A system with `b` and a residual below this is measured at [`LIFT`] times its size. Otherwise
 /// the products in `A x` underflow, and the residual of a wrong `x` can round to zero.
@@ -22,7 +24,22 @@ pub trait Problem {
     /// `r = b - A x`, trusting no back end.
     fn residual(&mut self, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<()>;
 
-    /// One run on `A correction = residual` from zero. It may overwrite `residual`.
+    /// [`Self::residual`] in less time and precision, if there is such a way.
+    fn estimate(&mut self, _b: &[f64], _x: &[f64], _r: &mut [f64]) -> Result<Option<Estimate>> {
+        Ok(None)
+    }
+
+    /// Refuses infinities and NaN, unless that was done before. It is asked only if there may be any.
+    fn check(&self, _b: &[f64], _x: &[f64]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Who goes over the vectors.
+    fn passes(&self) -> Passes {
+        Passes::default()
+    }
+
+    /// One run on `A correction = residual` from a `correction` of zero. It may overwrite `residual`.
     fn correct(
         &mut self,
         residual: &mut [f64],
@@ -66,19 +83,26 @@ pub fn solve(
     })
 }
 
-/// `r = lift (b - A x)`
-fn lifted_residual(
+/// `r = lift (b - A x)`, and its norm. Where that is to be set against a `goal`, an estimate may do.
+fn measure(
     problem: &mut dyn Problem,
-    lift: f64,
-    b: &[f64],
-    x: &[f64],
+    (lift, goal): (f64, Option<f64>),
+    [b, x]: [&[f64]; 2],
     r: &mut [f64],
-) -> Result<()> {
-    if lift == 1.0 {
-        return problem.residual(b, x, r);
+) -> Result<f64> {
+    if lift != 1.0 {
+        let [b, x] = [b, x].map(|vector| Vec::from_iter(vector.iter().map(|value| value * lift)));
+        return measure(problem, (1.0, goal), [&b, &x], r);
     }
-    let [b, x] = [b, x].map(|vector| Vec::from_iter(vector.iter().map(|value| value * lift)));
-    problem.residual(&b, &x, r)
+    if let Some(goal) = goal
+        && let Some(estimate) = problem.estimate(b, x, r)?
+        && estimate.decides(goal)
+    {
+        return Ok(estimate.norm);
+    }
+    problem.residual(b, x, r)?;
+    let [own] = problem.passes().norms([r])?;
+    Ok(problem.whole_norm(own))
 }
 
 /// A solve so far.
@@ -100,23 +124,25 @@ impl Tally {
         x: &mut [f64],
         progress: &mut dyn FnMut(Step) -> ControlFlow<()>,
     ) -> Result<Status> {
-        let is_zero = |vector: &[f64]| problem.everywhere(vector.iter().all(|&value| value == 0.0));
-        let b_is_zero = is_zero(b);
-        if b_is_zero || is_zero(x) {
-            x.fill(0.0);
-            residual.copy_from_slice(b);
-        } else {
-            problem.residual(b, x, residual)?;
+        let passes = problem.passes();
+        let own_norms = passes.norms([b, x])?;
+        if !own_norms.iter().all(|norm| norm.is_finite()) {
+            problem.check(b, x)?;
         }
-        let mut first_norm = problem.whole_norm(norm(residual));
-        let is_below = |vector, limit| problem.whole_norm(norm(vector)) < limit;
+        let [b_norm, x_norm] = own_norms.map(|own| problem.whole_norm(own));
+        if b_norm == 0.0 {
+            x.fill(0.0);
+            return Ok(Status::Converged);
+        }
+        // From zero the residual is `b`, which the first run reads where it lies.
+        let (mut first, mut first_norm) = match x_norm {
+            0.0 => (Some(b), b_norm),
+            _ => (None, measure(problem, (1.0, None), [b, x], residual)?),
+        };
         let mut lift = 1.0;
-        // With `b` zero, so is `x`.
-        let is_tiny = first_norm < TINY && !b_is_zero && is_below(b, TINY);
-        if is_tiny && is_below(x, f64::MAX / LIFT) {
-            lift = LIFT;
-            lifted_residual(problem, lift, b, x, residual)?;
-            first_norm = problem.whole_norm(norm(residual));
+        if first_norm < TINY && b_norm < TINY && x_norm < f64::MAX / LIFT {
+            (first, lift) = (None, LIFT);
+            first_norm = measure(problem, (lift, None), [b, x], residual)?;
         }
         if first_norm == 0.0 {
             return Ok(Status::Converged);
@@ -141,7 +167,7 @@ impl Tally {
 
             let unit = power_of_two_below(current_norm);
             let goal = first_norm / unit;
-            residual.iter_mut().for_each(|value| *value /= unit);
+            passes.begin(first.take(), unit, [residual, candidate])?;
             let stop = Stop {
                 residual: options.tol * goal,
                 half_steps: steps,
@@ -161,13 +187,12 @@ impl Tally {
             self.history
                 .extend(run.history.iter().map(|norm| norm / goal));
 
-            for (candidate, x) in candidate.iter_mut().zip(&*x) {
-                *candidate = x + *candidate * unit / lift;
+            if !problem.everywhere(passes.advance(x, candidate, unit, lift)?) {
+                return Ok(Status::NotFinite);
             }
-            lifted_residual(problem, lift, b, candidate, residual)?;
-            let next_norm = problem.whole_norm(norm(residual));
-            if !((next_norm / first_norm).is_finite() && problem.everywhere(all_finite(candidate)))
-            {
+            let wanted = Some(options.tol * first_norm);
+            let next_norm = measure(problem, (lift, wanted), [b, candidate], residual)?;
+            if !(next_norm / first_norm).is_finite() {
                 return Ok(Status::NotFinite);
             }
             // A run from an unchanged `x` would only repeat this one.
@@ -179,7 +204,7 @@ impl Tally {
                 End::Reached | End::Limit if run.half_steps == 0 => return Ok(Status::Stagnated),
                 _ => {}
             }
-            x.copy_from_slice(candidate);
+            passes.copy(candidate, x)?;
             current_norm = next_norm;
             self.reduction = next_norm / first_norm;
         }

@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use super::operator::Operator;
+use super::passes::Passes;
 use super::report::{Report, Seconds, Step};
+use super::residual::Estimate;
 use super::restart::{self, Problem};
 use super::state::State;
 use crate::device::cycles::Cycles;
@@ -72,8 +74,9 @@ impl Solver<'_> {
     ) -> Result<Report> {
         let start = Instant::now();
         let length = self.state.arrangement.scalar_rows();
-        check_vector("the right-hand side", length, b)?;
-        check_vector("the initial guess", length, x)?;
+        if b.len() != length || x.len() != length {
+            self.check(b, x)?;
+        }
         self.state.load_wells(self.operator.wells)?;
         let (options, mut work) = (self.state.options, std::mem::take(&mut self.state.work));
         let report = restart::solve(self, &options, &mut work, b, x, &mut progress);
@@ -207,6 +210,24 @@ impl Problem for Solver<'_> {
         self.operator.residual(&self.state.residual, b, x, r)
     }
 
+    fn estimate(&mut self, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<Option<Estimate>> {
+        let host = &self.state.residual;
+        (host
+            .is_worth_estimating()
+            .then(|| self.operator.estimate(host, b, x, r)))
+        .transpose()
+    }
+
+    fn check(&self, b: &[f64], x: &[f64]) -> Result<()> {
+        let length = self.state.arrangement.scalar_rows();
+        check_vector("the right-hand side", length, b)?;
+        Ok(check_vector("the initial guess", length, x)?)
+    }
+
+    fn passes(&self) -> Passes {
+        self.state.passes.clone()
+    }
+
     fn correct(
         &mut self,
         residual: &mut [f64],
@@ -220,18 +241,22 @@ impl Problem for Solver<'_> {
             options,
             ..
         } = self.state;
+        let mut iterate = |b: &[f64], x: &mut [f64]| {
+            let job = &mut Job {
+                b,
+                x,
+                stop,
+                progress,
+            };
+            (self.operator).iterate(backend.get()?, arrangement, options, job)
+        };
+        if arrangement.permutation().is_none() {
+            return iterate(residual, correction);
+        }
         // In the back end's order, each vector takes the other's place.
         arrangement.to_new(residual, correction);
         residual.fill(0.0);
-        let job = &mut Job {
-            b: correction,
-            x: residual,
-            stop,
-            progress,
-        };
-        let run = self
-            .operator
-            .iterate(backend.get()?, arrangement, options, job)?;
+        let run = iterate(correction, residual)?;
         arrangement.to_old(residual, correction);
         Ok(run)
     }

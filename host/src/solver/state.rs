@@ -5,6 +5,7 @@ use std::fmt;
 use std::time::Instant;
 
 use super::fork::ForkGuard;
+use super::passes::Passes;
 use super::report::Seconds;
 use super::residual::TrueResidual;
 use crate::device::backend::{Backend, UpdateSeconds};
@@ -33,6 +34,7 @@ pub struct State {
     pub backend: ForkGuard<dyn Backend>,
     pub options: Options,
     pub residual: TrueResidual,
+    pub passes: Passes,
     pub seconds: Seconds,
     holding: Holding,
     /// The wells that the back end has, unless giving them failed.
@@ -52,6 +54,7 @@ impl State {
         let threads = backend.threads().unwrap_or_else(|| Threads::new(options));
         let length = arrangement.scalar_rows();
         Ok(Self {
+            passes: Passes::new(&threads, length),
             residual: TrueResidual::new(
                 arrangement.original().clone(),
                 arrangement.block_size(),
