@@ -23,8 +23,8 @@ MODES = {
     "ilufab DILU": ["--precond", "dilu"],
 }
 STEPS = ["factor", "apply", "product", "iteration", "solution"]
-# Every solver aims at 1e-6, and the peers judge that by their updated residual.
-LARGEST_REDUCTION = 1.1e-6
+# The peers judge the tolerance by their updated residual, so the true one may be a little larger.
+SLACK = 1.1
 # ilufab asks for huge pages itself; this has malloc do so for the peers.
 PEER_ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", "OMP_NUM_THREADS": "1"}
 
@@ -64,9 +64,11 @@ def build(source: Path, packages: str, folder: Path) -> Path:
     return driver
 
 
-def measure(name: str, command: list[str], environment: dict[str, str]) -> Figures:
+def measure(
+    name: str, command: list[str], environment: dict[str, str], tol: float
+) -> Figures:
     report = json.loads(output_of(command, environment))
-    if not report["true_reduction"] <= LARGEST_REDUCTION:
+    if not report["true_reduction"] <= SLACK * tol:
         sys.exit(f"{name} reduced the true residual only to {report['true_reduction']}")
     print(f"{name}: {report['seconds']}", file=sys.stderr)
     return Figures(report["iterations"], report["seconds"])
@@ -110,6 +112,7 @@ def main() -> None:
     parser.add_argument(
         "--rounds", type=int, default=1, help="turns for each solver; the best counts"
     )
+    parser.add_argument("--tol", type=float, default=1e-6, help="the goal of each solve")
     args = parser.parse_args()
     if not args.ilufab.is_file():
         parser.error(f"there is no {args.ilufab}; run `cargo build --release`")
@@ -120,7 +123,7 @@ def main() -> None:
         for name, (source, packages) in PEERS.items()
     }
     runs = {
-        name: ([str(driver), *files, seconds], PEER_ENVIRONMENT)
+        name: ([str(driver), *files, seconds, str(args.tol)], PEER_ENVIRONMENT)
         for name, driver in drivers.items()
     }
     bench = [
@@ -131,6 +134,7 @@ def main() -> None:
         seconds,
         "--json",
     ]
+    bench += ["--tol", str(args.tol)]
     bench += ["--backend", "cpu", "--block-size", "3", "--threads"]
     for name, flags in MODES.items():
         runs[name] = ([*bench, "1", *flags], {})
@@ -139,7 +143,7 @@ def main() -> None:
 
     results: dict[str, Figures] = {}
     for name, (command, environment) in list(runs.items()) * max(args.rounds, 1):
-        figures = measure(name, command, environment)
+        figures = measure(name, command, environment, args.tol)
         best = results.setdefault(name, figures).seconds
         best |= {step: min(best[step], figures.seconds[step]) for step in STEPS}
     print(table(results))

@@ -1,5 +1,6 @@
 // cuSPARSE's block ILU0 (`bsrilu02`, and `bsrsv2` with levels) in a BiCGStab over cuBLAS. The
-// product is that of CSR, which beats `bsrmv`. All data is on the device before a clock starts.
+// product is that of CSR, which beats `bsrmv`. The steps find their data on the device.
+// `from_host` is a whole Newton step, from values and `b` in host memory to `x` there.
 //
 //     nvcc -O2 -std=c++17 cusparse.cpp -lcusparse -lcublas -lz -o cusparse
 #define DISABLE_CUSPARSE_DEPRECATED  // the block routines have no successor
@@ -36,7 +37,7 @@ static T* upload(const std::vector<T>& host) {
 }
 
 static void copy(const double* from, double* to, size_t count) {
-    CHECK(cudaMemcpyAsync(to, from, count * sizeof(double), cudaMemcpyDeviceToDevice));
+    CHECK(cudaMemcpyAsync(to, from, count * sizeof(double), cudaMemcpyDefault));
 }
 
 // The seconds of one `step`, queued `times` times and awaited.
@@ -58,8 +59,10 @@ struct Vector {
 
 class Product {
   public:
-    Product(cusparseHandle_t sparse, const peer::System& system) : sparse_(sparse) {
-        std::vector<int> starts{0}, columns;
+    Product(cusparseHandle_t sparse, const peer::System& system, cusparseDirection_t direction)
+        : sparse_(sparse) {
+        const bool by_rows = direction == CUSPARSE_DIRECTION_ROW;
+        std::vector<int> starts{0}, columns, sources;
         std::vector<double> values;
         for (int row = 0; row < system.rows; ++row)
             for (int i = 0; i < B; ++i) {
@@ -67,18 +70,27 @@ class Product {
                     for (int j = 0; j < B; ++j) {
                         columns.push_back(system.columns[k] * B + j);
                         values.push_back(system.values[(k * B + i) * B + j]);
+                        sources.push_back(k * B * B + (by_rows ? i * B + j : j * B + i));
                     }
                 starts.push_back(columns.size());
             }
         const size_t length = system.b.size();
+        double* own = upload(values);
+        CHECK(cusparseCreateSpVec(&values_, values.size(), values.size(), upload(sources), own,
+                                  CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
         CHECK(cusparseCreateCsr(&matrix_, length, length, values.size(), upload(starts),
-                                upload(columns), upload(values), CUSPARSE_INDEX_32I,
+                                upload(columns), own, CUSPARSE_INDEX_32I,
                                 CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
         Vector x(length), y(length);
         size_t bytes;
         CHECK(call(cusparseSpMV_bufferSize, x, y, &bytes));
         work_ = allocate<char>(bytes);
         CHECK(call(cusparseSpMV_preprocess, x, y, work_));
+    }
+
+    // Takes new values from blocks that are on the device, so that they cross the bus once.
+    void update(const Vector& blocks) const {
+        CHECK(cusparseGather(sparse_, blocks.handle, values_));
     }
 
     void operator()(const Vector& x, const Vector& y) const {
@@ -94,6 +106,7 @@ class Product {
 
     cusparseHandle_t sparse_;
     cusparseSpMatDescr_t matrix_;
+    cusparseSpVecDescr_t values_;
     char* work_;
 };
 
@@ -103,7 +116,7 @@ class Ilu {
         : sparse_(sparse), direction_(direction), rows_(system.rows),
           blocks_(system.columns.size()), starts_(upload(system.starts)),
           columns_(upload(system.columns)), given_(upload(prepared(system, direction))),
-          factors_(allocate<double>(system.values.size())), between_(system.b.size()) {
+          factors_(system.values.size()), between_(system.b.size()) {
         restore();
         int bytes, most;
         CHECK(cusparseCreateMatDescr(&whole_));
@@ -129,7 +142,7 @@ class Ilu {
     }
 
     // `bsrilu02` works in place, so it starts from a copy of the values.
-    void restore() { copy(given_, factors_, size_t(blocks_) * B * B); }
+    void restore() { copy(given_, factors_.values, size_t(blocks_) * B * B); }
     void factorise() { CHECK(on_whole(cusparseDbsrilu02, LEVELS, work_)); }
 
     void operator()(const Vector& r, const Vector& z) const {
@@ -137,11 +150,7 @@ class Ilu {
         sweep(sides_[1], between_, z);
     }
 
-  private:
-    struct Side {
-        cusparseMatDescr_t shape;
-        bsrsv2Info_t info;
-    };
+    const Vector& blocks() const { return factors_; }
 
     // `bsrilu02` does not pivot inside a block, so a zero on the diagonal must become tiny.
     static std::vector<double> prepared(const peer::System& system, cusparseDirection_t direction) {
@@ -158,29 +167,35 @@ class Ilu {
         return values;
     }
 
+  private:
+    struct Side {
+        cusparseMatDescr_t shape;
+        bsrsv2Info_t info;
+    };
+
     template <class Routine, class... Rest>
     int on_whole(Routine routine, Rest... rest) {
-        return routine(sparse_, direction_, rows_, blocks_, whole_, factors_, starts_, columns_, B,
-                       info_, rest...);
+        return routine(sparse_, direction_, rows_, blocks_, whole_, factors_.values, starts_,
+                       columns_, B, info_, rest...);
     }
 
     template <class Routine, class... Rest>
     int on_side(Routine routine, const Side& side, Rest... rest) {
-        return routine(sparse_, direction_, PLAIN, rows_, blocks_, side.shape, factors_, starts_,
-                       columns_, B, side.info, rest...);
+        return routine(sparse_, direction_, PLAIN, rows_, blocks_, side.shape, factors_.values,
+                       starts_, columns_, B, side.info, rest...);
     }
 
     void sweep(const Side& side, const Vector& from, const Vector& to) const {
         CHECK(cusparseDbsrsv2_solve(sparse_, direction_, PLAIN, rows_, blocks_, &ONE, side.shape,
-                                    factors_, starts_, columns_, B, side.info, from.values,
+                                    factors_.values, starts_, columns_, B, side.info, from.values,
                                     to.values, LEVELS, work_));
     }
 
     cusparseHandle_t sparse_;
     cusparseDirection_t direction_;
     int rows_, blocks_, *starts_, *columns_;
-    double *given_, *factors_;
-    Vector between_;
+    double* given_;
+    Vector factors_, between_;
     cusparseMatDescr_t whole_;
     bsrilu02Info_t info_;
     Side sides_[2];
@@ -195,12 +210,12 @@ struct Bicgstab {
     }
 
     // Returns the iterations, of which each half step is tested.
-    double solve(const Product& product, const Ilu& ilu) const {
+    double solve(const Product& product, const Ilu& ilu, double tolerance) const {
         CHECK(cudaMemsetAsync(x.values, 0, n * sizeof(double)));
         copy(b.values, r.values, n);
         copy(b.values, p.values, n);
         double rho = dot(b, b);
-        const double goal = peer::TOLERANCE * peer::TOLERANCE * rho;
+        const double goal = tolerance * tolerance * rho;
         auto reaches = [&](double step, const Vector& image) {
             add(step, z, x);
             add(-step, image, r);
@@ -244,11 +259,11 @@ int main(int argc, char** argv) {
     const auto& system = run.system;
     cusparseHandle_t sparse;
     CHECK(cusparseCreate(&sparse));
-    const Product product(sparse, system);
     const Bicgstab solver(system.b);
 
     // Blocks can be stored by rows or by columns. Both are timed, a line for each.
     for (auto direction : {CUSPARSE_DIRECTION_ROW, CUSPARSE_DIRECTION_COLUMN}) {
+        const Product product(sparse, system, direction);
         Ilu ilu(sparse, system, direction);
         peer::Result result{};
         result.analyse = seconds(run, 1, [&] { ilu.analyse(); });
@@ -256,12 +271,28 @@ int main(int argc, char** argv) {
         result.factor = seconds(run, 1, [&] { ilu.restore(), ilu.factorise(); }) - restoring;
         result.apply = seconds(run, BATCH, [&] { ilu(solver.b, solver.z); });
         result.product = seconds(run, BATCH, [&] { product(solver.b, solver.v); });
-        result.solve = seconds(run, 1, [&] { result.iterations = solver.solve(product, ilu); });
+        auto solve = [&] { result.iterations = solver.solve(product, ilu, run.tolerance); };
+        result.solve = seconds(run, 1, solve);
 
-        std::vector<double> x(solver.n);
-        CHECK(cudaMemcpy(x.data(), solver.x.values, x.size() * sizeof(double), cudaMemcpyDefault));
+        std::vector<double> values = Ilu::prepared(system, direction), b = system.b, x(solver.n);
+        auto step = [&] {
+            copy(values.data(), ilu.blocks().values, values.size());
+            copy(b.data(), solver.b.values, b.size());
+            product.update(ilu.blocks());
+            ilu.factorise();
+            solve();
+            copy(solver.x.values, x.data(), x.size());
+        };
+        const double pageable = seconds(run, 1, step);
+        for (auto* array : {&values, &b, &x})
+            CHECK(cudaHostRegister(array->data(), array->size() * sizeof(double), 0));
+        const double pinned = seconds(run, 1, step);
+        for (auto* array : {&values, &b, &x}) CHECK(cudaHostUnregister(array->data()));
+
         result.true_reduction = system.reduction(x.data());
         result.print(direction == CUSPARSE_DIRECTION_ROW ? "cuSPARSE, blocks by rows"
-                                                         : "cuSPARSE, blocks by columns");
+                                                         : "cuSPARSE, blocks by columns",
+                     ", \"from_host\": {\"pageable\": " + std::to_string(pageable) +
+                         ", \"pinned\": " + std::to_string(pinned) + "}");
     }
 }

@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
     result.product = run.best([&] { a.mv(b, x); });
 
     Dune::MatrixAdapter<Matrix, Vector, Vector> product(a);
-    Dune::BiCGSTABSolver<Vector> solver(product, ilu, peer::TOLERANCE, peer::MAX_ITERATIONS, 0);
+    Dune::BiCGSTABSolver<Vector> solver(product, ilu, run.tolerance, peer::MAX_ITERATIONS, 0);
     result.solve = run.best([&] {
         Dune::InverseOperatorResult outcome;
         ilu.applies = 0;

@@ -41,7 +41,7 @@ int main(int argc, char** argv) {
     CHECK(KSPSetOperators(solver, a, a));
     CHECK(KSPSetType(solver, KSPBCGS));
     CHECK(KSPSetPCSide(solver, PC_RIGHT));
-    CHECK(KSPSetTolerances(solver, peer::TOLERANCE, 0, PETSC_DEFAULT, peer::MAX_ITERATIONS));
+    CHECK(KSPSetTolerances(solver, run.tolerance, 0, PETSC_DEFAULT, peer::MAX_ITERATIONS));
     CHECK(KSPGetPC(solver, &ilu));
     CHECK(PCSetType(ilu, PCILU));
     // The default shift reacts to small pivots and would give another preconditioner.

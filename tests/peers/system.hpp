@@ -1,7 +1,8 @@
 // What every peer driver shares: reading the system, timing, and printing the result.
 //
-// A driver is run as `DRIVER A.mtx[.gz] b.mtx[.gz] [SECONDS]` and prints one JSON object with the
-// keys of `ilufab bench --json`. It samples each step for about SECONDS and keeps the best time.
+// A driver is run as `DRIVER A.mtx[.gz] b.mtx[.gz] [SECONDS [TOLERANCE]]` and prints one JSON
+// object with the keys of `ilufab bench --json`. It samples each step for about SECONDS and keeps
+// the best time.
 #pragma once
 
 #include <zlib.h>
@@ -21,7 +22,6 @@
 namespace peer {
 
 constexpr int B = 3;  // the block size of the benchmark systems
-constexpr double TOLERANCE = 1e-6;
 constexpr int MAX_ITERATIONS = 1000;
 
 [[noreturn]] inline void fail(const std::string& message) {
@@ -134,11 +134,12 @@ struct System {
 
 struct Run {
     System system;
-    double seconds_per_step;
+    double seconds_per_step, tolerance;
 
     static Run from_arguments(int argc, char** argv) {
-        if (argc < 3) fail(std::string("usage: ") + argv[0] + " A b [SECONDS]");
-        return {System(argv[1], argv[2]), argc > 3 ? std::atof(argv[3]) : 1.0};
+        if (argc < 3) fail(std::string("usage: ") + argv[0] + " A b [SECONDS [TOLERANCE]]");
+        return {System(argv[1], argv[2]), argc > 3 ? std::atof(argv[3]) : 1.0,
+                argc > 4 ? std::atof(argv[4]) : 1e-6};
     }
 
     // The shortest time that `step` takes.
@@ -160,13 +161,14 @@ struct Result {
     double analyse, factor, apply, product, solve;  // seconds
     double iterations, true_reduction;
 
-    void print(const char* backend) const {
+    // `more` holds further members of the object, each after a comma.
+    void print(const char* backend, const std::string& more = "") const {
         std::printf(
             "{\"backend\": \"%s\", \"iterations\": %g, \"true_reduction\": %g, \"seconds\": "
             "{\"analyse\": %g, \"factor\": %g, \"apply\": %g, \"product\": %g, \"iteration\": %g, "
-            "\"solve\": %g, \"solution\": %g}}\n",
+            "\"solve\": %g, \"solution\": %g}%s}\n",
             backend, iterations, true_reduction, analyse, factor, apply, product,
-            solve / iterations, solve, factor + solve);
+            solve / iterations, solve, factor + solve, more.c_str());
     }
 };
 

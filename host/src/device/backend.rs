@@ -65,6 +65,17 @@ pub trait Backend: Send {
         progress: &mut Progress,
     ) -> Result<Run>;
 
+    /// The norm of `b - A x` for the latest [`Self::iterate`], in twice the precision and from the
+    /// values as they were sent, if the device finds that faster than the host could.
+    fn true_residual(&mut self) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// The memory that it holds on a device apart from the host.
+    fn device_bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// The seconds that `work` takes on data that is already on the device, for a back end whose
     /// calls otherwise include transfers. It follows a successful [`Self::product`], and works on
     /// that call's vector.

@@ -29,6 +29,16 @@ pub trait Instruments: Device {
         None
     }
 
+    /// As [`Backend::device_bytes`].
+    fn bytes(&self) -> Option<u64> {
+        None
+    }
+
+    /// As [`Backend::true_residual`], right after a [`Device::fused_run`].
+    fn fused_residual(&mut self, _matrix: &Self::Matrix) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
     /// As [`Backend::time_on_device`], with `x` as the vector.
     fn time(
         &mut self,
@@ -48,6 +58,8 @@ pub struct Composed<D: Device> {
     krylov: Krylov<D::Vector>,
     pub(super) device: D,
     shape: Shape,
+    /// Whether the latest run was the device's own.
+    ran_fused: bool,
 }
 
 impl<D: Device + 'static> Composed<D> {
@@ -64,6 +76,7 @@ impl<D: Device + 'static> Composed<D> {
             krylov: Krylov::new(options, shape.whole.rows() * shape.block_size),
             device: planner.finish()?,
             shape,
+            ran_fused: false,
         })
     }
 }
@@ -146,7 +159,9 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
         };
         let (method, factors) = (self.krylov.method(), self.preconditioner.factors());
         let fused = |factors: &mut _| self.device.fused_run(method, &self.matrix, factors, job);
-        if let Some(run) = factors.and_then(fused) {
+        let run = factors.and_then(fused);
+        self.ran_fused = run.is_some();
+        if let Some(run) = run {
             return run;
         }
         let mut system = System {
@@ -156,6 +171,17 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
             communicator: &Alone,
         };
         self.krylov.run(&mut system, job)
+    }
+
+    fn true_residual(&mut self) -> Result<Option<f64>> {
+        match self.ran_fused {
+            true => self.device.fused_residual(&self.matrix),
+            false => Ok(None),
+        }
+    }
+
+    fn device_bytes(&self) -> Option<u64> {
+        self.device.bytes()
     }
 
     fn time_on_device(&mut self, work: Work) -> Result<Option<f64>> {

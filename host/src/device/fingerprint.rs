@@ -1,49 +1,67 @@
 //! What a device that keeps no copy on the host remembers of a matrix's values.
 
-use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
 use super::threads::Threads;
+use super::vectorised::vectorised;
 use crate::error::{FactorError, Result};
 use crate::sparse::matrix::all_finite;
 
 /// A hash of values, and whether they are finite.
+///
+/// The hash is a sum over the values, so that a GPU can find it too: `inspect` in `vector.cl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fingerprint {
-    hash: u64,
-    finite: bool,
+    /// Of the low halves and the high halves of the mixed values.
+    pub sums: [u32; 2],
+    pub finite: bool,
 }
 
 impl Fingerprint {
-    /// Values are hashed in runs of this length, so a part must begin at a multiple of it.
-    pub const RUN: usize = 1 << 10;
+    /// SplitMix64's step and its two multipliers.
+    pub const MIXERS: [u64; 3] = [
+        0x9e37_79b9_7f4a_7c15,
+        0xbf58_476d_1ce4_e5b9,
+        0x94d0_49bb_1331_11eb,
+    ];
     /// Of no values.
     pub const EMPTY: Self = Self {
-        hash: 0,
+        sums: [0; 2],
         finite: true,
     };
 
     pub fn of(values: &[f64], threads: &Threads) -> Result<Self> {
-        const SHARE: usize = 128 * Fingerprint::RUN;
-        let shares = values.par_chunks(SHARE).enumerate();
-        let parts = shares.map(|(index, share)| Self::of_part(index * SHARE, share));
-        threads.install(|| parts.reduce(|| Self::EMPTY, Self::join))
+        const SHARE: usize = 1 << 15;
+        let part = |(index, share)| {
+            vectorised(
+                #[inline(always)]
+                || Self::of_part(index * SHARE, share),
+            )
+        };
+        let parts = threads.map(values.chunks(SHARE).enumerate(), part)?;
+        Ok(parts.into_iter().fold(Self::EMPTY, Self::join))
     }
 
     /// Of the part of an array that begins at `start`.
-    pub fn of_part(start: usize, values: &[f64]) -> Self {
-        let runs = (start / Self::RUN..).zip(values.chunks(Self::RUN));
-        let each = runs.map(|(index, run)| Self {
-            hash: xxh3_64_with_seed(bytemuck::cast_slice(run), index as u64),
-            finite: all_finite(run),
-        });
-        each.fold(Self::EMPTY, Self::join)
+    #[inline(always)]
+    fn of_part(start: usize, values: &[f64]) -> Self {
+        let [step, first, second] = Self::MIXERS;
+        let (mut key, mut low, mut high) = (step.wrapping_mul(start as u64), 0_u64, 0_u64);
+        for value in values {
+            let mut mixed = value.to_bits() ^ key;
+            mixed = (mixed ^ mixed >> 30).wrapping_mul(first);
+            mixed = (mixed ^ mixed >> 27).wrapping_mul(second);
+            mixed ^= mixed >> 31;
+            (low, high) = (low.wrapping_add(mixed), high.wrapping_add(mixed >> 32));
+            key = key.wrapping_add(step);
+        }
+        Self {
+            sums: [low as u32, high as u32],
+            finite: all_finite(values),
+        }
     }
 
-    /// Of two parts together, in any order.
-    pub fn join(self, other: Self) -> Self {
+    fn join(self, other: Self) -> Self {
         Self {
-            hash: self.hash.wrapping_add(other.hash),
+            sums: [0, 1].map(|half| self.sums[half].wrapping_add(other.sums[half])),
             finite: self.finite & other.finite,
         }
     }

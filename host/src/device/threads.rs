@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 use std::{mem, process};
 
 use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
@@ -12,6 +13,8 @@ use crate::options::Options;
 
 /// Rust's own default, fixed here so that a refusal can name it.
 const STACK_BYTES: usize = 2 << 20;
+
+const BRIEF_WAIT: Duration = Duration::from_micros(100);
 
 /// Threads that start when they are first needed, and again in the child of a `fork`.
 #[derive(Clone)]
@@ -97,12 +100,21 @@ impl Threads {
         let mut results = Vec::from_iter((0..items.len()).map(|_| None));
         let left = Mutex::new(items.zip(&mut results));
         let next = || left.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let ended = AtomicUsize::new(0);
         let work_off = || {
             while let Some((item, result)) = next() {
                 *result = Some(work(item));
             }
+            ended.fetch_add(1, Relaxed);
         };
-        pool.in_place_scope(|scope| join_in(scope, 0, workers, &work_off));
+        pool.in_place_scope(|scope| {
+            join_in(scope, 0, workers, &work_off);
+            // The scope's own wait would sleep, and waking takes longer than the others do.
+            let start = Instant::now();
+            while ended.load(Relaxed) < workers && start.elapsed() < BRIEF_WAIT {
+                std::hint::spin_loop();
+            }
+        });
         Ok(results.into_iter().flatten().collect())
     }
 

@@ -220,6 +220,12 @@ impl Analysis {
         self.0.set_goal(tol, max_iter)
     }
 
+    /// Has the host recompute every true residual from the caller's own values. Otherwise a GPU
+    /// confirms a large system's convergence itself, from the values that it was sent.
+    pub fn check_on_host(&mut self) {
+        self.0.checks_on_host = true;
+    }
+
     /// The options in force.
     pub fn options(&self) -> &Options {
         &self.0.options

@@ -10,6 +10,15 @@ const SHARE: usize = 1 << 14;
 /// One thread ends a pass over a shorter vector before others could wake.
 const PARALLEL_LENGTH: usize = 1 << 18;
 
+/// What [`Passes::advance`] has left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sum {
+    NotFinite,
+    Finite,
+    /// Finite, and `unit` times the correction with no rounding.
+    Scaled,
+}
+
 /// On the calling thread by default.
 #[derive(Clone, Default)]
 pub struct Passes(Option<Threads>);
@@ -64,22 +73,29 @@ impl Passes {
         .map(drop)
     }
 
-    /// `correction = x + correction unit / lift`, for powers of two. Returns whether it is finite.
-    pub fn advance(&self, x: &[f64], correction: &mut [f64], unit: f64, lift: f64) -> Result<bool> {
-        let (shares, drop) = (
-            correction.chunks_mut(SHARE).zip(x.chunks(SHARE)),
-            lift.recip(),
-        );
-        let finite = self.map(shares, |(correction, x)| {
+    /// `correction = x + correction unit / lift`, for powers of two.
+    pub fn advance(&self, x: &[f64], correction: &mut [f64], unit: f64, lift: f64) -> Result<Sum> {
+        let (drop, back) = (lift.recip(), unit.recip());
+        let shares = correction.chunks_mut(SHARE).zip(x.chunks(SHARE));
+        let sums = self.map(shares, |(correction, x)| {
             vectorised(
                 #[inline(always)]
-                || {
-                    (correction.iter_mut().zip(x)).for_each(|(to, x)| *to = x + *to * unit * drop);
-                    all_finite(correction)
+                move || {
+                    let mut is_exact = true;
+                    for (to, x) in correction.iter_mut().zip(x) {
+                        let sum = x + *to * unit * drop;
+                        is_exact &= sum * back == *to;
+                        *to = sum;
+                    }
+                    match all_finite(correction) {
+                        false => Sum::NotFinite,
+                        true if is_exact => Sum::Scaled,
+                        true => Sum::Finite,
+                    }
                 },
             )
         })?;
-        Ok(!finite.contains(&false))
+        Ok(sums.into_iter().min().unwrap_or(Sum::Scaled))
     }
 
     /// `to = from`

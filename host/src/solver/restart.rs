@@ -5,7 +5,7 @@
 
 use std::ops::ControlFlow;
 
-use super::passes::Passes;
+use super::passes::{Passes, Sum};
 use super::report::{Report, Seconds, Status, Step};
 use super::residual::Estimate;
 use crate::error::Result;
@@ -19,6 +19,9 @@ const TINY: f64 = 1e-280;
 /// 2^200
 const LIFT: f64 = f64::from_bits((1023 + 200) << 52);
 
+/// The squares in a smaller norm may have underflowed on a device.
+const SOUND_NORM: f64 = 1e-100;
+
 /// What is solved. Vectors are in the caller's order, and may be one rank's part of longer ones.
 pub trait Problem {
     /// `r = b - A x`, trusting no back end.
@@ -26,6 +29,11 @@ pub trait Problem {
 
     /// [`Self::residual`] in less time and precision, if there is such a way.
     fn estimate(&mut self, _b: &[f64], _x: &[f64], _r: &mut [f64]) -> Result<Option<Estimate>> {
+        Ok(None)
+    }
+
+    /// The norm of the true residual of the latest run's own system, if its device offers that.
+    fn run_residual(&mut self) -> Result<Option<f64>> {
         Ok(None)
     }
 
@@ -167,6 +175,7 @@ impl Tally {
 
             let unit = power_of_two_below(current_norm);
             let goal = first_norm / unit;
+            let is_whole_system = first.is_some();
             passes.begin(first.take(), unit, [residual, candidate])?;
             let stop = Stop {
                 residual: options.tol * goal,
@@ -187,11 +196,21 @@ impl Tally {
             self.history
                 .extend(run.history.iter().map(|norm| norm / goal));
 
-            if !problem.everywhere(passes.advance(x, candidate, unit, lift)?) {
+            let sum = passes.advance(x, candidate, unit, lift)?;
+            if !problem.everywhere(sum != Sum::NotFinite) {
                 return Ok(Status::NotFinite);
             }
+            // A first run from zero has solved the caller's very system, but for a power of two.
+            // Its device can then confirm success. To go on, the host needs the vector itself.
+            let confirmed = match is_whole_system && sum == Sum::Scaled && end == End::Reached {
+                true => problem.run_residual()?.filter(|&norm| norm > SOUND_NORM),
+                false => None,
+            };
             let wanted = Some(options.tol * first_norm);
-            let next_norm = measure(problem, (lift, wanted), [b, candidate], residual)?;
+            let next_norm = match confirmed.map(|norm| norm * unit) {
+                Some(norm) if norm.is_normal() && norm / first_norm <= options.tol => norm,
+                _ => measure(problem, (lift, wanted), [b, candidate], residual)?,
+            };
             if !(next_norm / first_norm).is_finite() {
                 return Ok(Status::NotFinite);
             }

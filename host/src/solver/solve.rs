@@ -218,6 +218,15 @@ impl Problem for Solver<'_> {
         .transpose()
     }
 
+    fn run_residual(&mut self) -> Result<Option<f64>> {
+        let state = &mut *self.state;
+        let has_all = self.operator.term.is_none() && state.arrangement.permutation().is_none();
+        match has_all && !state.checks_on_host && state.residual.is_worth_estimating() {
+            true => state.backend.get()?.true_residual(),
+            false => Ok(None),
+        }
+    }
+
     fn check(&self, b: &[f64], x: &[f64]) -> Result<()> {
         let length = self.state.arrangement.scalar_rows();
         check_vector("the right-hand side", length, b)?;

@@ -34,6 +34,8 @@ pub struct State {
     pub backend: ForkGuard<dyn Backend>,
     pub options: Options,
     pub residual: TrueResidual,
+    /// Whether the host finds the true residual even where the device could.
+    pub checks_on_host: bool,
     pub passes: Passes,
     pub seconds: Seconds,
     holding: Holding,
@@ -62,6 +64,7 @@ impl State {
             ),
             backend: ForkGuard::new(backend, options),
             work: [memory::zeros(length)?, memory::zeros(length)?],
+            checks_on_host: false,
             seconds: Seconds::default(),
             holding: Holding::Nothing,
             loaded_wells: Some(Wells::default()),

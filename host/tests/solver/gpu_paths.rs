@@ -1,10 +1,13 @@
 //! What only the `gpu` back end has: two ways to run a sweep, and a choice of device.
 
+use std::ops::ControlFlow;
 use std::process::Command;
 
 use ilufab::generate::Reservoir;
-use ilufab::matrix::{BlockCsr, MAX_BLOCK_SIZE};
-use ilufab::{BackendKind, Options, Ordering, Precision, Precond, Sweeps};
+use ilufab::krylov::Stop;
+use ilufab::matrix::{BlockCsr, MAX_BLOCK_SIZE, norm};
+use ilufab::opencl::PinnedValues;
+use ilufab::{BackendKind, ErrorKind, Options, Ordering, Precision, Precond, Sweeps};
 use ilufab_support::*;
 use serde_json::Value;
 
@@ -125,4 +128,55 @@ fn without_a_driver_the_list_is_empty_and_a_solve_fails() {
             .unwrap()
             .contains("no OpenCL device was found")
     );
+}
+
+/// Large enough for the device to confirm convergence itself.
+fn large() -> (BlockCsr, Vec<f64>) {
+    Reservoir::new([18, 18, 16]).system().unwrap()
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn the_devices_true_residual_has_twice_the_precision() {
+    // At this tolerance, the rounding of a plain sum would show.
+    let (a, b) = large();
+    let options = with(Options::new(BackendKind::Gpu), |it| it.tol = 1e-11);
+    let mut backend = ilufab::backend::new(a.pattern().clone(), 3, &options).unwrap();
+    backend.update(a.values()).unwrap();
+    let (mut x, mut go_on) = (vec![0.0; b.len()], |_, _| ControlFlow::Continue(()));
+    let stop = Stop {
+        residual: options.tol * norm(&b),
+        half_steps: 1000,
+    };
+    backend.iterate(&b, &mut x, stop, &mut go_on).unwrap();
+    let found = backend.true_residual().unwrap().unwrap() / norm(&b);
+    assert_close(&[found], &[true_reduction(&a, &b, &x)], 1e-12);
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn pinned_values_are_read_afresh_and_checked() {
+    let (a, b) = large();
+    let options = with(Options::new(BackendKind::Gpu), |it| it.tol = 1e-2);
+    let mut analysis = analyse(&a, options).unwrap();
+    let mut values = PinnedValues::new(a.values().to_vec(), &options).unwrap();
+    for factor in [1.0, 3.0] {
+        let a = scaled_matrix(&a, factor);
+        values.copy_from_slice(a.values());
+        let mut x = vec![0.0; b.len()];
+        let report = analysis
+            .factorise(&values)
+            .unwrap()
+            .solve(&b, &mut x)
+            .unwrap();
+        assert!(report.converged);
+        assert_close(
+            &[report.true_reduction],
+            &[true_reduction(&a, &b, &x)],
+            1e-12,
+        );
+        assert!(analysis.resume(a.values()).is_ok());
+    }
+    *values.last_mut().unwrap() = f64::NAN;
+    assert_refused(analysis.factorise(&values), ErrorKind::Input, "NaN");
 }

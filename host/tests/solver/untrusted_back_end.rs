@@ -1,13 +1,16 @@
-//! The solver believes only the residual that it computes itself.
+//! The solver believes only a true residual.
 
 use ilufab::backend::{Backend, UpdateSeconds};
 use ilufab::krylov::{End, Progress, Run, Stop};
+use ilufab::matrix::BlockCsr;
 use ilufab::{Analysis, Arrangement, Options, Ordering, Report, Result, Status};
 use ilufab_support::*;
 
 /// Claims to have solved `I x = b`, and gives `share` of the answer.
 struct Boaster {
     share: f64,
+    /// What it says of the true residual.
+    claim: Option<f64>,
 }
 
 impl Backend for Boaster {
@@ -32,6 +35,10 @@ impl Backend for Boaster {
         })
     }
 
+    fn true_residual(&mut self) -> Result<Option<f64>> {
+        Ok(self.claim)
+    }
+
     fn device(&self) -> String {
         "a boaster".into()
     }
@@ -41,8 +48,12 @@ fn solve_by_boaster(share: f64, max_iter: usize) -> ([f64; 2], Report) {
     let (a, mut x) = (matrix("1 .; . 1", 1), [0.0; 2]);
     let options = with(Options::default(), |options| options.max_iter = max_iter);
     let arrangement = Arrangement::new(a.pattern(), 1, Ordering::Level).unwrap();
-    let mut analysis =
-        Analysis::from_parts(arrangement, Box::new(Boaster { share }), &options).unwrap();
+    let mut analysis = Analysis::from_parts(
+        arrangement,
+        Box::new(Boaster { share, claim: None }),
+        &options,
+    )
+    .unwrap();
     let report = analysis
         .factorise(a.values())
         .unwrap()
@@ -74,5 +85,37 @@ fn a_wrong_answer_is_named_and_dropped() {
             (x, report.status, report.true_reduction),
             ([0.0; 2], status, 1.0)
         );
+    }
+}
+
+#[test]
+fn a_device_may_confirm_only_a_first_run_from_zero_and_only_if_allowed() {
+    let rows = 1 << 18;
+    let a = BlockCsr::from_triplets(rows, 1, (0..rows as u32).map(|row| (row, row, 1.0))).unwrap();
+    let converges = |claim, guess, on_host| {
+        let options = with(Options::default(), |options| options.max_iter = 1);
+        let arrangement = Arrangement::new(a.pattern(), 1, Ordering::Level).unwrap();
+        let mut analysis = Analysis::from_parts(
+            arrangement,
+            Box::new(Boaster {
+                share: 0.1,
+                claim: Some(claim),
+            }),
+            &options,
+        )
+        .unwrap();
+        if on_host {
+            analysis.check_on_host();
+        }
+        let mut solver = analysis.factorise(a.values()).unwrap();
+        solver
+            .solve(&vec![1.0; rows], &mut vec![guess; rows])
+            .unwrap()
+            .converged
+    };
+    assert!(converges(1e-9, 0.0, false));
+    assert!(!converges(1e-9, 0.0, true) && !converges(1e-9, 0.5, false));
+    for doubtful in [0.0, 1e-3, f64::NAN] {
+        assert!(!converges(doubtful, 0.0, false));
     }
 }

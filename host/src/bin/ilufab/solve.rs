@@ -210,6 +210,9 @@ impl Job<'_> {
         let reference = (args.verify || args.a.is_none())
             .then(|| analysis.on_reference())
             .transpose()?;
+        if args.verify {
+            analysis.check_on_host();
+        }
         progress.stage("factorising");
         let mut solver = factorise(&mut analysis, matrix, precond)?;
         let (mut x, mut reports) = (Vec::with_capacity(system.b.len()), Vec::new());

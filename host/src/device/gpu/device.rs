@@ -8,7 +8,7 @@ use super::factors::GpuFactors;
 use super::fused::FusedLoop;
 use super::matrix::GpuMatrix;
 use super::state::State;
-use super::vectors::{Dots, combine};
+use super::vectors::{Dots, Totals, combine};
 use crate::device::backend::Work;
 use crate::device::composed::Instruments;
 use crate::device::fingerprint::Fingerprint;
@@ -24,6 +24,7 @@ pub struct Gpu {
     pub(super) fused: FusedLoop,
     /// Made for the first dot product, which the fused loop never asks for.
     dots: Option<Dots>,
+    totals: Totals,
 }
 
 impl Gpu {
@@ -31,6 +32,7 @@ impl Gpu {
         Ok(Self {
             fused: FusedLoop::new(&engine)?,
             dots: None,
+            totals: Totals::new(&engine)?,
             engine,
         })
     }
@@ -147,6 +149,20 @@ impl Instruments for Gpu {
         Some(self.engine.threads.clone())
     }
 
+    fn bytes(&self) -> Option<u64> {
+        Some(self.engine.queue.allocated())
+    }
+
+    fn fused_residual(&mut self, matrix: &GpuMatrix) -> Result<Option<f64>> {
+        if !matrix.wells.is_empty() {
+            return Ok(None);
+        }
+        let Self { engine, fused, .. } = self;
+        matrix.residual(engine, [&fused.x, &fused.r, &fused.r0])?;
+        let squares = (self.totals).of(engine, &matrix.partials, matrix.schedule.groups(), 1)?;
+        Ok(Some(squares[0].sqrt()))
+    }
+
     fn time(
         &mut self,
         work: Work,
@@ -158,6 +174,12 @@ impl Instruments for Gpu {
         const BATCH: u32 = 10;
         let Self { engine, fused, .. } = self;
         combine(engine, &fused.r0, 0.0, &[(1.0, x)])?;
+        let values = &matrix.values.buffer;
+        let mut copy = None;
+        if work == Work::Copy {
+            let copy = copy.insert(engine.queue.passing_buffer(values.len())?);
+            engine.queue.copy(values, copy)?;
+        }
         engine.queue.finish()?;
         let mut first = State::new();
         first.half_step_limit = 2 * BATCH;
@@ -175,14 +197,10 @@ impl Instruments for Gpu {
                 fused.run(engine, matrix, factors, go_on).map(drop)
             }
             Work::Copy => {
-                batch(&mut || (engine.queue).copy(&matrix.values.buffer, &mut matrix.packed.blocks))
+                batch(&mut || (copy.iter_mut()).try_for_each(|to| engine.queue.copy(values, to)))
             }
         })?;
         let seconds = (start.elapsed() / BATCH).as_secs_f64();
-        if work == Work::Copy {
-            matrix.packed.pack(engine, &matrix.values, None)?;
-            engine.queue.finish()?;
-        }
         let done = match work {
             Work::Factor | Work::Apply => !factors.is_identity(),
             Work::Iteration => last.half_steps == first.half_step_limit,

@@ -1,5 +1,6 @@
 //! What the factorisation has to compute, found once for a pattern. `factor.cl` has the formula.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,6 +13,9 @@ use super::slices::{Cut, NONE, Sliced, cut_whole};
 use crate::error::Result;
 use crate::method::device::FactorKind;
 use crate::sparse::matrix::Pattern;
+
+/// The rows that a thread searches at a time.
+const STRETCH: usize = 512;
 
 /// One term `T_im T_mm^-1 T_mj`. The pivot is a slot, and the others are sources.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -58,7 +62,7 @@ impl Elimination {
             bands,
             levels,
         } = row_order;
-        let (rows, transposed) = (pattern.rows(), pattern.transposed());
+        let (rows, transposed) = (pattern.rows(), transposed(pattern));
         let terms = |row: u32, position: u32| {
             let column = pattern.columns()[position as usize];
             links(pattern, &transposed, row, column)
@@ -66,28 +70,41 @@ impl Elimination {
 
         // Dense patterns have cubically many terms, so they are counted before any is stored.
         let total = AtomicU64::new(0);
-        let changes = |(row, position): (u32, u32)| {
-            let column = pattern.columns()[position as usize];
-            let terms = terms(row, position).count();
-            (row != column && terms > 0).then(|| {
-                let bytes = (terms * size_of::<Update>()) as u64;
-                check_room(total.fetch_add(bytes, Relaxed) + bytes).map(|()| Changed {
-                    level: level_of[row.min(column) as usize],
-                    terms,
-                    row,
-                    position,
-                })
-            })
+        let changes = |first: usize| {
+            let (mut found, mut uncounted) = (Vec::new(), 0);
+            for row in first as u32..rows.min(first + STRETCH) as u32 {
+                for position in pattern.row(row as usize).map(|at| at as u32) {
+                    let (column, terms) = (
+                        pattern.columns()[position as usize],
+                        terms(row, position).count(),
+                    );
+                    if row != column && terms > 0 {
+                        uncounted += (terms * size_of::<Update>()) as u64;
+                        found.push(Changed {
+                            level: level_of[row.min(column) as usize],
+                            terms,
+                            row,
+                            position,
+                        });
+                    }
+                }
+                // Threads that shared the count for each row would spend their time on that.
+                if uncounted > 1 << 16 {
+                    check_room(total.fetch_add(uncounted, Relaxed) + uncounted)?;
+                    uncounted = 0;
+                }
+            }
+            Ok(found)
         };
-        let blocks_of = |row| pattern.row(row).map(move |at| (row as u32, at as u32));
-        let mut changed: Vec<Changed> = match kind {
+        let stretches = match kind {
             FactorKind::Ilu0 => (0..rows)
                 .into_par_iter()
-                .flat_map_iter(blocks_of)
-                .filter_map(changes)
+                .step_by(STRETCH)
+                .map(changes)
                 .collect::<Result<_>>()?,
             FactorKind::Dilu | FactorKind::Identity => Vec::new(),
         };
+        let mut changed: Vec<Changed> = stretches.into_iter().flatten().collect();
         changed.par_sort_by_key(|block| (block.level, Reverse(block.terms)));
 
         let position = |row: u32, column: u32| {
@@ -97,7 +114,7 @@ impl Elimination {
         let pivots = order.old_of_new().par_iter().map(|&row| position(row, row));
         let others = changed.par_iter().map(|block| block.position);
         let origins: Vec<u32> = pivots.chain(others).collect();
-        let mut sources: Vec<u32> = (0..pattern.blocks() as u32).collect();
+        let mut sources: Vec<u32> = (0..pattern.blocks() as u32).into_par_iter().collect();
         for (source, &origin) in (pattern.blocks() as u32..).zip(&origins) {
             sources[origin as usize] = source;
         }
@@ -106,7 +123,10 @@ impl Elimination {
             let length = |slot: usize| pattern.row(order.old_of_new()[slot] as usize).len();
             cut_whole(band.rows.clone(), band.level, length)
         };
-        let (mut cuts, mut first) = (bands.iter().flat_map(cut_band).collect::<Vec<_>>(), rows);
+        let (mut cuts, mut first) = (
+            bands.par_iter().flat_map_iter(cut_band).collect::<Vec<_>>(),
+            rows,
+        );
         for level in changed.chunk_by(|a, b| a.level == b.level) {
             let slots = first..first + level.len();
             cuts.extend(cut_whole(slots, level[0].level, |slot| {
@@ -149,6 +169,18 @@ impl Elimination {
             origins,
             sources,
         })
+    }
+}
+
+/// Most patterns are their own transpose, which threads can check faster than one can build it.
+fn transposed(pattern: &Pattern) -> Cow<'_, Pattern> {
+    let is_mirrored = |row| {
+        let mut columns = pattern.row_columns(row).iter();
+        columns.all(|&column| pattern.find(column as usize, row).is_some())
+    };
+    match (0..pattern.rows()).into_par_iter().all(is_mirrored) {
+        true => Cow::Borrowed(pattern),
+        false => Cow::Owned(pattern.transposed()),
     }
 }
 

@@ -71,18 +71,32 @@ impl Engine {
         let (threads, devices) = (Threads::new(options), opencl::devices()?);
         let device = opencl::choose(&devices, options.device)?;
         let groups = (device.raw.max_compute_units()).map_err(failed("querying a device"))?;
-        let order = threads.install(|| RowOrder::new(pattern, groups as usize))?;
-        let queue = Arc::new(Queue::new(device)?);
+        let (queue, values) = (
+            Arc::new(Queue::new(device)?),
+            pattern.blocks() * block_size.pow(2),
+        );
+        // The driver's share of the work needs one thread, and so does much of the order.
+        let (order, driven) = threads.install(|| {
+            rayon::join(
+                || RowOrder::new(pattern, groups as usize),
+                || -> Result<_> {
+                    let kernels = Kernels::new(&queue, block_size, options.factors)?;
+                    let reports = [Pinned::new(&queue, 1)?, Pinned::new(&queue, 1)?];
+                    Ok((kernels, reports, Staging::new(&queue, values, &threads)?))
+                },
+            )
+        })?;
+        let (kernels, reports, staging) = driven?;
         let engine = Self {
-            kernels: Kernels::new(&queue, block_size, options.factors)?,
+            kernels,
             state: queue.buffer(1)?,
             old_of_new: queue.buffer_of(order.permutation.old_of_new())?,
             rows: pattern.rows() as u32,
             block_size,
-            staging: Staging::new(&queue, pattern.blocks() * block_size.pow(2), &threads)?,
+            staging,
             precision: options.factors,
             transit: queue.buffer(pattern.rows() * block_size)?,
-            reports: [Pinned::new(&queue, 1)?, Pinned::new(&queue, 1)?],
+            reports,
             path: match options.sweeps {
                 Sweeps::SyncFree => Path::SyncFree,
                 Sweeps::Auto if is_modern_nvidia(device) => Path::SyncFree,

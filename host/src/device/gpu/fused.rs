@@ -110,7 +110,7 @@ impl FusedLoop {
 
 fn decide(engine: &Engine, matrix: &GpuMatrix, second: u32, after: After) -> Result<()> {
     let count = match after {
-        After::Product => matrix.packed.schedule.groups(),
+        After::Product => matrix.schedule.groups(),
         After::Start | After::Advance => engine.vector_groups(),
     };
     let (after, count) = (after as u32, count as u32);

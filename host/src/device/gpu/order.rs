@@ -43,8 +43,11 @@ impl RowOrder {
 
         let band_of = |row: u32| (tile_of[row as usize], level_of[row as usize]);
         let mut rows: Vec<u32> = (0..pattern.rows() as u32).collect();
-        rows.par_sort_by_cached_key(|&row| {
-            (band_of(row), Reverse(pattern.row(row as usize).len()))
+        let same_tile = |&a: &u32, &b: &u32| tile_of[a as usize] == tile_of[b as usize];
+        let tiles: Vec<_> = rows.chunk_by_mut(same_tile).collect();
+        tiles.into_par_iter().for_each(|tile| {
+            let length = |row: u32| pattern.row(row as usize).len();
+            tile.sort_by_cached_key(|&row| (level_of[row as usize], Reverse(length(row))));
         });
         let mut end = 0;
         let band = |members: &[u32]| {

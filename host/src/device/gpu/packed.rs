@@ -1,15 +1,17 @@
-//! The matrix and its triangles on the device, in slices.
+//! A matrix's values on the device, and the triangles that are packed from them.
 
+use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::engine::Engine;
 use super::order::{Band, RowOrder};
-use super::program::{PRODUCT_DEPTH, sweep_depth};
+use super::program::sweep_depth;
 use super::schedule::{Schedule, Tiling};
-use super::slices::{Cut, NONE, Slice, Sliced, cut_spread};
+use super::slices::{LANES, NONE, Sliced, cut_spread};
+use super::state::State;
 use crate::device::backend::Triangle;
 use crate::device::fingerprint::Fingerprint;
-use crate::device::opencl::Buffer;
+use crate::device::opencl::{Argument, Buffer, Queue};
 use crate::error::Result;
 use crate::options::Precision;
 use crate::sparse::matrix::Pattern;
@@ -30,18 +32,34 @@ impl Values {
         })
     }
 
-    /// Queues new values, and fails on any that is not finite.
+    /// Sends new values, and fails on any that is not finite.
     pub fn upload(&mut self, engine: &mut Engine, values: &[f64]) -> Result<()> {
-        self.fingerprint = engine.staging.upload_checked(values, &mut self.buffer)?;
+        engine.staging.upload(values, &mut self.buffer)?;
+        let length = self.buffer.len() as u64;
+        let ((), state) = engine.attempt(State::new(), |engine| {
+            let arguments: [&dyn Argument; 3] = [&engine.state, &self.buffer, &length];
+            // SAFETY: these are `inspect`'s parameters, and the buffer has that length.
+            unsafe { engine.run(&engine.kernels.inspect, engine.vector_groups(), &arguments) }
+        })?;
+        self.fingerprint = state.fingerprint().checked()?;
         Ok(())
     }
 }
 
-/// Some blocks of each row.
+/// `Turn` in `slices.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Turn {
+    lanes: u32,
+    first: u32,
+}
+
+/// A triangle in slices. Its columns are padded, and its blocks are not.
 pub struct Packed {
     pub schedule: Schedule,
     /// In the new order.
     pub columns: Buffer<u32>,
+    pub turns: Buffer<Turn>,
     /// Where each block comes from, as `Store` in `factor.cl` numbers them.
     sources: Buffer<u32>,
     /// Each element is an `f64`, or two `f32`.
@@ -49,120 +67,83 @@ pub struct Packed {
 }
 
 impl Packed {
-    /// The whole matrix, which is always kept in `f64`.
-    pub fn matrix(engine: &Engine, pattern: &Pattern, order: &RowOrder) -> Result<Self> {
-        let length = |new: usize| {
-            pattern
-                .row(order.permutation.old_of_new()[new] as usize)
-                .len()
-        };
-        let cuts = cut_spread(0..pattern.rows(), 0, PRODUCT_DEPTH, length);
-        let all = |_, _| true;
-        Ok(Self::new(
-            engine,
-            pattern,
-            order,
-            &cuts,
-            Precision::F64,
-            all,
-            |position| position as u32,
-        )?
-        .0)
-    }
-
     /// The blocks strictly inside a triangle. `sources` has one for each position in the pattern.
     pub fn triangle(
-        engine: &Engine,
+        (queue, block_size, precision): (&Queue, usize, Precision),
         pattern: &Pattern,
         order: &RowOrder,
         triangle: Triangle,
         sources: &[u32],
     ) -> Result<(Self, Tiling)> {
         let upwards = triangle == Triangle::Upper;
-        let inside = |row: u32, column: u32| if upwards { column > row } else { column < row };
-        let length = |new: usize| {
-            let row = order.permutation.old_of_new()[new];
-            let columns = pattern.row_columns(row as usize).iter();
-            columns.filter(|&&column| inside(row, column)).count()
+        let permutation = &order.permutation;
+        let inside = |new: usize| {
+            let row = permutation.old_of_new()[new];
+            let (all, columns) = (pattern.row(row as usize), pattern.row_columns(row as usize));
+            match triangle {
+                Triangle::Lower => all.start..all.start + columns.partition_point(|&it| it < row),
+                Triangle::Upper => all.start + columns.partition_point(|&it| it <= row)..all.end,
+            }
         };
-        let depth = sweep_depth(engine.block_size);
+        let depth = sweep_depth(block_size);
         let cut_band = |band: &Band| {
             let step = if upwards {
                 order.levels as u32 - 1 - band.level
             } else {
                 band.level
             };
-            cut_spread(band.rows.clone(), step, depth, length)
+            cut_spread(band.rows.clone(), step, depth, |new| inside(new).len())
         };
         let mut cuts: Vec<_> = order.bands.par_iter().flat_map_iter(cut_band).collect();
         if upwards {
             cuts.reverse();
         }
-        let (packed, slices) = Self::new(
-            engine,
-            pattern,
-            order,
-            &cuts,
-            engine.precision,
-            inside,
-            |position| sources[position],
-        )?;
-        Ok((packed, Tiling::new(&engine.queue, order, &cuts, slices)?))
-    }
-
-    fn new(
-        engine: &Engine,
-        pattern: &Pattern,
-        order: &RowOrder,
-        cuts: &[Cut],
-        precision: Precision,
-        keeps: impl Fn(u32, u32) -> bool + Sync,
-        source: impl Fn(usize) -> u32 + Sync,
-    ) -> Result<(Self, Vec<Slice>)> {
-        let (queue, permutation) = (&engine.queue, &order.permutation);
         let list = |new: usize, entries: &mut Vec<_>| {
-            let row = permutation.old_of_new()[new];
-            for position in pattern.row(row as usize) {
-                let column = pattern.columns()[position];
-                if keeps(row, column) {
-                    entries.push((
-                        0,
-                        [permutation.new_of_old()[column as usize], source(position)],
-                    ));
-                }
-            }
+            let column = |at: usize| permutation.new_of_old()[pattern.columns()[at] as usize];
+            entries.extend(inside(new).map(|at| (0, [column(at), sources[at]])));
         };
         let Sliced {
             slices, entries, ..
-        } = Sliced::new(cuts, [NONE; 2], list)?;
-        let upload =
-            |field: usize| queue.buffer_of(&entries.iter().map(|it| it[field]).collect::<Vec<_>>());
-        let values = entries.len() * engine.block_size.pow(2);
+        } = Sliced::new(&cuts, [NONE; 2], list)?;
+
+        let (mut turns, mut sources) = (Vec::new(), Vec::with_capacity(entries.len()));
+        for slice in &slices {
+            let own = entries[slice.entry as usize..].chunks(slice.lanes as usize);
+            for turn in own.take(slice.width as usize) {
+                let (mut lanes, first) = (0, sources.len() as u32);
+                for (lane, &[_, source]) in turn.iter().enumerate().filter(|it| it.1[0] != NONE) {
+                    lanes |= 1 << lane;
+                    sources.push(source);
+                }
+                turns.push(Turn { lanes, first });
+            }
+        }
+        let values = sources.len().next_multiple_of(LANES) * block_size.pow(2);
         let packed = Self {
-            schedule: Schedule::new(queue, cuts, &slices)?,
-            columns: upload(0)?,
-            sources: upload(1)?,
+            schedule: Schedule::new(queue, &cuts, &slices)?,
+            columns: queue.buffer_of(&Vec::from_iter(entries.iter().map(|it| it[0])))?,
+            turns: queue.buffer_of(&turns)?,
+            sources: queue.buffer_of(&sources)?,
             blocks: queue.buffer(match precision {
                 Precision::F64 => values,
-                Precision::F32 => values.div_ceil(2),
+                Precision::F32 => values / 2,
             })?,
         };
-        Ok((packed, slices))
+        Ok((packed, Tiling::new(queue, order, &cuts, slices)?))
     }
 
-    /// Queues gathering its blocks. A triangle takes the factorisation's results and their number,
-    /// and is premultiplied by its rows' inverse pivots.
+    /// Queues gathering its blocks from `values` and from the factorisation's `slots` results, and
+    /// premultiplying them by their rows' inverse pivots.
     pub fn pack(
         &self,
         engine: &Engine,
         values: &Values,
-        results: Option<(&Buffer<f64>, u32)>,
+        results: &Buffer<f64>,
+        slots: u32,
     ) -> Result<()> {
-        let (results, slots) = results.unzip();
-        let into = |wanted: bool| wanted.then_some(&self.blocks);
         // SAFETY: these are `pack`'s parameters. The sources are positions in the pattern that
         // `values` has, or slots of the elimination that `results` has, and `blocks` is of the
-        // precision that the kernel writes for each.
+        // kernel's precision.
         unsafe {
             engine.run(
                 &engine.kernels.pack,
@@ -171,14 +152,14 @@ impl Packed {
                     &engine.state,
                     &self.schedule.slices,
                     &self.schedule.count,
+                    &self.turns,
                     &self.sources,
                     &values.buffer,
                     &values.blocks,
-                    &results,
-                    &slots.unwrap_or(0),
+                    results,
+                    &slots,
                     &engine.old_of_new,
-                    &into(results.is_none()),
-                    &into(results.is_some()),
+                    &self.blocks,
                 ],
             )
         }

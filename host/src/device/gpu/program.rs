@@ -3,6 +3,7 @@
 use super::order::BAND_ROWS;
 use super::slices::{GROUP, LANES};
 use super::state::State;
+use crate::device::fingerprint::Fingerprint;
 use crate::device::opencl::{Device, DeviceKind, Kernel, Queue};
 use crate::error::Result;
 use crate::options::Precision;
@@ -16,6 +17,7 @@ macro_rules! source {
 
 pub struct Kernels {
     pub reorder: Kernel,
+    pub inspect: Kernel,
     pub combine: Kernel,
     pub dots: Kernel,
     pub totals: Kernel,
@@ -26,6 +28,7 @@ pub struct Kernels {
     pub sweep_tiles: Kernel,
     pub sweep_level: Kernel,
     pub product: Kernel,
+    pub residual: Kernel,
     pub factorise: Kernel,
     pub pack: Kernel,
 }
@@ -37,7 +40,9 @@ impl Kernels {
             .chain([("GROUP", GROUP)])
             .map(define)
             .collect();
-        let vector = |name| queue.kernel(source!("common", "vector", "bicgstab"), &common, name);
+        let mixers = Fingerprint::MIXERS.map(|it| format!("{it}ul")).join(",");
+        let options = format!("{common}-DMIXERS={mixers}");
+        let vector = |name| queue.kernel(source!("common", "vector", "bicgstab"), &options, name);
 
         let device = queue.device();
         let constants = [
@@ -58,10 +63,13 @@ impl Kernels {
             "{common}{}-DFACTOR={factor}",
             constants.map(define).concat()
         );
-        let source = source!("common", "slices", "sweep", "product", "invert", "factor");
+        let source = source!(
+            "common", "slices", "sweep", "product", "residual", "invert", "factor"
+        );
         let block = |name| queue.kernel(source, &options, name);
         Ok(Self {
             reorder: vector("reorder")?,
+            inspect: vector("inspect")?,
             combine: vector("combine")?,
             dots: vector("dots")?,
             totals: vector("totals")?,
@@ -72,6 +80,7 @@ impl Kernels {
             sweep_tiles: block("sweep_tiles")?,
             sweep_level: block("sweep_level")?,
             product: block("product")?,
+            residual: block("residual")?,
             factorise: block("factorise")?,
             pack: block("pack")?,
         })

@@ -69,7 +69,11 @@ impl Tiling {
             order.bands[band].tile
         };
         let (mut tiles, mut first_slice) = (Vec::new(), 0);
-        for tile in cuts.chunk_by(|a, b| tile_of(a) == tile_of(b)) {
+        let mut rest = cuts;
+        while let [first, ..] = rest {
+            let tile;
+            (tile, rest) =
+                rest.split_at(rest.partition_point(|cut| tile_of(cut) == tile_of(first)));
             let own = &mut slices[first_slice..][..tile.len()];
             for (slice, cut) in own.iter_mut().zip(tile) {
                 slice.wait = tile.partition_point(|other| other.step < cut.step) as u32;

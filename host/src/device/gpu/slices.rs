@@ -27,7 +27,9 @@ pub struct Slice {
     pub width: u32,
     /// Where its entries begin.
     pub entry: u32,
-    /// In the factorisation, where its gates begin. In a tile, how many slices must end first.
+    /// Its first turn. In a *turn*, each lane takes one entry.
+    pub turn: u32,
+    /// In a tile, how many slices must end first.
     pub wait: u32,
 }
 
@@ -80,7 +82,7 @@ pub fn cut_whole(items: Range<usize>, step: u32, length: impl Fn(usize) -> usize
 pub struct Sliced<T> {
     pub slices: Vec<Slice>,
     pub entries: Vec<T>,
-    /// From [`Slice::wait`] on, the latest step that each of a slice's `width` turns needs.
+    /// For each turn, the latest step that it needs.
     pub needs: Vec<u32>,
 }
 
@@ -91,57 +93,102 @@ impl<T: Copy + Send + Sync> Sliced<T> {
         padding: T,
         list: impl Fn(usize, &mut Vec<(u32, T)>) + Sync,
     ) -> Result<Self> {
-        let lay_out = |Cut { items, spread, .. }: &Cut| {
-            let (mut listed, mut bounds) = (Vec::new(), vec![0]);
-            for item in items.clone() {
-                let start = listed.len();
-                list(item, &mut listed);
-                listed[start..].sort_by_key(|&(step, _)| step);
-                bounds.push(listed.len());
-            }
-            let lists = || bounds.windows(2).map(|ends| &listed[ends[0]..ends[1]]);
-            let width = lists().map(<[_]>::len).max().unwrap_or(0).div_ceil(*spread);
-            let places = width * spread;
-            let (mut entries, mut needs) = (vec![padding; places * items.len()], vec![0; width]);
-            for (item, list) in lists().enumerate() {
-                for (place, &(step, entry)) in (places - list.len()..).zip(list) {
-                    entries[place * items.len() + item] = entry;
-                    needs[place / spread] = step.max(needs[place / spread]);
+        const BATCH: usize = 64;
+        let lay_out = |cuts: &[Cut]| {
+            let (mut part, mut listed, mut bounds) = (Self::with_capacity(0), vec![], vec![]);
+            for cut in cuts {
+                listed.clear();
+                bounds.clear();
+                bounds.push(0);
+                for item in cut.items.clone() {
+                    let start = listed.len();
+                    list(item, &mut listed);
+                    listed[start..].sort_by_key(|&(step, _)| step);
+                    bounds.push(listed.len());
                 }
+                part.push(
+                    cut,
+                    padding,
+                    bounds.windows(2).map(|at| &listed[at[0]..at[1]]),
+                );
             }
-            (entries, needs)
+            part.align(padding);
+            part
         };
-        let parts: Vec<_> = cuts.par_iter().map(lay_out).collect();
+        let parts: Vec<_> = cuts.par_chunks(BATCH).map(lay_out).collect();
 
-        let most: usize = parts.iter().map(|part| part.0.len() + LANES).sum();
-        if most >= NONE as usize {
+        let entries: usize = parts.iter().map(|part| part.entries.len()).sum();
+        if entries >= NONE as usize {
             return Err(Error::Device(format!(
-                "the gpu back end indexes {NONE} entries, and this pattern needs {most}"
+                "the gpu back end indexes {NONE} entries, and this pattern needs {entries}"
             )));
         }
-        let (mut slices, mut entries, mut needs) = (vec![], Vec::with_capacity(most), vec![]);
-        for (cut, (own_entries, own_needs)) in cuts.iter().zip(parts) {
-            let lanes = cut.items.len() * cut.spread;
-            if lanes == LANES {
-                // The loads of a full slice then cover whole cache lines.
-                entries.resize(entries.len().next_multiple_of(LANES), padding);
-            }
-            slices.push(Slice {
-                first: cut.items.start as u32,
-                items: cut.items.len() as u32,
-                lanes: lanes as u32,
-                width: own_needs.len() as u32,
-                entry: entries.len() as u32,
-                wait: needs.len() as u32,
-            });
-            entries.extend(own_entries);
-            needs.extend(own_needs);
+        let mut whole = Self::with_capacity(entries);
+        for part in parts {
+            whole.slices.extend(part.slices.iter().map(|slice| Slice {
+                entry: whole.entries.len() as u32 + slice.entry,
+                turn: whole.needs.len() as u32 + slice.turn,
+                ..*slice
+            }));
+            whole.entries.extend(part.entries);
+            whole.needs.extend(part.needs);
         }
-        Ok(Self {
-            slices,
-            entries,
-            needs,
-        })
+        Ok(whole)
+    }
+
+    fn with_capacity(entries: usize) -> Self {
+        Self {
+            slices: Vec::new(),
+            entries: Vec::with_capacity(entries),
+            needs: Vec::new(),
+        }
+    }
+
+    /// The loads of a full slice that comes next then cover whole cache lines.
+    fn align(&mut self, padding: T) {
+        (self.entries).resize(self.entries.len().next_multiple_of(LANES), padding);
+    }
+
+    /// Appends the slice whose items have these lists.
+    fn push<'a>(
+        &mut self,
+        cut: &Cut,
+        padding: T,
+        lists: impl Iterator<Item = &'a [(u32, T)]> + Clone,
+    ) where
+        T: 'a,
+    {
+        let (items, spread) = (cut.items.len(), cut.spread);
+        if items * spread == LANES {
+            self.align(padding);
+        }
+        let width = lists
+            .clone()
+            .map(<[_]>::len)
+            .max()
+            .unwrap_or(0)
+            .div_ceil(spread);
+        let (places, entry, turn) = (width * spread, self.entries.len(), self.needs.len());
+        self.entries.resize(entry + places * items, padding);
+        self.needs.resize(turn + width, 0);
+        for (item, list) in lists.enumerate() {
+            for (place, &(step, listed)) in (places - list.len()..).zip(list) {
+                self.entries[entry + place * items + item] = listed;
+                if step > 0 {
+                    let need = &mut self.needs[turn + place / spread];
+                    *need = step.max(*need);
+                }
+            }
+        }
+        self.slices.push(Slice {
+            first: cut.items.start as u32,
+            items: items as u32,
+            lanes: (items * spread) as u32,
+            width: width as u32,
+            entry: entry as u32,
+            turn: turn as u32,
+            wait: 0,
+        });
     }
 }
 

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::slices::NONE;
+use crate::device::fingerprint::Fingerprint;
 use crate::error::FactorError;
 use crate::method::run::End;
 
@@ -23,6 +24,7 @@ pub struct State {
     ticket: u32,
     timed_out: u32,
     bad_rows: [u32; 3],
+    sums: [u32; 2],
 }
 
 /// The values of `State::end`, by their names in the kernels.
@@ -71,6 +73,14 @@ impl State {
     /// Whether a wait was given up.
     pub fn timed_out(&self) -> bool {
         self.timed_out != 0
+    }
+
+    /// What `inspect` has found.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint {
+            sums: self.sums,
+            finite: self.fault().is_none(),
+        }
     }
 
     /// The fault that a sequential factorisation would meet: a bad row spoils only later ones.

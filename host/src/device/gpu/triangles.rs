@@ -1,5 +1,7 @@
 //! The factorisation on the device, and the sweeps over the factors.
 
+use rayon::prelude::*;
+
 use super::elimination::{Elimination, Update};
 use super::engine::{Engine, PENDING, Vector};
 use super::order::RowOrder;
@@ -39,13 +41,16 @@ impl<const N: usize> Triangles<N> {
     ) -> Result<Self> {
         let queue = &*engine.queue;
         let work = Elimination::new(pattern, order, kind, |bytes| queue.check_room(bytes))?;
-        let packed =
-            triangles.map(|side| Packed::triangle(engine, pattern, order, side, &work.sources));
-        let packed: Vec<_> = packed.into_iter().collect::<Result<_>>()?;
+        let form = (queue, engine.block_size, engine.precision);
+        let pack = |&side| Packed::triangle(form, pattern, order, side, &work.sources);
+        let (packed, updates) = rayon::join(
+            || triangles.par_iter().map(pack).collect::<Result<Vec<_>>>(),
+            || queue.buffer_of(&work.updates.entries),
+        );
         Ok(Self {
             schedule: Schedule::new(queue, &work.cuts, &work.updates.slices)?,
             gates: queue.buffer_of(&work.gates)?,
-            updates: queue.buffer_of(&work.updates.entries)?,
+            updates: updates?,
             origins: queue.buffer_of(&work.origins)?,
             results: queue.buffer(work.origins.len() * engine.block_size.pow(2))?,
             slots: work.origins.len() as u32,
@@ -54,7 +59,7 @@ impl<const N: usize> Triangles<N> {
             } else {
                 engine.rows
             },
-            triangles: packed.try_into().ok().expect("one for each triangle"),
+            triangles: packed?.try_into().ok().expect("one for each triangle"),
         })
     }
 
@@ -79,8 +84,8 @@ impl<const N: usize> Triangles<N> {
                 ],
             )
         }?;
-        let results = Some((&self.results, self.slots));
-        (self.triangles.iter()).try_for_each(|(it, _)| it.pack(engine, values, results))
+        (self.triangles.iter())
+            .try_for_each(|(it, _)| it.pack(engine, values, &self.results, self.slots))
     }
 
     /// Queues the sweep over triangle `index`; the first also applies the pivots. `to` must be
@@ -104,6 +109,7 @@ impl<const N: usize> Triangles<N> {
                 tiling,
                 &[
                     &triangle.columns,
+                    &triangle.turns,
                     &triangle.blocks,
                     &pivots,
                     &self.slots,

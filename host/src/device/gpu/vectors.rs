@@ -40,16 +40,14 @@ pub fn combine(
 /// Room for a batch of dot products.
 pub struct Dots {
     partials: Buffer<f64>,
-    totals: Buffer<f64>,
-    fetched: Pinned<f64>,
+    totals: Totals,
 }
 
 impl Dots {
     pub fn new(engine: &Engine) -> Result<Self> {
         Ok(Self {
             partials: engine.queue.buffer(BATCH * engine.vector_groups())?,
-            totals: engine.queue.buffer(BATCH)?,
-            fetched: Pinned::new(&engine.queue, BATCH)?,
+            totals: Totals::new(engine)?,
         })
     }
 
@@ -70,17 +68,48 @@ impl Dots {
                     )
                 }?;
             }
-            // SAFETY: these are `totals`'s parameters, with a group for each row just written.
-            unsafe {
-                engine.run(
-                    &engine.kernels.totals,
-                    batch.len().div_ceil(2),
-                    &[&self.partials, &(groups as u32), &self.totals],
-                )
-            }?;
-            self.fetched.fetch(&self.totals, 0, batch.len())?;
-            products.extend(&self.fetched.wait()?[..batch.len()]);
+            products.extend(
+                self.totals
+                    .of(engine, &self.partials, groups, batch.len())?,
+            );
         }
         Ok(products)
+    }
+}
+
+/// Room for sums on their way to the host.
+pub struct Totals {
+    sums: Buffer<f64>,
+    fetched: Pinned<f64>,
+}
+
+impl Totals {
+    pub fn new(engine: &Engine) -> Result<Self> {
+        Ok(Self {
+            sums: engine.queue.buffer(BATCH)?,
+            fetched: Pinned::new(&engine.queue, BATCH)?,
+        })
+    }
+
+    /// The first `count` sums, of which `partials` has a row of `groups` pairs for each pair.
+    pub fn of(
+        &mut self,
+        engine: &Engine,
+        partials: &Buffer<f64>,
+        groups: usize,
+        count: usize,
+    ) -> Result<&[f64]> {
+        let pairs = count.div_ceil(2);
+        assert!(count <= BATCH && 2 * pairs * groups <= partials.len());
+        // SAFETY: these are `totals`'s parameters, with a group for each row.
+        unsafe {
+            engine.run(
+                &engine.kernels.totals,
+                pairs,
+                &[partials, &(groups as u32), &self.sums],
+            )
+        }?;
+        self.fetched.fetch(&self.sums, 0, count)?;
+        Ok(&self.fetched.wait()?[..count])
     }
 }

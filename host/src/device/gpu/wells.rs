@@ -40,6 +40,10 @@ impl DeviceWells {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     pub fn set(&mut self, engine: &Engine, wells: &Wells) -> Result<()> {
         self.count = 0;
         if wells.is_empty() {

@@ -8,9 +8,11 @@ mod failure;
 mod pinned;
 mod queue;
 mod staging;
+mod values;
 
 pub use devices::{Device, DeviceKind, choose, devices};
 pub(crate) use failure::{check_process, failed};
 pub(crate) use pinned::Pinned;
 pub(crate) use queue::{Argument, Buffer, Kernel, Queue};
 pub(crate) use staging::Staging;
+pub use values::{Pin, PinnedValues};

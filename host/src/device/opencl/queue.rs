@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
 use opencl3::command_queue::CommandQueue;
@@ -73,6 +73,8 @@ impl<T> Argument for Option<&Buffer<T>> {
 struct Shared {
     context: Context,
     programs: Mutex<BTreeMap<(&'static str, String), Program>>,
+    /// Where each of the callers' pinned arrays begins and ends.
+    pinned: Mutex<BTreeMap<usize, usize>>,
 }
 
 /// An in-order command queue.
@@ -92,6 +94,7 @@ impl Queue {
             None => Arc::new(Shared {
                 context: Context::from_device(&device.raw).map_err(failed("opening the device"))?,
                 programs: Mutex::default(),
+                pinned: Mutex::default(),
             }),
         };
         all.insert(device.index, shared.clone());
@@ -110,7 +113,9 @@ impl Queue {
 
     /// A kernel of the program `source`, which is built once for each set of `options`.
     pub fn kernel(&self, source: &'static str, options: &str, name: &str) -> Result<Kernel> {
-        let Shared { context, programs } = &*self.shared;
+        let Shared {
+            context, programs, ..
+        } = &*self.shared;
         let mut programs = programs.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (source, options.to_owned());
         if !programs.contains_key(&key) {
@@ -129,6 +134,32 @@ impl Queue {
         self.check_room(bytes)?;
         self.allocated.fetch_add(bytes, Relaxed);
         self.allocate(len, CL_MEM_READ_WRITE)
+    }
+
+    /// A [`Self::buffer`] that is soon dropped, and so does not count.
+    pub fn passing_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.check_room((len as u64).saturating_mul(size_of::<T>() as u64))?;
+        self.allocate(len, CL_MEM_READ_WRITE)
+    }
+
+    /// The bytes of all its buffers.
+    pub fn allocated(&self) -> u64 {
+        self.allocated.load(Relaxed)
+    }
+
+    pub(super) fn context(&self) -> &Context {
+        &self.shared.context
+    }
+
+    pub(super) fn pinned(&self) -> MutexGuard<'_, BTreeMap<usize, usize>> {
+        (self.shared.pinned.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the device can read this where it lies.
+    pub fn is_pinned<T>(&self, data: &[T]) -> bool {
+        let (range, pinned) = (data.as_ptr_range(), self.pinned());
+        let array = pinned.range(..=range.start.addr()).next_back();
+        !data.is_empty() && array.is_some_and(|(_, &end)| range.end.addr() <= end)
     }
 
     /// Refuses a further buffer that the device has no room for.

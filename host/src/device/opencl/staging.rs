@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::pinned::Pinned;
 use super::queue::{Buffer, Queue};
-use crate::device::fingerprint::Fingerprint;
 use crate::device::threads::Threads;
 use crate::error::Result;
 
 /// One core cannot keep up with the bus, so this many values or more are copied by all.
 const PARALLEL_VALUES: usize = 1 << 18;
-/// The values that a thread copies at a time: few enough to be inspected in its own cache.
-const SHARE: usize = 16 * Fingerprint::RUN;
+/// The values that a thread copies at a time.
+const SHARE: usize = 1 << 14;
+/// The most values of a piece. Pinning costs more than twenty transfers.
+const LONGEST_PIECE: usize = 1 << 21;
 
 /// Moves arrays of any length through two pinned pieces: the host copies one while the other travels.
 pub struct Staging {
+    queue: Arc<Queue>,
     pieces: [Pinned<f64>; 2],
     piece_len: usize,
     threads: Threads,
@@ -25,11 +25,9 @@ pub struct Staging {
 impl Staging {
     /// For arrays of up to about `longest` values, which `threads` copy.
     pub fn new(queue: &Arc<Queue>, longest: usize, threads: &Threads) -> Result<Self> {
-        let piece_len = longest
-            .div_ceil(4)
-            .clamp(1, 1 << 22)
-            .next_multiple_of(Fingerprint::RUN);
+        let piece_len = longest.div_ceil(4).clamp(1, LONGEST_PIECE);
         Ok(Self {
+            queue: queue.clone(),
             pieces: [
                 Pinned::new(queue, piece_len)?,
                 Pinned::new(queue, piece_len)?,
@@ -39,32 +37,17 @@ impl Staging {
         })
     }
 
-    /// Queues overwriting the start of `to`.
+    /// Queues overwriting the start of `to`. An array that is pinned itself is not copied.
     pub fn upload(&mut self, from: &[f64], to: &mut Buffer<f64>) -> Result<()> {
-        self.send(from, to, |_, _| Fingerprint::EMPTY).map(drop)
-    }
-
-    /// [`Self::upload`], which fails on any value that is not finite.
-    pub fn upload_checked(&mut self, from: &[f64], to: &mut Buffer<f64>) -> Result<Fingerprint> {
-        self.send(from, to, Fingerprint::of_part)?.checked()
-    }
-
-    fn send(
-        &mut self,
-        from: &[f64],
-        to: &mut Buffer<f64>,
-        inspect: Inspect,
-    ) -> Result<Fingerprint> {
-        let mut all = Fingerprint::EMPTY;
-        for (index, part) in from.chunks(self.piece_len).enumerate() {
-            let (piece, start) = (&mut self.pieces[index % 2], index * self.piece_len);
-            let pinned = &mut piece.wait()?[..part.len()];
-            all = all.join(copy(&self.threads, part, pinned, |at, values| {
-                inspect(start + at, values)
-            })?);
-            piece.send(to, start, part.len())?;
+        if self.queue.is_pinned(from) {
+            return self.queue.write(to, from);
         }
-        Ok(all)
+        for (index, part) in from.chunks(self.piece_len).enumerate() {
+            let piece = &mut self.pieces[index % 2];
+            copy(&self.threads, part, &mut piece.wait()?[..part.len()])?;
+            piece.send(to, index * self.piece_len, part.len())?;
+        }
+        Ok(())
     }
 
     /// Reads the start of `from`, after all that is queued.
@@ -77,35 +60,17 @@ impl Staging {
                 self.pieces[(index + 1) % 2].fetch(from, next, step.min(len - next))?;
             }
             let pinned = &self.pieces[index % 2].wait()?[..part.len()];
-            copy(&self.threads, pinned, part, |_, _| Fingerprint::EMPTY)?;
+            copy(&self.threads, pinned, part)?;
         }
         Ok(())
     }
 }
 
-/// Sees values that were just read, and so are in the cache, with the place where they begin.
-type Inspect = fn(usize, &[f64]) -> Fingerprint;
-
-fn copy(
-    threads: &Threads,
-    from: &[f64],
-    to: &mut [f64],
-    inspect: impl Fn(usize, &[f64]) -> Fingerprint + Sync,
-) -> Result<Fingerprint> {
-    let share = |(index, (to, from)): (usize, (&mut [f64], &[f64]))| {
-        to.copy_from_slice(from);
-        inspect(index * SHARE, from)
-    };
+fn copy(threads: &Threads, from: &[f64], to: &mut [f64]) -> Result<()> {
     if from.len() < PARALLEL_VALUES {
-        return Ok(share((0, (to, from))));
+        to.copy_from_slice(from);
+        return Ok(());
     }
-    let shares = to
-        .par_chunks_mut(SHARE)
-        .zip(from.par_chunks(SHARE))
-        .enumerate();
-    threads.install(|| {
-        shares
-            .map(share)
-            .reduce(|| Fingerprint::EMPTY, Fingerprint::join)
-    })
+    let shares = to.chunks_mut(SHARE).zip(from.chunks(SHARE));
+    (threads.map(shares, |(to, from)| to.copy_from_slice(from))).map(drop)
 }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use ilufab::backend::{Backend, Threads, Work};
 use ilufab::krylov::Stop;
 use ilufab::matrix::{BlockCsr, norm};
-use ilufab::{Analysis, Arrangement, ErrorKind, Options, Report, Result, Triangle};
+use ilufab::opencl::PinnedValues;
+use ilufab::{Analysis, Arrangement, BackendKind, ErrorKind, Options, Report, Result, Triangle};
 use rayon::prelude::*;
 
 use crate::link::Link;
@@ -28,6 +29,10 @@ pub struct Figures {
     pub analyse: f64,
     /// Checking, factorising, packing and uploading new values.
     pub factor: f64,
+    /// The same from pinned memory, on a GPU.
+    pub pinned_factor: Option<f64>,
+    /// What a device holds for a solve.
+    pub device_bytes: Option<u64>,
     pub apply: f64,
     pub product: f64,
     /// None if the matrix's own diagonal is singular.
@@ -59,6 +64,7 @@ impl Bench<'_> {
         updated.map_err(|error| arrangement.explain(error))?;
         let (mut r, mut x) = (self.b.to_vec(), self.b.to_vec());
         arrangement.to_new(self.b, &mut r);
+        let device_bytes = backend.device_bytes();
         // This leaves the device the vector on which it times itself.
         backend.product(&r, &mut x)?;
         let on_device = self.on_device(backend.as_mut())?;
@@ -68,6 +74,7 @@ impl Bench<'_> {
         let (factor, ()) = self.best("timing the factorisation", || {
             analysis.factorise(values).map(drop)
         })?;
+        let pinned_factor = self.pinned_factor(&mut analysis)?;
         let mut solver = analysis.factorise(values)?;
         let (apply, ()) = self.best("timing the apply", || solver.apply(self.b, &mut x))?;
         let (product, ()) = self.best("timing the product", || solver.product(self.b, &mut x))?;
@@ -80,6 +87,8 @@ impl Bench<'_> {
         Ok(Figures {
             analyse,
             factor,
+            pinned_factor,
+            device_bytes,
             apply,
             product,
             iteration,
@@ -107,6 +116,15 @@ impl Bench<'_> {
                 return Ok((shortest.as_secs_f64(), result));
             }
         }
+    }
+
+    fn pinned_factor(&self, analysis: &mut Analysis) -> Result<Option<f64>> {
+        if self.options.backend != BackendKind::Gpu {
+            return Ok(None);
+        }
+        let values = PinnedValues::new(self.matrix.values().to_vec(), &self.options)?;
+        let factorise = || analysis.factorise(&values).map(drop);
+        Ok(Some(self.best("timing the factorisation", factorise)?.0))
     }
 
     fn on_device(&self, backend: &mut dyn Backend) -> Result<Vec<(Work, f64)>> {

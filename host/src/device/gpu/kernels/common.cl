@@ -14,6 +14,7 @@ typedef struct {
     uint ticket;       // the next work-group of the current launch
     uint timed_out;    // a wait was given up, so results are void
     uint bad_rows[3];  // the first row that is SINGULAR, that has OVERFLOWED, that is BEYOND_F32
+    uint sums[2];      // the hash of the values that were inspected
 } State;
 
 // Adds up `mine` over a work-group of GROUP items, in a fixed order. Item 0 gets the sum.

@@ -66,7 +66,7 @@ kernel void factorise(global State *state, global const Slice *slices, uint firs
     uint passed = NONE;
     for (uint k = 0; k < slice.width; k++) {
         Update update = updates[entry_at(slice, k)];
-        uint gate = gates[slice.wait + k], polls = 0;
+        uint gate = gates[slice.turn + k], polls = 0;
         double left[BB], pivot[BB], right[BB];
         if (update.left < blocks) load_given(store, update.left, left);
         if (update.right < blocks) load_given(store, update.right, right);
@@ -99,12 +99,11 @@ kernel void factorise(global State *state, global const Slice *slices, uint firs
     FOR(e, BB) publish(results + AT(slots, slot, e), block[e]);
 }
 
-// Gathers blocks into slices: those of A as they are into `matrix`, or else those of a triangle,
-// multiplied by their row's inverse pivot, into `factors`.
+// Gathers the blocks of a triangle, each multiplied by its row's inverse pivot.
 kernel void pack(global State *state, global const Slice *slices, uint slice_count,
-                 global const uint *restrict sources, global const double *restrict values,
-                 uint blocks, global const double *restrict results, uint slots,
-                 global const uint *old_of_new, global double *restrict matrix,
+                 global const Turn *restrict turns, global const uint *restrict sources,
+                 global const double *restrict values, uint blocks,
+                 global const double *restrict results, uint slots, global const uint *old_of_new,
                  global FACTOR *restrict factors) {
     uint index = get_global_id(0) / LANES;
     if (index >= slice_count) return;
@@ -114,22 +113,20 @@ kernel void pack(global State *state, global const Slice *slices, uint slice_cou
     uint row = item_of(slice);
 
     double pivot[BB];
-    if (factors) FOR(e, BB) pivot[e] = results[AT(slots, row, e)];
+    FOR(e, BB) pivot[e] = results[AT(slots, row, e)];
     for (uint k = 0; k < slice.width; k++) {
-        uint source = sources[entry_at(slice, k)];
+        Turn turn = turns[slice.turn + k];
+        if (!(turn.lanes >> LANE & 1)) continue;
+        uint source = sources[block_of(turn)];
         double block[BB], scaled[BB];
         if (source < blocks) load_given(store, source, block);
-        else FOR(e, BB) block[e] = source == NONE ? 0 : results[AT(slots, source - blocks, e)];
-        if (matrix) {
-            FOR(e, BB) matrix[value_at(slice, k, e)] = block[e];
-            continue;
-        }
+        else FOR(e, BB) block[e] = results[AT(slots, source - blocks, e)];
         multiply(pivot, block, scaled);
         bool fits = true;
         FOR(e, BB) {
             FACTOR stored = scaled[e];
             fits &= isfinite(stored) != 0;
-            factors[value_at(slice, k, e)] = stored;
+            factors[block_at(block_of(turn)) + e * LANES] = stored;
         }
         if (!fits)
             atomic_min(&state->bad_rows[all_finite(scaled) ? BEYOND_F32 : OVERFLOWED],

@@ -9,7 +9,7 @@
 
 // `Slice` in slices.rs mirrors it.
 typedef struct {
-    uint first, items, lanes, width, entry, wait;
+    uint first, items, lanes, width, entry, turn, wait;
 } Slice;
 
 // Component `i` of a row, in an array of `rows` rows.
@@ -18,16 +18,39 @@ typedef struct {
 #define LANE ((uint)get_local_id(0) % LANES)
 INLINE uint item_of(Slice slice) { return slice.first + LANE % slice.items; }
 
-// Where this lane's entry `k` is, and where number `e` of its block. Spare lanes repeat the last.
+// Where this lane's entry `k` is. Spare lanes repeat the last.
 INLINE uint entry_at(Slice slice, uint k) {
     return slice.entry + k * slice.lanes + min(LANE, slice.lanes - 1);
-}
-INLINE size_t value_at(Slice slice, uint k, uint e) {
-    return (size_t)slice.entry * BB + min(LANE, slice.lanes - 1) + (size_t)(k * BB + e) * slice.lanes;
 }
 INLINE uint column_at(Slice slice, global const uint *columns, uint k) {
     return k < slice.width && LANE < slice.lanes ? columns[entry_at(slice, k)] : NONE;
 }
+
+// A block of the caller's, in aligned pairs of values. Neighbouring lanes read far apart, so a load
+// costs the same whatever its width.
+INLINE void load_block(global const double *values, uint position, double block[BB]) {
+    global const double *from = values + (size_t)position * BB;
+    bool odd = BB % 2 && position % 2;
+    double flat[BB];
+    FOR(pair, BB / 2) {
+        double2 both = ((global const double2 *)(from + odd))[pair];
+        flat[2 * pair] = both.x;
+        flat[2 * pair + 1] = both.y;
+    }
+    if (BB % 2) flat[BB - 1] = from[odd ? 0 : BB - 1];
+    FOR(e, BB) block[e] = odd ? flat[(e + BB - 1) % BB] : flat[e];
+}
+
+// In a triangle, a bit for each lane that has a block in a turn, and the number of the first block.
+// `Turn` in packed.rs mirrors it.
+typedef struct {
+    uint lanes, first;
+} Turn;
+
+INLINE uint block_of(Turn turn) { return turn.first + popcount(turn.lanes & ((1u << LANE) - 1)); }
+
+// Where a triangle's block begins. Those of a warp are interleaved, so its values lie LANES apart.
+INLINE size_t block_at(uint block) { return (size_t)(block / LANES) * (BB * LANES) + block % LANES; }
 
 // Makes a warp's stores to local memory visible to all its lanes. Without PTX it is a barrier,
 // which the whole work-group must reach.

@@ -6,10 +6,11 @@
 // makes `spent` pending for the next one. A lane holds DEPTH blocks in registers while it waits.
 
 #define SWEEP_PARAMETERS                                                                       \
-    global const uint *restrict columns, global const FACTOR *restrict blocks,                 \
-    global const double *restrict pivots, uint pivot_stride, global const double *in,          \
-    global double *out, global double *spent, uint rows
-#define SWEEP_ARGUMENTS columns, blocks, pivots, pivot_stride, in, out, spent, rows
+    global const uint *restrict columns, global const Turn *restrict turns,                    \
+    global const FACTOR *restrict blocks, global const double *restrict pivots,                \
+    uint pivot_stride, global const double *in, global double *out, global double *spent,      \
+    uint rows
+#define SWEEP_ARGUMENTS columns, turns, blocks, pivots, pivot_stride, in, out, spent, rows
 
 // `Tile` in schedule.rs mirrors it.
 typedef struct {
@@ -54,13 +55,22 @@ INLINE bool poll_operands(double x[DEPTH][B], const uint column[DEPTH], global c
     return highest == NONE;
 }
 
+// The columns and the numbers of this lane's blocks, from turn `start` on.
+INLINE void find_blocks(Slice slice, uint start, global const uint *columns,
+                        global const Turn *turns, uint column[DEPTH], uint number[DEPTH]) {
+    FOR(k, DEPTH) column[k] = column_at(slice, columns, start + k);
+    Turn turn[DEPTH], none = {0, 0};
+    FOR(k, DEPTH) turn[k] = start + k < slice.width ? turns[slice.turn + start + k] : none;
+    FOR(k, DEPTH) number[k] = block_of(turn[k]);
+}
+
 // Computes a slice. Unless it is `tiled`, all operands come from global memory.
 INLINE void sweep_slice(global State *state, Slice slice, Tile tile, volatile local double *ring,
                         local uint *ended, local double *parts, bool tiled, SWEEP_PARAMETERS) {
     uint row = item_of(slice);
     bool owner = LANE < slice.items;
-    uint column[DEPTH];
-    FOR(k, DEPTH) column[k] = column_at(slice, columns, k);
+    uint column[DEPTH], number[DEPTH];
+    find_blocks(slice, 0, columns, turns, column, number);
 
     double given[B], sum[B];
     FOR(i, B) sum[i] = given[i] = owner ? in[AT(rows, row, i)] : 0;
@@ -77,8 +87,8 @@ INLINE void sweep_slice(global State *state, Slice slice, Tile tile, volatile lo
         FOR(k, DEPTH) {
             FOR(e, BB) block[k][e] = 0;
             if (column[k] != NONE) {
-                global const FACTOR *from = blocks + value_at(slice, start + k, 0);
-                FOR(e, BB) block[k][e] = from[e * slice.lanes];
+                global const FACTOR *from = blocks + block_at(number[k]);
+                FOR(e, BB) block[k][e] = from[e * LANES];
             }
             near[k] = tiled && column[k] - tile.first_row < tile.rows &&
                       abs_diff(column[k], row) <= REACH;
@@ -95,7 +105,7 @@ INLINE void sweep_slice(global State *state, Slice slice, Tile tile, volatile lo
 
         start += DEPTH;
         if (start >= slice.width) break;
-        FOR(k, DEPTH) column[k] = column_at(slice, columns, start + k);
+        find_blocks(slice, start, columns, turns, column, number);
     }
     join_parts(slice, sum, parts);
 

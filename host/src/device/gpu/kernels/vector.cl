@@ -15,6 +15,30 @@ kernel void reorder(global const uint *old_of_new, global const double *from, gl
     }
 }
 
+// Finds the `Fingerprint` of fingerprint.rs. Sums of integers are the same in any order.
+kernel void inspect(global State *state, global const double *values, ulong length) {
+    local uint sums[2];
+    uint item = get_local_id(0), low = 0, high = 0;
+    if (item < 2) sums[item] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const ulong mixers[3] = {MIXERS};
+    bool finite = true;
+    _Pragma("unroll 4") EACH(i, length) {
+        finite &= isfinite(values[i]) != 0;
+        ulong mixed = as_ulong(values[i]) ^ i * mixers[0];
+        mixed = (mixed ^ mixed >> 30) * mixers[1];
+        mixed = (mixed ^ mixed >> 27) * mixers[2];
+        mixed ^= mixed >> 31;
+        low += mixed;
+        high += mixed >> 32;
+    }
+    if (!finite) atomic_min(&state->bad_rows[OVERFLOWED], 0);
+    atomic_add(&sums[0], low);
+    atomic_add(&sums[1], high);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < 2) atomic_add(&state->sums[item], sums[item]);
+}
+
 // y = keep y + factors . (a, b, c, d). If `keep` is 0, y is not read.
 kernel void combine(global double *y, double keep, double4 factors, global const double *a,
                     global const double *b, global const double *c, global const double *d,
