@@ -4,6 +4,7 @@
 //! these ones up, so a block can write `word.get_bit(at::PARITY)`. The fields of slots, gather
 //! entries and instructions have methods instead: see `fields.rs`.
 
+use ilufab_rdf::blockwise::LOG;
 use ilufab_rdf::fused::Side;
 use ilufab_rdf::memory::{self, BEAT_WORDS, BURST_WORDS, ON_CHIP_BEAT};
 use ilufab_rdf::program::Stream;
@@ -111,10 +112,23 @@ named! {
     DOUBLE_QUIET: usize = DOUBLE_EXPONENT - 1;
     /// Its sign.
     DOUBLE_SIGN: usize = TOP;
+    /// That bit alone, which is -0. Adding that changes nothing, not even the sign of a zero.
+    NEGATIVE: u64 = 1 << DOUBLE_SIGN;
     /// A single's exponent, above its fraction.
     SINGLE_EXPONENT: usize = f32::MANTISSA_DIGITS as usize - 1;
     /// Its sign.
     SINGLE_SIGN: usize = HALF_WORD - 1;
+
+    /// In an entry within the inverter, the logarithm of its largest term.
+    ENTRY_TERMS: usize = WORD;
+    /// The bits of such a logarithm.
+    LOGS: u64 = LOG.max() as u64;
+    /// The row that the entry came in.
+    ENTRY_ORIGIN: usize = ENTRY_TERMS + LOG.width;
+    /// In a sum of four logarithms, the count of those that are usable.
+    SEARCH_COUNT: usize = LOG.width + 2;
+    /// The next such sum.
+    SEARCH_LOG: usize = SEARCH_COUNT + 3;
 
     /// In the header of a number inside a floating-point unit, the sign.
     HEADER_SIGN: usize = 0;

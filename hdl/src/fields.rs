@@ -1,6 +1,6 @@
 //! The contract's bit fields, as the `get_value_*` methods that `#[hdl_gen]` turns into slices.
 
-use ilufab_rdf::{fused, gather, program, slot};
+use ilufab_rdf::{blockwise, fused, gather, program, slot};
 
 use crate::word::W;
 
@@ -42,6 +42,9 @@ fields! {
     keeps = fused::KEEPS,
     adds = fused::ADDS,
     measure = fused::MEASURE,
+    negates = blockwise::NEGATES,
+    inverts = blockwise::INVERTS,
+    column = blockwise::COLUMN,
 
     beat = gather::BEAT,
     beats = gather::BEATS,
@@ -55,4 +58,9 @@ fields! {
     immediate = program::IMMEDIATE,
     start = program::START,
     bursts = program::BURSTS,
+    blocks = blockwise::BLOCKS,
+    spreads = blockwise::SPREADS,
+    transposes = blockwise::TRANSPOSES,
+
+    log = blockwise::LOG,
 }

@@ -11,6 +11,7 @@ pub mod control;
 pub mod engine;
 mod fields;
 pub mod float;
+mod inverter;
 mod kernel;
 pub mod lane;
 #[allow(missing_docs, reason = "its types' comments cover their parts")]

@@ -91,7 +91,7 @@ pub use device::cycles::Cycles;
 pub use device::opencl;
 pub use error::{Error, ErrorKind, FactorError, Result, TermError, WellError};
 pub use ilufab_rdf::Config;
-pub use options::{BackendKind, Method, Options, Ordering, Precision, Precond, Sweeps};
+pub use options::{BackendKind, Factorise, Method, Options, Ordering, Precision, Precond, Sweeps};
 pub use rdf::opm;
 #[cfg(feature = "mpi")]
 pub use solver::distributed;
@@ -162,6 +162,7 @@ pub mod hardware {
     pub use crate::device::fpga::{
         Bitstream, Fpga, Interpreted, Speed, Substitution, Transport, Watch, apply_stored, schedule,
     };
+    pub use crate::device::timeline::{Bus, Timeline};
     pub use crate::solver::selftest::Findings;
     pub use crate::solver::target::connect;
 }

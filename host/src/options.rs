@@ -137,6 +137,16 @@ choice! {
     }
 }
 
+choice! {
+    /// Where `sim` and `fpga` compute the factors.
+    Factorise {
+        /// On the host, which then sends every sweep's blocks.
+        Host = "host",
+        /// On chip, from the matrix as it was sent.
+        Device = "device",
+    }
+}
+
 /// The settings of a solver.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -151,6 +161,9 @@ pub struct Options {
     pub ordering: Ordering,
     /// How the factors are stored.
     pub factors: Precision,
+    /// Where `sim` and `fpga` factorise. `None` is on chip, unless the factors are `f32` or the board
+    /// has room only for the host's.
+    pub factorise: Option<Factorise>,
     /// The factor by which the preconditioner's result is multiplied.
     pub relaxation: f64,
     /// The goal for `|b - A x| / |b - A x0|`.
@@ -181,6 +194,7 @@ impl Options {
             precond: Precond::Ilu0,
             ordering: Ordering::Level,
             factors: Precision::F64,
+            factorise: None,
             relaxation: 1.0,
             tol: 1e-6,
             max_iter: 1000,

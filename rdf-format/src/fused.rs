@@ -38,7 +38,8 @@ pub enum Side {
 }
 
 impl Side {
-    /// The side with this code, if there is one. The hardware looks at the lower bit first.
+    /// The side with this code, if there is one. The hardware looks at the lower bit first, but a
+    /// load with both goes to the [held block](crate::blockwise::HELD_SIDE).
     pub fn decode(code: usize) -> Option<Self> {
         [
             None,

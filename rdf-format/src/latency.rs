@@ -8,6 +8,8 @@ pub const ADD: usize = 6;
 pub const WIDEN: usize = 2;
 /// From the start of a division to its quotient.
 pub const DIVIDE: usize = 62;
+/// From a divisor to its reciprocal.
+pub const RECIPROCAL: usize = 61;
 
 /// From a slot's issue to its block and its operand standing ready.
 pub const FETCH: usize = 8;
@@ -29,3 +31,9 @@ pub const SUM: usize = LANE + 1 + ADD + 1;
 pub const REUSE: usize = SUM;
 /// The fewest slots from a load to an operation that reads the loaded row.
 pub const LOAD: usize = 1;
+
+/// The most by which the inverse of a block of `size` is ready later than the block itself: for each
+/// column a search for the pivot, its reciprocal, two products and a sum.
+pub const fn invert(size: usize) -> usize {
+    size * (RECIPROCAL + 2 * MULTIPLY + ADD + 2 * size + 6) + 8
+}

@@ -8,6 +8,8 @@
 //!
 //! On a [`card`], the [`kernel`]'s arguments reach the host through an [`xclbin`].
 
+#[doc(hidden)]
+pub mod blockwise;
 pub mod card;
 pub mod config;
 pub mod field;

@@ -4,7 +4,7 @@ use crate::Config;
 use crate::field::Field;
 
 /// Counts changes to any word, latency or address that the hardware depends on.
-pub const LAYOUT_VERSION: usize = 2;
+pub const LAYOUT_VERSION: usize = 3;
 
 /// The word that holds [`Config::identity`], in every layout version.
 pub const IDENTITY: usize = 0;

@@ -12,6 +12,8 @@ const LARGEST_BATCH: usize = 1000;
 const FEWEST_IN_BATCH: usize = 6;
 /// The operations that pay for moving one word into or out of a batch.
 const WORK_PER_PORT_WORD: usize = 12;
+/// The words of state that pay for watching one input, to see whether a step can be skipped.
+const STATE_PER_WATCHED_WORD: usize = 10;
 
 /// How a kind is simulated.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,6 +65,16 @@ pub fn styles(netlist: &Netlist) -> Vec<Style> {
         costs.push(cost);
     }
     styles
+}
+
+/// Whether a nested kind with so many words of state, `watched` of which change from outside,
+/// should skip its steps while it is at rest. Comparing memories would take too long.
+pub fn may_rest(kinds: &[Kind], kind: usize, words: usize, watched: usize) -> bool {
+    fn has_memory(kinds: &[Kind], kind: usize) -> bool {
+        matches!(kinds[kind].body, Body::Memory { .. })
+            || (kinds[kind].children.iter()).any(|child| has_memory(kinds, child.kind))
+    }
+    words >= SMALLEST_UNIT.max(STATE_PER_WATCHED_WORD * watched) && !has_memory(kinds, kind)
 }
 
 /// Roughly, operations on limbs.

@@ -1,6 +1,7 @@
 //! Collects the functions and tables of several designs into one Rust file.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use ilufab_hdl::netlist::{Kind, Netlist, Role};
 
@@ -95,13 +96,24 @@ impl Program {
         }
         let ports = kinds[kind].ports().iter().zip(&flat.ports);
         let inputs = ports.filter(|(port, _)| port.role == Role::Input);
-        let mut function = |verb, body| self.function(verb, &name, body, flat.words, style);
+        let (inputs, mut words) = (inputs.map(|(_, slots)| slots.len()).sum(), flat.words);
+        let mut step = self.function("step", &name, step, words, style);
+        let ports_of = |&(kind, at): &(usize, usize)| at..at + self.units[&kind].words_in_parent();
+        let watched = std::iter::once(0..inputs).chain(batched.iter().map(ports_of));
+        let watched: Vec<_> = watched.collect();
+        let seen: usize = watched.iter().map(Range::len).sum();
+        if style == Style::Nested && plan::may_rest(kinds, kind, words, seen) {
+            let body = format!("step_unless_at_rest(s, {words}, &{watched:?}, {step});\n");
+            words += 2 + seen;
+            step = self.function("wake", &name, body, words, style);
+        }
+        let settle = (!settle.is_empty()).then_some(settle);
         let unit = Unit {
             style,
-            words: flat.words,
-            inputs: inputs.map(|(_, slots)| slots.len()).sum(),
-            step: function("step", step),
-            settle: (!settle.is_empty()).then(|| function("settle", settle)),
+            words,
+            inputs,
+            step,
+            settle: settle.map(|body| self.function("settle", &name, body, flat.words, style)),
             ports: flat.ports,
             batched,
             kind,

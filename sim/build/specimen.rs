@@ -2,7 +2,7 @@
 
 #![allow(clippy::needless_range_loop)]
 
-use ilufab_hdl::float::{Adder, Divider, Multiplier, Widener};
+use ilufab_hdl::float::{Adder, Divider, Multiplier, Reciprocal, Widener};
 use ilufab_hdl::prelude::*;
 
 pub fn all() -> Vec<(&'static str, Box<dyn Block>)> {
@@ -13,6 +13,7 @@ pub fn all() -> Vec<(&'static str, Box<dyn Block>)> {
         ("multiplier", Box::new(Multiplier::default())),
         ("widener", Box::new(Widener::default())),
         ("divider", Box::new(Divider::default())),
+        ("reciprocal", Box::new(Reciprocal::default())),
     ]
 }
 

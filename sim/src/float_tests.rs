@@ -1,6 +1,6 @@
 //! Each floating-point unit against IEEE 754, on a million operands.
 
-use ilufab_rdf::latency::{ADD, DIVIDE, MULTIPLY, WIDEN};
+use ilufab_rdf::latency::{ADD, DIVIDE, MULTIPLY, RECIPROCAL, WIDEN};
 use ilufab_support::float::{self as cases, Case, check_pipeline};
 
 use crate::Device;
@@ -36,6 +36,15 @@ fn check_widener(mut unit: impl Device) {
     });
 }
 
+fn check_reciprocal(mut unit: impl Device) {
+    let [divisor, quotient] = offsets(&unit, ["divisor", "quotient"]);
+    check_pipeline(cases::reciprocals(), CASES, RECIPROCAL, |case| {
+        unit.pins()[divisor] = case.b;
+        unit.tick().unwrap();
+        unit.pins()[quotient]
+    });
+}
+
 fn check_divider(mut unit: impl Device) {
     let [start, a, b, quotient, done] = offsets(&unit, ["start", "a", "b", "quotient", "done"]);
     for case in cases::quotients().take(CASES) {
@@ -54,6 +63,7 @@ fn check_all<D: Device>(unit: fn(&str) -> D) {
     check_binary(unit("multiplier"), "product", MULTIPLY, cases::products());
     check_widener(unit("widener"));
     check_divider(unit("divider"));
+    check_reciprocal(unit("reciprocal"));
 }
 
 #[test]

@@ -2,7 +2,7 @@ use ilufab_rdf::Config;
 use ilufab_rdf::memory::{GATHER_PORT, LIST_PORT, SLOT_PORT};
 use ilufab_rdf::program::Stream;
 
-use super::{Claim, Repeater};
+use super::{Claim, Repeater, Turns};
 use crate::axi::{ReadClient, WriteClient};
 use crate::lane::SlotQueue;
 use crate::prelude::*;
@@ -69,6 +69,10 @@ pub struct Feeder<const ROW: usize> {
     writers: Vec<Writer<ROW>>,
     #[default(Claim::new(SlotQueue::<ROW>::DEPTH))]
     claim: Claim,
+    /// Whose turn it is to make room for a result, to take that, and to take its sum.
+    claiming: Turns<ROW>,
+    finishing: Turns<ROW>,
+    summing: Turns<ROW>,
     /// A bit for each port that has a column stream.
     streaming: Dff<W<4>>,
     #[default(Delay::new(Unpacker::<ROW>::LATENCY))]
@@ -119,6 +123,7 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
         ReadClient::link(&mut self.extra_memory[0], &mut self.words.memory);
         self.words.pop.next = self.repeater.pop.val();
         self.repeater.clear.next = self.clear.val();
+        self.repeater.blocks.next = self.run.val().get_value_blocks().any();
         self.repeater.offered.next = self.words.valid.val();
         self.repeater.word.next = self.words.word.val();
         self.repeater.advance.next = self.claim.claims.val();
@@ -135,6 +140,17 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
         self.gatherer.skip.next = self.repeater.slot.val().get_value_skip();
         self.gatherer.take.next = self.claim.claims_gather.val();
         self.corrupt.next = self.words.corrupt.val() || self.gatherer.corrupt.val();
+
+        clock!(self, clock, claiming, finishing, summing);
+        self.claiming.clear.next = self.clear.val();
+        self.claiming.run.next = self.run.val();
+        self.claiming.step.next = self.claim.claims_output.val();
+        self.finishing.clear.next = self.clear.val();
+        self.finishing.run.next = self.run.val();
+        self.finishing.step.next = self.finished.val();
+        self.summing.clear.next = self.clear.val();
+        self.summing.run.next = self.run.val();
+        self.summing.step.next = self.summed.val();
 
         self.port.next = 1.into();
         self.with_column.next = 0.into();
@@ -161,8 +177,9 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
             self.writers[p].clear.next = self.clear.val();
             self.writers[p].extent.next = self.extents[at::OUTPUT_STREAM + at::NEXT_PORT * p].val();
             WriteClient::link(&mut self.output_memory[p], &mut self.writers[p].memory);
-            self.writers[p].claim.next = self.claim.claims_output.val();
-            self.writers[p].push.next = self.summed.val();
+            self.writers[p].claim.next =
+                self.claim.claims_output.val() && self.claiming.ports.val().get_bit(p);
+            self.writers[p].push.next = self.summed.val() && self.summing.ports.val().get_bit(p);
             self.writers[p].row.next = self.sum.val();
             self.writers[p].flush.next = self.flush.val();
             if !self.writers[p].room.val() {
@@ -171,7 +188,8 @@ impl<const ROW: usize> Logic for Feeder<ROW> {
             self.flushed.next = self.flushed.val() && self.writers[p].done.val();
             self.port.next = self.port.val() << 1;
         }
-        self.writers[at::GATHER_PORT].push.next = self.finished.val();
+        self.writers[at::GATHER_PORT].push.next =
+            self.finished.val() && self.finishing.ports.val().get_bit(at::GATHER_PORT);
         self.writers[at::GATHER_PORT].row.next = self.result.val();
         self.streaming.d.next = self.with_column.val();
 

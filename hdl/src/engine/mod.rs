@@ -8,6 +8,7 @@ mod repeater;
 mod station;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 pub use claim::Claim;
 pub use crossbar::Crossbar;
@@ -18,8 +19,10 @@ use issuer::FAR;
 pub use issuer::Issuer;
 pub use repeater::Repeater;
 use station::Station;
+use turns::Turns;
 
 use crate::axi::AxiMaster;
+use crate::inverter::Inverter;
 use crate::prelude::*;
 use crate::vector::Totals;
 
@@ -63,7 +66,9 @@ pub struct Engine<const ROW: usize> {
     pub memory: Vec<AxiMaster>,
     issuer: Issuer,
     stations: Vec<Station<ROW>>,
+    /// The inverter is its last bank, and reads none.
     crossbar: Crossbar<ROW>,
+    inverter: Inverter<ROW>,
     sums: Totals,
     #[default(Delay::new(FAR))]
     issue: Delay<bool>,
@@ -85,6 +90,8 @@ pub struct Engine<const ROW: usize> {
     all_quiet: Signal<Local, bool>,
     has_failed: Signal<Local, bool>,
     is_corrupt: Signal<Local, bool>,
+    is_offered: Signal<Local, bool>,
+    pivot: Signal<Local, W<ROW>>,
     _sharing: usize,
 }
 
@@ -100,7 +107,7 @@ impl<const ROW: usize> Engine<ROW> {
             stations: (0..config.lanes / sharing)
                 .map(|_| Station::new(config))
                 .collect(),
-            crossbar: Crossbar::new(config.lanes),
+            crossbar: Crossbar::new(config.lanes + 1),
             sums: Totals::new(config.lanes),
             _sharing: sharing,
             ..Self::default()
@@ -120,6 +127,7 @@ impl<const ROW: usize> Logic for Engine<ROW> {
             clock,
             issuer,
             crossbar,
+            inverter,
             sums,
             issue,
             clear,
@@ -151,6 +159,8 @@ impl<const ROW: usize> Logic for Engine<ROW> {
         self.all_quiet.next = true;
         self.has_failed.next = false;
         self.is_corrupt.next = false;
+        self.is_offered.next = false;
+        self.pivot.next = 0.into();
         for s in 0..self.stations.len() {
             self.stations[s].clock.next = self.clock.val();
             self.stations[s].reset.next = self.reset.val();
@@ -167,6 +177,18 @@ impl<const ROW: usize> Logic for Engine<ROW> {
             self.all_quiet.next = self.all_quiet.val() && self.stations[s].quiet.val();
             self.has_failed.next = self.has_failed.val() || self.stations[s].failed.val();
             self.is_corrupt.next = self.is_corrupt.val() || self.stations[s].corrupt.val();
+            for k in 0..self._sharing {
+                self.is_offered.next = self.is_offered.val() || self.stations[s].offered[k].val();
+                self.pivot.next = self.pivot.val() | self.stations[s].pivots[k].val();
+            }
+        }
+        self.inverter.clear.next = self.clear.q.val();
+        self.inverter.offered.next = self.is_offered.val();
+        self.inverter.column.next = self.pivot.val();
+        for last in self.issuer.queued.len()..self.crossbar.slots.len() {
+            self.crossbar.slots[last].next = 0.into();
+            self.inverter.request.next = self.crossbar.requests[last].val();
+            self.crossbar.rows[last].next = self.inverter.row.val();
         }
         self.flushed.d.next = self.all_flushed.val();
         self.quiet.d.next = self.all_quiet.val();

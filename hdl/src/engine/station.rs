@@ -3,6 +3,7 @@ use ilufab_rdf::program::Stream;
 
 use super::Feeder;
 use crate::axi::{AxiMaster, Channel, ReadClient, WriteClient};
+use crate::inverter::Tap;
 use crate::lane::Lane;
 use crate::prelude::*;
 use crate::vector::{Tail, VectorMemory};
@@ -50,6 +51,10 @@ pub struct Station<const ROW: usize> {
     pub operands: Vec<Signal<In, W<ROW>>>,
     /// The slot's dot product, or zero.
     pub measures: Vec<Signal<Out, W<64>>>,
+    /// The lane has a column for the inverter.
+    pub offered: Vec<Signal<Out, bool>>,
+    /// That column, or zero.
+    pub pivots: Vec<Signal<Out, W<ROW>>>,
     /// The first lane's latest result.
     pub result: Signal<Out, W<ROW>>,
     /// Memory has acknowledged every result.
@@ -65,6 +70,7 @@ pub struct Station<const ROW: usize> {
     feeders: Vec<Feeder<ROW>>,
     lanes: Vec<Lane<ROW>>,
     tails: Vec<Tail<ROW>>,
+    taps: Vec<Tap<ROW>>,
     vectors: Vec<VectorMemory>,
     channels: Vec<Channel>,
     /// 1 if ports are paired, and else 0.
@@ -90,10 +96,13 @@ impl<const ROW: usize> Station<ROW> {
             bank_rows: several(sharing),
             operands: several(sharing),
             measures: several(sharing),
+            offered: several(sharing),
+            pivots: several(sharing),
             memory: several(config.block - paired),
             feeders: (0..sharing).map(|_| Feeder::new(config)).collect(),
             lanes: (0..sharing).map(|_| Lane::new(config)).collect(),
             tails: several(sharing),
+            taps: several(sharing),
             vectors: (0..sharing).map(vectors).collect(),
             channels: (paired..config.block).map(channel).collect(),
             _paired: paired,
@@ -148,6 +157,13 @@ impl<const ROW: usize> Logic for Station<ROW> {
             self.tails[k].operand.next = self.operands[k].val();
             self.tails[k].result.next = self.lanes[k].result.val();
             self.measures[k].next = self.tails[k].measure.val();
+
+            self.taps[k].clock.next = self.clock.val();
+            self.taps[k].run.next = self.run.val();
+            self.taps[k].slot.next = self.feeders[k].slot.val();
+            self.taps[k].result.next = self.lanes[k].result.val();
+            self.offered[k].next = self.taps[k].offered.val();
+            self.pivots[k].next = self.taps[k].column.val();
 
             self.vectors[k].clock.next = self.clock.val();
             self.vectors[k].open.next = self.open.val();

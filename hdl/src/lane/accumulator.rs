@@ -35,8 +35,7 @@ pub struct Accumulator<const ROW: usize> {
     adders: Vec<Adder>,
     #[default(Delay::new(Self::LEAD + latency::ADD))]
     adding: Delay<W<64>>,
-    /// Adding -0 changes nothing, not even the sign of a zero.
-    #[default(Constant::new(W::from_words(&vec![(-0f64).to_bits(); ROW / 64])))]
+    #[default(Constant::new(W::from_words(&[at::NEGATIVE; 4][..ROW / 64])))]
     nothing: Constant<W<ROW>>,
 }
 

@@ -10,6 +10,8 @@ struct Ring<const ROW: usize> {
     clock: Signal<In, Clock>,
     /// The next push goes to address 0.
     clear: Signal<In, bool>,
+    /// It wraps after its last whole block.
+    blocks: Signal<In, bool>,
     /// Stores `newest` over the oldest row.
     push: Signal<In, bool>,
     /// The row to store.
@@ -22,15 +24,19 @@ struct Ring<const ROW: usize> {
     rows: Ram<ROW>,
     read: Dff<W<ROW>>,
     tail: Dff<W<16>>,
+    last: Dff<W<16>>,
     #[default(constant(0))]
-    last: Constant<W<16>>,
+    last_row: Constant<W<16>>,
+    #[default(constant(0))]
+    last_of_blocks: Constant<W<16>>,
 }
 
 impl<const ROW: usize> Ring<ROW> {
     fn new(rows: usize) -> Self {
         Self {
             rows: Ram::new(rows),
-            last: constant(rows - 1),
+            last_row: constant(rows - 1),
+            last_of_blocks: constant((rows - rows % (ROW / 64)).saturating_sub(1)),
             ..Self::default()
         }
     }
@@ -40,7 +46,11 @@ impl<const ROW: usize> Logic for Ring<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, read, tail);
-        clock!(self, clock, rows);
+        clock!(self, clock, rows, last);
+        self.last.d.next = self.last_row.val();
+        if self.blocks.val() {
+            self.last.d.next = self.last_of_blocks.val();
+        }
         self.rows.write.next = self.push.val();
         self.rows.write_address.next = self.tail.q.val();
         self.rows.write_data.next = self.newest.val();
@@ -50,7 +60,7 @@ impl<const ROW: usize> Logic for Ring<ROW> {
         if self.push.val() {
             self.tail.d.next = self.tail.q.val() + 1;
         }
-        if self.clear.val() || (self.push.val() && (self.tail.q.val() == self.last.val())) {
+        if self.clear.val() || (self.push.val() && (self.tail.q.val() == self.last.q.val())) {
             self.tail.d.next = 0.into();
         }
     }
@@ -66,6 +76,8 @@ pub struct Bank<const ROW: usize> {
     pub clock: Signal<In, Clock>,
     /// Starts both rings over.
     pub clear: Signal<In, bool>,
+    /// The pass is over blocks, which no ring's end may cut.
+    pub blocks: Signal<In, bool>,
     /// Stores `result` in the ring of results.
     pub finished: Signal<In, bool>,
     /// A finished row.
@@ -105,6 +117,7 @@ impl<const ROW: usize> Logic for Bank<ROW> {
         clock!(self, clock, results, loads, reads_loads);
 
         self.results.clear.next = self.clear.val();
+        self.results.blocks.next = self.blocks.val();
         self.results.push.next = self.finished.val();
         self.results.newest.next = self.result.val();
         self.results.address.next = self.request.val().get_value_row().get_bits::<16>(0);
@@ -112,6 +125,7 @@ impl<const ROW: usize> Logic for Bank<ROW> {
         self.loading.d.next = self.load.val();
         self.loaded.d.next = self.gathered.val();
         self.loads.clear.next = self.clear.val();
+        self.loads.blocks.next = self.blocks.val();
         self.loads.push.next = self.loading.q.val();
         self.loads.newest.next = self.loaded.q.val();
         self.loads.address.next = self.request.val().get_value_row().get_bits::<16>(0);

@@ -68,7 +68,7 @@ impl<const ROW: usize> Logic for Column<ROW> {
 
 /// Forms the `block`, by rows, and the `operand` that a slot's [`Kind`] calls for.
 ///
-/// Latency 6 from `slot` and `columns`, and 1 from `window`. `run` is the pass's instruction. Each
+/// Latency 6 from `slot` and `columns`, and 1 from `window` and `held`. `run` is the pass's instruction. Each
 /// choice steers hundreds of bits, and so comes straight from a register.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Factors<const ROW: usize> {
@@ -87,6 +87,9 @@ pub struct Factors<const ROW: usize> {
     pub columns: Vec<Signal<In, W<ROW>>>,
     /// The row of the window that the slot names.
     pub window: Signal<In, W<ROW>>,
+    /// The rows of the block that stands for the streams' in a pass over blocks.
+    #[default(several(ROW / 64))]
+    pub held: Vec<Signal<In, W<ROW>>>,
     /// The rows of the block to multiply.
     #[default(several(ROW / 64))]
     pub block: Vec<Signal<Out, W<ROW>>>,
@@ -102,8 +105,14 @@ pub struct Factors<const ROW: usize> {
     combine: Dff<bool>,
     /// A bit for the port that gives dot products their common factor.
     dot_port: Dff<W<4>>,
-    #[default((0..ROW / 64).map(|_| Delay::new(2)).collect())]
-    block_rows: Vec<Delay<W<ROW>>>,
+    by_rows: Dff<bool>,
+    takes_held: Dff<bool>,
+    #[default(Delay::new(COLUMN_DELAY + 1))]
+    negates: Delay<bool>,
+    #[default(several(ROW / 64))]
+    own_rows: Vec<Dff<W<ROW>>>,
+    #[default(several(ROW / 64))]
+    block_rows: Vec<Dff<W<ROW>>>,
     /// The operand of the kinds that do not read the window.
     own_operand: Dff<W<ROW>>,
     takes_own: Dff<bool>,
@@ -120,6 +129,8 @@ pub struct Factors<const ROW: usize> {
     one: Constant<W<ROW>>,
     #[default(constant(1))]
     first_port: Constant<W<4>>,
+    #[default(Constant::new(W::from_words(&[at::NEGATIVE; 4][..ROW / 64])))]
+    signs: Constant<W<ROW>>,
     row: Signal<Local, W<ROW>>,
 }
 
@@ -129,10 +140,15 @@ impl<const ROW: usize> Logic for Factors<ROW> {
         dff_setup!(self, clock, upper_halves);
         clock!(self, clock, kind, unit, dot, combine, dot_port);
         clock!(self, clock, own_operand, takes_own, operand_row);
+        clock!(self, clock, by_rows, takes_held, negates);
 
         self.kind.d.next = self.slot.val().get_value_kind();
         self.unit.d.next = self.kind.q.val() == self.is_unit.val();
         self.dot.d.next = self.kind.q.val() == self.is_dot.val();
+        self.by_rows.d.next =
+            (self.kind.q.val() == self.is_dot.val()) || self.run.val().get_value_transposes().any();
+        self.takes_held.d.next = self.run.val().get_value_blocks().any() && !self.unit.q.val();
+        self.negates.d.next = self.slot.val().get_value_negates().any();
         self.combine.d.next = self.kind.q.val() == self.is_combine.val();
         self.dot_port.d.next = self.first_port.val() << self.run.val().get_value_left();
         if self.slot.val().get_value_kind() == self.is_block.val() {
@@ -159,17 +175,22 @@ impl<const ROW: usize> Logic for Factors<ROW> {
                         .get_bits::<ROW>(0)
                         << (at::WORD * j));
             }
+            if self.by_rows.q.val() {
+                self.row.next = self.streams[i].values.val();
+            }
             if self.unit.q.val() {
                 self.row.next = self.one.val() << (at::WORD * i);
-            }
-            if self.dot.q.val() {
-                self.row.next = self.streams[i].values.val();
             }
             if self.dot_port.q.val().get_bit(i) {
                 self.own_operand.d.next = self.streams[i].values.val();
             }
+            self.own_rows[i].clock.next = self.clock.val();
+            self.own_rows[i].d.next = self.row.val();
             self.block_rows[i].clock.next = self.clock.val();
-            self.block_rows[i].d.next = self.row.val();
+            self.block_rows[i].d.next = self.own_rows[i].q.val();
+            if self.takes_held.q.val() {
+                self.block_rows[i].d.next = self.held[i].val();
+            }
             self.block[i].next = self.block_rows[i].q.val();
         }
 
@@ -178,6 +199,9 @@ impl<const ROW: usize> Logic for Factors<ROW> {
         }
         self.takes_own.d.next = self.dot.q.val() || self.combine.q.val();
         self.operand_row.d.next = self.window.val();
+        if self.negates.q.val() {
+            self.operand_row.d.next = self.window.val() ^ self.signs.val();
+        }
         if self.takes_own.q.val() {
             self.operand_row.d.next = self.own_operand.q.val();
         }

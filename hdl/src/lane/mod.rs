@@ -15,6 +15,7 @@
 mod accumulator;
 mod bank;
 mod factors;
+mod held;
 mod row_product;
 mod slot_queue;
 #[cfg(test)]
@@ -23,6 +24,8 @@ mod tests;
 pub use accumulator::Accumulator;
 pub use bank::Bank;
 pub use factors::Factors;
+use held::Held;
+use ilufab_rdf::fused::Side;
 use ilufab_rdf::{Config, latency};
 pub use row_product::RowProduct;
 pub use slot_queue::SlotQueue;
@@ -68,6 +71,7 @@ pub struct Lane<const ROW: usize> {
     /// The latest finished row.
     pub result: Signal<Out, W<ROW>>,
     bank: Bank<ROW>,
+    held: Held<ROW>,
     factors: Factors<ROW>,
     #[default(several(ROW / 64))]
     products: Vec<RowProduct<ROW>>,
@@ -77,6 +81,8 @@ pub struct Lane<const ROW: usize> {
     accumulator: Accumulator<ROW>,
     is_finished: Dff<bool>,
     latest: Dff<W<ROW>>,
+    #[default(constant(Side::Start as usize))]
+    is_start: Constant<W<2>>,
     product: Signal<Local, W<ROW>>,
 }
 
@@ -94,7 +100,12 @@ impl<const ROW: usize> Logic for Lane<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, is_finished, latest);
-        clock!(self, clock, bank, factors, multiplying, starts, accumulator);
+        clock!(self, clock, bank, held, factors);
+        clock!(self, clock, multiplying, starts, accumulator);
+
+        self.held.slot.next = self.slot.val();
+        self.held.gathered.next = self.gathered.val();
+        self.held.operand.next = self.operand.val();
 
         self.factors.clear.next = self.clear.val();
         self.factors.run.next = self.run.val();
@@ -104,6 +115,7 @@ impl<const ROW: usize> Logic for Lane<ROW> {
         self.product.next = 0.into();
         for i in 0..(ROW / 64) {
             self.factors.columns[i].next = self.columns[i].val();
+            self.factors.held[i].next = self.held.rows[i].val();
             self.products[i].clock.next = self.clock.val();
             self.products[i].row.next = self.factors.block[i].val();
             self.products[i].operand.next = self.factors.operand.val();
@@ -112,7 +124,7 @@ impl<const ROW: usize> Logic for Lane<ROW> {
         }
         self.multiplying.d.next = self.slot.val();
         self.starts.write.next = self.slot.val().get_value_load().any()
-            && self.slot.val().get_value_side().get_bit(at::START_SIDE);
+            && (self.slot.val().get_value_side() == self.is_start.val());
         self.starts.place.next = self.slot.val().get_value_place();
         self.starts.newest.next = self.gathered.val();
         self.starts.slot.next = self.multiplying.q.val();
@@ -121,6 +133,7 @@ impl<const ROW: usize> Logic for Lane<ROW> {
         self.accumulator.product.next = self.product.val();
 
         self.bank.clear.next = self.clear.val();
+        self.bank.blocks.next = self.run.val().get_value_blocks().any();
         self.bank.load.next =
             self.slot.val().get_value_load().any() && !self.slot.val().get_value_side().any();
         self.bank.gathered.next = self.gathered.val();

@@ -61,8 +61,7 @@ pub struct Tail<const ROW: usize> {
     measures: Dff<bool>,
     squares: Dff<bool>,
     product: RowProduct<ROW>,
-    /// Adding -0 changes nothing, not even the sign of a zero.
-    #[default(Constant::new(W::from_words(&vec![(-0f64).to_bits(); ROW / 64])))]
+    #[default(Constant::new(W::from_words(&[at::NEGATIVE; 4][..ROW / 64])))]
     nothing: Constant<W<ROW>>,
     #[default(constant(Side::Partner as usize))]
     is_partner: Constant<W<2>>,

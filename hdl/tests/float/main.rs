@@ -2,7 +2,7 @@
 //! `ilufab-sim` runs these cases on to a million.
 
 use ilufab_hdl::bench::Bench;
-use ilufab_hdl::float::{Adder, Divider, Multiplier, Widener};
+use ilufab_hdl::float::{Adder, Divider, Multiplier, Reciprocal, Widener};
 use ilufab_rdf::latency;
 use ilufab_support::float::{self as cases, check_pipeline};
 
@@ -35,6 +35,16 @@ fn the_widener_gives_equal_doubles() {
         unit.narrow.next = case.a.into();
         unit.tick();
         unit.wide.val().low()
+    });
+}
+
+#[test]
+fn the_reciprocal_is_the_ieee_quotient_of_one() {
+    let mut unit = Bench::new(Reciprocal::default(), |unit| &mut unit.clock);
+    check_pipeline(cases::reciprocals(), CASES, latency::RECIPROCAL, |case| {
+        unit.divisor.next = case.b.into();
+        unit.tick();
+        unit.quotient.val().low()
     });
 }
 

@@ -19,6 +19,7 @@ class Options(TypedDict, total=False):
     device: int | None
     precond: Literal["ilu0", "dilu", "none", "jacobi"]
     ordering: Literal["level", "color"]
+    factorise: Literal["host", "device"]
     factors: Literal["f64", "f32"]
     relaxation: float
     tol: float

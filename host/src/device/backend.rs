@@ -7,6 +7,7 @@
 
 use super::cycles::Cycles;
 use super::threads::Threads;
+use super::timeline::Journal;
 use crate::error::{Error, Result};
 use crate::method::run::{Progress, Run, Stop};
 use crate::sparse::wells::Wells;
@@ -88,6 +89,12 @@ pub trait Backend: Send {
 
     /// What the hardware has counted since the last [`Self::update`].
     fn cycles(&self) -> Option<Cycles> {
+        None
+    }
+
+    /// What has crossed the hardware's bus meanwhile.
+    #[doc(hidden)]
+    fn journal(&self) -> Option<&Journal> {
         None
     }
 

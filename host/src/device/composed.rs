@@ -7,6 +7,7 @@ use super::backend::{Backend, UpdateSeconds, Work};
 use super::cycles::Cycles;
 use super::shape::Shape;
 use super::threads::Threads;
+use super::timeline::Journal;
 use crate::error::{Error, Result};
 use crate::method::device::{Device, Job, Planner};
 use crate::method::krylov::Krylov;
@@ -37,6 +38,11 @@ pub trait Instruments: Device {
     /// As [`Backend::true_residual`], right after a [`Device::fused_run`].
     fn fused_residual(&mut self, _matrix: &Self::Matrix) -> Result<Option<f64>> {
         Ok(None)
+    }
+
+    /// What has crossed its bus meanwhile.
+    fn journal(&self) -> Option<&Journal> {
+        None
     }
 
     /// As [`Backend::time_on_device`], with `x` as the vector.
@@ -200,6 +206,10 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
 
     fn cycles(&self) -> Option<Cycles> {
         self.device.cycles()
+    }
+
+    fn journal(&self) -> Option<&Journal> {
+        self.device.journal()
     }
 
     fn threads(&self) -> Option<Threads> {

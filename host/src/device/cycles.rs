@@ -10,6 +10,8 @@ use serde::Serialize;
 pub struct Cycles {
     /// Of all runs together.
     pub total: u64,
+    /// Of the factorisation on chip, with the making of the sweeps' blocks. It is part of `setup`.
+    pub factor: u64,
     /// Of one preconditioner apply, or of one triangular solve.
     pub apply: u64,
     /// Of one iteration, where the loop ran on chip.

@@ -13,4 +13,5 @@ pub mod opencl;
 pub mod reference;
 pub mod shape;
 pub mod threads;
+pub mod timeline;
 pub(crate) mod vectorised;

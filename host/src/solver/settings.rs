@@ -9,7 +9,7 @@ use std::time::Duration;
 use ilufab_rdf::Config;
 
 use crate::error::{Error, Result};
-use crate::options::Options;
+use crate::options::{Factorise, Options};
 use crate::sparse::matrix::Pattern;
 
 /// All that an analysis takes beside the matrix's pattern: the [`Options`], and what is too large
@@ -47,6 +47,9 @@ const SETTERS: &[(&str, Setter)] = &[
     }),
     ("device", |it, text| {
         number(text).map(|index| it.options.device = Some(index))
+    }),
+    ("factorise", |it, text| {
+        parse(it.options.factorise.insert(Factorise::Device), text)
     }),
     ("factors", |it, text| parse(&mut it.options.factors, text)),
     ("max-iter", |it, text| {

@@ -11,6 +11,7 @@ use super::residual::Estimate;
 use super::restart::{self, Problem};
 use super::state::State;
 use crate::device::cycles::Cycles;
+use crate::device::timeline::{Bus, Timeline};
 use crate::error::{Result, TermError};
 use crate::method::device::Job;
 use crate::method::run::{Progress, Run, Stop};
@@ -191,6 +192,17 @@ impl Solver<'_> {
     /// What the hardware has counted since it took the values, on `sim` and `fpga`.
     pub fn cycles(&self) -> Option<Cycles> {
         self.state.backend.peek().cycles()
+    }
+
+    /// The step since it took the values, as projected for a board at `clock_mhz`. `solving` is the
+    /// wall-clock time of its solves.
+    #[doc(hidden)]
+    pub fn timeline(&self, bus: &Bus, clock_mhz: f64, solving: f64) -> Option<Timeline> {
+        let (cycles, seconds) = (self.cycles()?, self.seconds());
+        let kernel = [cycles.factor, cycles.total - cycles.factor];
+        let kernel = kernel.map(|cycles| cycles as f64 / (clock_mhz * 1e6));
+        let journal = self.state.backend.peek().journal()?;
+        Some(journal.timeline(bus, [seconds.factor + seconds.pack, solving], kernel))
     }
 
     /// The time of each step; `solve` is that of the latest solve, apply or product.

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use crate::Config;
-use crate::field::is_sealed;
-use crate::fused::{Fused, GATHER_SIDE, Measure, Side};
+use crate::blockwise::{BLOCKS, COLUMN, HELD_SIDE, HOLD_KIND, NEGATES, SPREADS, TRANSPOSES};
+use crate::field::{Field, is_sealed};
+use crate::fused::{Fused, GATHER_SIDE, Measure, PLACE, SIDE, Side};
 use crate::gather::Gather;
 use crate::memory::{BEAT_WORDS, GATHER_PORT, LIST_PORT, ON_CHIP_BEAT};
 use crate::program::{Extent, Stream};
 use crate::report::Fault;
-use crate::slot::{ACCUMULATORS, Kind, Operand, REPEAT, Slot};
+use crate::slot::{ACCUMULATORS, KIND, Kind, Operand, PARTIAL, REPEAT, ROW, SKIP, Slot};
 
 /// A block row of a vector, at the largest block size.
 pub type Row = [f64; 4];
@@ -24,9 +25,15 @@ pub struct Description {
     pub coefficients: Row,
     pub dot_port: usize,
     pub narrow: bool,
+    /// The `Run` instruction, for its flags.
+    pub mode: u64,
 }
 
 impl Description {
+    pub fn has(&self, flag: Field) -> bool {
+        flag.get(self.mode) == 1
+    }
+
     fn extent(&self, stream: Stream) -> Extent {
         self.streams[stream.index()]
     }
@@ -43,6 +50,8 @@ pub struct Lane<'a> {
     /// The rings of starts and of partners.
     sides: [Vec<Row>; 2],
     kept: Vec<Row>,
+    /// The columns of the held block, and of the next.
+    held: [[Row; 4]; 2],
     /// The latest sum, and its partner.
     latest: [Row; 2],
     gathered: VecDeque<u64>,
@@ -63,6 +72,8 @@ impl<'a> Lane<'a> {
         ports: &'a mut [Vec<u64>],
         on_chip: &'a mut [u64],
     ) -> Self {
+        let unit = if pass.has(BLOCKS) { config.block } else { 1 };
+        let ring = |rows: usize| vec![Row::default(); rows - rows % unit];
         Self {
             pass,
             ports,
@@ -72,7 +83,8 @@ impl<'a> Lane<'a> {
             kept: vec![Row::default(); ACCUMULATORS],
             latest: Default::default(),
             gathers_on_chip: None,
-            rings: [config.result_rows, config.gathered_rows].map(|n| vec![Row::default(); n]),
+            rings: [config.result_rows, config.gathered_rows].map(ring),
+            held: Default::default(),
             accumulators: vec![Row::default(); ACCUMULATORS],
             gathered: VecDeque::new(),
             slot_word: 0,
@@ -127,21 +139,54 @@ impl<'a> Lane<'a> {
         is_sealed(word).then_some(word).ok_or(Fault::Corrupt)
     }
 
-    pub fn next_slot(&mut self) -> Result<(Slot, Fused), Fault> {
-        let word = self.sealed_word(self.slot_port, Stream::Slots, self.slot_word)?;
-        let slot = Slot::decode(word, self.repeats);
+    /// The next slot, as a word that does not repeat.
+    pub fn next_slot(&mut self) -> Result<u64, Fault> {
+        let mut word = self.sealed_word(self.slot_port, Stream::Slots, self.slot_word)?;
+        let count = |word: u64, field: Field| {
+            let counted = (field.get(word) + self.repeats) & field.max();
+            word & !field.put(field.max()) | field.put(counted)
+        };
+        word = count(word, PARTIAL);
+        if self.pass.has(BLOCKS) && self.repeats > 0 {
+            word = count(word, Field::at(PLACE.offset, COLUMN.width)) & !SKIP.put(SKIP.max());
+            if KIND.get(word) != 0 {
+                word = count(word, ROW);
+            }
+        }
         self.repeats = (self.repeats + 1) % (REPEAT.get(word) + 1);
         self.slot_word += usize::from(self.repeats == 0);
-        Ok((slot, Fused::decode(word)))
+        Ok(word)
     }
 
-    pub fn execute(&mut self, slot: &Slot, fused: &Fused, window: Row) -> Result<(), Fault> {
+    pub fn execute(&mut self, word: u64, window: Row) -> Result<(), Fault> {
+        let (slot, fused) = (Slot::decode(word, 0), Fused::decode(word));
+        let mut held = (KIND.get(word) == HOLD_KIND).then_some(window);
         if let Some(skip) = slot.load {
             let row = self.next_gathered(skip)?;
-            self.store(row, fused.load);
+            match SIDE.get(word) == HELD_SIDE {
+                true => held = Some(row),
+                false => self.store(row, fused.load),
+            }
         }
+        let operand = match NEGATES.get(word) == 1 {
+            true => window.map(|value| -value),
+            false => window,
+        };
+        self.accumulate(&slot, &fused, operand)?;
+        if let Some(column) = held {
+            self.held[1][COLUMN.get(word)] = column;
+            if COLUMN.get(word) + 1 == self.ports.len() {
+                self.held[0] = self.held[1];
+            }
+        }
+        Ok(())
+    }
+
+    fn accumulate(&mut self, slot: &Slot, fused: &Fused, window: Row) -> Result<(), Fault> {
         let (block, operand) = match slot.kind {
             Kind::Idle => return Ok(()),
+            Kind::Block if self.pass.has(BLOCKS) => (transposed(self.held[0]), window),
+            Kind::Block if self.pass.has(TRANSPOSES) => (self.next_rows()?, window),
             Kind::Block => (transposed(self.next_rows()?), window),
             Kind::Unit => (matrix(|i, j| f64::from(u8::from(i == j))), window),
             Kind::Combine => (transposed(self.next_rows()?), self.pass.coefficients),
@@ -239,12 +284,19 @@ impl<'a> Lane<'a> {
 
     fn finish(&mut self, result: Row, sum: Row) -> Result<(), Fault> {
         let size = self.ports.len();
-        for port in 0..size {
+        let (ports, written) = match self.pass.has(SPREADS) {
+            true => (
+                self.finished % size..self.finished % size + 1,
+                self.finished / size,
+            ),
+            false => (0..size, self.finished),
+        };
+        for port in ports {
             let output = self.pass.extent(Stream::Output(port));
             let row = if port == GATHER_PORT { result } else { sum };
             if output.bursts > 0 {
                 for (i, value) in row.iter().enumerate().take(size) {
-                    *self.word(port, output, size * self.finished + i)? = value.to_bits();
+                    *self.word(port, output, size * written + i)? = value.to_bits();
                 }
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! Every result stands at once, which is what the hardware gives for a valid schedule.
 
+mod inverter;
 mod lane;
 mod pass;
 
@@ -85,6 +86,7 @@ impl Sequencer {
                 Opcode::Coefficient => *within(&mut self.pass.coefficients, target)? = l,
                 Opcode::Run => {
                     (self.pass.dot_port, self.pass.narrow) = (left, right == 1);
+                    self.pass.mode = word;
                     let (result, totals) =
                         run_pass(&self.pass, config, lanes, &mut on_chip, number)?;
                     (self.result, self.totals) = (result.unwrap_or(self.result), totals);

@@ -1,9 +1,12 @@
 //! One pass of the lanes.
 
+use super::inverter::Inverter;
 use super::lane::{Description, Lane, Row};
 use crate::Config;
-use crate::fused::TOTALS;
+use crate::blockwise::{BLOCKS, INVERTS};
+use crate::fused::{MEASURE, Measure, TOTALS};
 use crate::report::Fault;
+use crate::slot::Slot;
 
 /// Runs `slots` slots, and gives lane 0's last result and the totals.
 pub fn run_pass(
@@ -18,18 +21,25 @@ pub fn run_pass(
         .collect();
     let (mut fetched, mut totals) = (Vec::new(), [0.0; TOTALS]);
     let mut measures = vec![0.0; lanes.len().next_power_of_two()];
+    let mut inverter = Inverter::new(config.block);
     for now in 0..slots {
         fetched.clear();
         for lane in 0..lanes.len() {
-            let (slot, fused) = lanes[lane].next_slot()?;
-            let operand = (lanes.get(slot.operand.bank)).and_then(|bank| bank.row(slot.operand));
-            fetched.push((slot, fused, operand.ok_or(Fault::Corrupt)?));
+            let word = lanes[lane].next_slot()?;
+            let Slot { operand, .. } = Slot::decode(word, 0);
+            let operand = match lanes.get(operand.bank) {
+                Some(bank) => bank.row(operand),
+                None => (inverter.row(operand.row)).filter(|_| operand.bank == config.lanes),
+            };
+            fetched.push((word, operand.ok_or(Fault::Corrupt)?));
         }
-        for ((lane, measure), (slot, fused, operand)) in
-            lanes.iter_mut().zip(&mut measures).zip(&fetched)
+        for ((lane, measure), &(word, operand)) in lanes.iter_mut().zip(&mut measures).zip(&fetched)
         {
-            lane.execute(slot, fused, *operand)?;
-            *measure = lane.measure(fused.measure);
+            lane.execute(word, operand)?;
+            *measure = lane.measure(Measure::decode(MEASURE.get(word)));
+            if pass.has(BLOCKS) && INVERTS.get(word) == 1 {
+                inverter.offer(lane.latest_result().ok_or(Fault::Corrupt)?);
+            }
         }
         totals[now % TOTALS] += tree_sum(&measures);
     }

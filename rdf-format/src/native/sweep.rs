@@ -1,9 +1,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Direction;
+use crate::blockwise::HOLD_KIND;
 use crate::field::seal;
 use crate::fused::Fused;
-use crate::slot::{Kind, REPEAT, Slot};
+use crate::slot::{KIND, Kind, REPEAT, Slot};
 
 /// The schedule of one pass over all rows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,8 +40,9 @@ impl LaneSchedule {
     /// [`Self::push`] for a slot that does more.
     #[doc(hidden)]
     pub fn push_fused(&mut self, slot: Slot, fused: Fused) {
+        let is_alike = |&word: &u64| Fused::decode(word) == fused && KIND.get(word) != HOLD_KIND;
         let latest = self.words().next_back();
-        if let Some(word) = latest.filter(|&word| Fused::decode(word) == fused) {
+        if let Some(word) = latest.filter(is_alike) {
             let repeats = REPEAT.get(word);
             let mut next = Slot::decode(word, repeats + 1);
             if next.kind == Kind::Idle {
@@ -51,7 +53,10 @@ impl LaneSchedule {
                 return;
             }
         }
-        let word = slot.encode() | fused.encode();
+        self.push_word(slot.encode() | fused.encode());
+    }
+
+    pub(crate) fn push_word(&mut self, word: u64) {
         self.nr_offsets.push((word >> 32) as u32);
         self.col_indices.push(word as u32);
     }

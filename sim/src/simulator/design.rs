@@ -1,12 +1,10 @@
 //! The tables and function shapes that generated code fills in.
 
+use super::rest::CALM_CYCLES;
 use crate::Port;
 
 /// How many instances of a kind step together.
 pub const LANES: usize = 8;
-
-/// How often a group whose inputs stand still is checked for having come to rest.
-const CALM_CYCLES: usize = 16;
 
 /// One word of each of [`LANES`] instances.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -44,7 +42,7 @@ pub struct Group {
     /// The last instance stands in for any that are missing.
     places: [usize; LANES],
     /// The cycles for which its inputs have not changed.
-    calm: usize,
+    calm: u64,
     /// Whether a step would change nothing.
     is_at_rest: bool,
 }
@@ -101,6 +99,7 @@ macro_rules! designs {
         mod $module {
             use $crate::Port;
             use $crate::simulator::design::{Batch, Code, Design, LANES, Vector};
+            use $crate::simulator::rest::step_unless_at_rest;
 
             include!(concat!(env!("OUT_DIR"), $file));
         }

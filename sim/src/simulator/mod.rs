@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod design;
+mod rest;
 #[cfg(test)]
 pub(crate) mod tests;
 

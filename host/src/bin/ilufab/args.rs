@@ -8,8 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ilufab::hardware::Bitstream;
 use ilufab::matrix::BlockCsr;
 use ilufab::{
-    BackendKind, Config, Error, ErrorKind, Method, Options, Ordering, Precision, Precond, Result,
-    Sweeps, mtx,
+    BackendKind, Config, Error, ErrorKind, Factorise, Method, Options, Ordering, Precision,
+    Precond, Result, Sweeps, mtx,
 };
 
 use crate::hint;
@@ -138,6 +138,9 @@ pub struct Preconditioner {
     /// How the factors are stored
     #[arg(long, default_value_t = Options::default().factors, value_parser = choice::<Precision>(Precision::NAMES))]
     pub factors: Precision,
+    /// Where sim and fpga factorise [default: device; host for f32 factors, or if the board lacks the room]
+    #[arg(long, value_parser = choice::<Factorise>(Factorise::NAMES))]
+    pub factorise: Option<Factorise>,
     /// The factor by which the preconditioner's result is multiplied
     #[arg(long, value_name = "W", default_value_t = Options::default().relaxation, allow_hyphen_values = true)]
     pub relaxation: f64,
@@ -149,6 +152,7 @@ impl Preconditioner {
         options.precond = self.precond;
         options.ordering = self.ordering.unwrap_or(options.ordering);
         options.factors = self.factors;
+        options.factorise = self.factorise;
         options.relaxation = self.relaxation;
         options
     }

@@ -28,6 +28,7 @@ mod selftest;
 #[cfg(unix)]
 mod signals;
 mod solve;
+mod step;
 mod system;
 mod threads;
 mod trsv;

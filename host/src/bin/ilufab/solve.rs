@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ilufab::generate::Reservoir;
+use ilufab::hardware::Timeline;
 use ilufab::matrix::{BlockCsr, Coo, Pattern};
 use ilufab::rdf::RdfFile;
 use ilufab::{Analysis, Error, Options, Report, Result, Solver, mtx};
@@ -23,6 +24,7 @@ use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::rdf::describe_schedule;
 use crate::report;
+use crate::step::Assumptions;
 use crate::system::{Files, System, largest_block};
 
 const EXAMPLES: &str = "\
@@ -53,6 +55,8 @@ pub struct Args {
     goal: Goal,
     #[command(flatten)]
     numbering: Numbering,
+    #[command(flatten)]
+    assumptions: Assumptions,
     /// The matrix that the preconditioner is built from, such as a sparser or an earlier one [default: A]
     #[arg(long, value_name = "FILE", conflicts_with = "plan")]
     precond_matrix: Option<PathBuf>,
@@ -88,6 +92,7 @@ struct Job<'a> {
 struct Solved {
     x: Vec<f64>,
     report: Report,
+    step: Option<Timeline>,
     pattern: Arc<Pattern>,
 }
 
@@ -171,6 +176,7 @@ fn solve(args: &Args, link: &Link) -> Result<Outcome> {
             pattern: &solved.pattern,
             options: &options,
             report: &solved.report,
+            step: solved.step.as_ref(),
         };
         report::write(path, &subject, &mut outcome)?;
     }
@@ -226,6 +232,9 @@ impl Job<'_> {
             })?);
         }
         let report = summary::describe(&mut outcome, options, &reports, args.device.clock_mhz());
+        let board = args.assumptions.board(args.device.clock_mhz());
+        let step = board.project(&solver, report.seconds.solve);
+        board.describe(&mut outcome, step.as_ref());
         if let Some(mut reference) = reference {
             progress.stage("verifying");
             let mut reference = factorise(&mut reference, matrix, precond)?;
@@ -237,7 +246,15 @@ impl Job<'_> {
                 [&mut solver, &mut reference],
             )?;
         }
-        Ok((outcome, Solved { x, report, pattern }))
+        Ok((
+            outcome,
+            Solved {
+                x,
+                report,
+                step,
+                pattern,
+            },
+        ))
     }
 }
 

@@ -1,58 +1,63 @@
-//! The hardware behind the seam. The host factorises; all else runs on chip.
+//! The hardware behind the seam. It factorises [on chip](super::factor), or takes the host's factors.
 //!
 //! Operations are recorded into a program, which is launched when the host needs a result.
 //! BiCGStab has a program of its own, and runs on chip for many iterations at a time.
 //!
 //! A Newton step writes the blocks of the form that ran last, and the other's when they are needed.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use ilufab_rdf::native::Direction;
 
-use super::packing::{FactorMap, MatrixMap};
+use super::factor::OnChip;
+use super::host_factors::OnHost;
+use super::packing::MatrixMap;
 use super::program::recording::OPERANDS;
-use super::resident::Resident;
+use super::resident::{Part, Resident};
 use super::space::Vector;
 use crate::device::composed::Instruments;
 use crate::device::cycles::Cycles;
-use crate::device::factoriser::Factoriser;
 use crate::device::fingerprint::Fingerprint;
 use crate::device::threads::Threads;
-use crate::error::{Error, FactorError, Result};
+use crate::device::timeline::Journal;
+use crate::error::{Error, Result};
 use crate::method::device::{Device, Job, Side, Vectors};
 use crate::method::run::Run;
 use crate::options::Method;
-use crate::sparse::matrix::Pattern;
 use crate::sparse::matrix::block::with_block_size;
 use crate::sparse::wells::Wells;
 
 /// A kernel with one matrix and one set of factors.
 pub struct Hardware {
     pub(crate) resident: Resident,
-    pub(super) factoriser: Box<dyn Factoriser>,
-    pub(super) factor_pattern: Arc<Pattern>,
-    /// Of the lower and the upper sweep.
-    pub(super) factor_maps: [FactorMap; 2],
+    pub(super) factors: Factors,
     pub(super) matrix_map: MatrixMap,
     /// Whether the factors are those of the matrix.
     pub(super) is_twin: bool,
-    pub(super) unwritten: Unwritten,
+    /// By [`Part`], what the board has of the values that were factorised last.
+    pub(super) written: [Written; 3],
     /// Whether it runs a stored plan.
     pub(crate) is_stored: bool,
 }
 
-/// The blocks that the factoriser holds, and the board lacks.
-#[derive(Default)]
-pub struct Unwritten {
-    matrix: bool,
-    factors: bool,
-    split: bool,
+/// Where the factors are computed.
+pub enum Factors {
+    Host(OnHost),
+    Chip(Box<OnChip>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Written {
+    No,
+    /// By the host, whose copies outlast a fault.
+    Sent,
+    /// On chip, after so many faults.
+    Made(usize),
 }
 
 #[derive(Default)]
 pub struct HardwareMatrix {
-    /// None while the factoriser holds its values.
+    /// None while its values are those that were factorised.
     fingerprint: Option<Fingerprint>,
 }
 
@@ -69,74 +74,34 @@ impl Hardware {
         with_block_size!(*block_size, B => {
             driver.write_blocks(&map.product, |lane| self.matrix_map.stream::<B>(values, lane))?
         });
-        self.unwritten.matrix = false;
+        self.written[Part::Matrix as usize] = Written::Sent;
         Ok(())
     }
 
-    fn need_matrix(&mut self) -> Result<()> {
-        if self.unwritten.matrix {
-            let (addresses, arrays) = (
-                self.factoriser.matrix_addresses()?,
-                self.factoriser.arrays(),
-            );
-            let Resident {
-                driver,
-                map,
-                block_size,
-                ..
-            } = &mut self.resident;
-            with_block_size!(*block_size, B => {
-                let stream = |lane| self.matrix_map.held_stream::<B>(arrays, &addresses, lane);
-                driver.write_blocks(&map.product, stream)?
-            });
-            self.unwritten.matrix = false;
-        }
-        Ok(())
-    }
-
-    fn need_factors(&mut self) -> Result<()> {
-        if self.unwritten.factors {
-            with_block_size!(self.resident.block_size, B => self.write_factors::<B>())?;
-            self.unwritten.factors = false;
-        }
-        Ok(())
-    }
-
-    fn need_split(&mut self) -> Result<()> {
-        let Resident {
-            driver,
-            split,
-            block_size,
-            ..
-        } = &mut self.resident;
-        if let Some(split) = split.as_ref().filter(|_| self.unwritten.split) {
-            split.write(driver, &*self.factoriser, *block_size)?;
-            self.unwritten.split = false;
-        }
+    /// Gives the board those of the parts that it lacks.
+    fn need(&mut self, parts: &[Part]) -> Result<()> {
+        let made = Written::Made(self.resident.driver.faults);
+        let lacks = |&part: &Part| ![Written::Sent, made].contains(&self.written[part as usize]);
+        let parts: Vec<_> = parts.iter().copied().filter(lacks).collect();
+        let written = match &mut self.factors {
+            _ if parts.is_empty() => return Ok(()),
+            Factors::Chip(chip) => chip.write(&mut self.resident, &parts).map(|()| made)?,
+            Factors::Host(host) => {
+                let write = |&part| host.write(&mut self.resident, &self.matrix_map, part);
+                parts.iter().try_for_each(write).map(|()| Written::Sent)?
+            }
+        };
+        (parts.into_iter()).for_each(|part| self.written[part as usize] = written);
         Ok(())
     }
 
     fn bicgstab(&mut self, job: &mut Job) -> Result<Run> {
         if self.is_twin && self.resident.can_split() && job.x.iter().all(|&value| value == 0.0) {
-            self.need_split()?;
+            self.need(&[Part::Split])?;
             return self.resident.split_run(job);
         }
-        self.need_factors()?;
-        self.need_matrix()?;
+        self.need(&[Part::Factors, Part::Matrix])?;
         self.resident.plain_run(job)
-    }
-
-    fn write_factors<const B: usize>(&mut self) -> Result<()> {
-        let (Resident { driver, map, .. }, arrays) = (&mut self.resident, self.factoriser.arrays());
-        for (pass, blocks) in [&map.lower, &map.upper].into_iter().zip(&self.factor_maps) {
-            if let Some(unfit) =
-                driver.write_blocks(pass, |lane| blocks.stream::<B>(arrays, lane))?
-            {
-                let row = blocks.row(&self.factor_pattern, &self.factoriser.addresses()?, unfit);
-                return Err(FactorError::OutOfF32Range { row }.into());
-            }
-        }
-        Ok(())
     }
 }
 
@@ -199,13 +164,17 @@ impl Device for Hardware {
         self.is_twin = false;
         matrix.fingerprint =
             Some(Fingerprint::of(values, &self.resident.driver.threads)?.checked()?);
-        self.write_matrix(values)
+        self.write_matrix(values)?;
+        self.resident.end_step();
+        Ok(())
     }
 
     fn holds(&mut self, matrix: &HardwareMatrix, values: &[f64]) -> Result<bool> {
-        match matrix.fingerprint {
-            Some(own) => Ok(own == Fingerprint::of(values, &self.resident.driver.threads)?),
-            None => self.factoriser.holds(values),
+        let (driver, side) = (&mut self.resident.driver, self.resident.block_size);
+        match (matrix.fingerprint, &mut self.factors) {
+            (Some(own), _) => Ok(own == Fingerprint::of(values, &driver.threads)?),
+            (None, Factors::Host(host)) => host.factoriser.holds(values),
+            (None, Factors::Chip(chip)) => chip.holds(driver, side, values),
         }
     }
 
@@ -214,7 +183,7 @@ impl Device for Hardware {
     }
 
     fn product(&mut self, _: &HardwareMatrix, x: &Vector, y: &mut Vector) -> Result<()> {
-        self.need_matrix()?;
+        self.need(&[Part::Matrix])?;
         (self.resident)
             .record(|program, map| program.product(map, *x, *y))
             .map(drop)
@@ -227,27 +196,37 @@ impl Device for Hardware {
         twin: Option<&mut HardwareMatrix>,
     ) -> Result<f64> {
         self.resident.begin_step()?;
-        let start = Instant::now();
-        self.factoriser.factorise(values)?;
-        let seconds = start.elapsed().as_secs_f64();
-        self.is_twin = twin.is_some();
-        (self.unwritten.factors, self.unwritten.split) = (true, true);
-        if let Some(matrix) = twin {
-            (matrix.fingerprint, self.unwritten.matrix) = (None, true);
+        let (start, resident) = (Instant::now(), &mut self.resident);
+        match &mut self.factors {
+            Factors::Host(host) => host.factoriser.factorise(values)?,
+            Factors::Chip(chip) => chip.load(&mut resident.driver, resident.block_size, values)?,
         }
+        let loaded = start.elapsed().as_secs_f64();
+        self.is_twin = twin.is_some();
+        self.written[Part::Factors as usize] = Written::No;
+        self.written[Part::Split as usize] = Written::No;
+        if let Some(matrix) = twin {
+            (matrix.fingerprint, self.written[Part::Matrix as usize]) = (None, Written::No);
+        }
+        let on_host = matches!(self.factors, Factors::Host(_));
         if self.is_twin && self.resident.can_split() && self.resident.ran_split {
-            self.need_split()?;
+            self.need(&[Part::Split])?;
         } else {
-            self.need_factors()?;
-            if self.is_twin {
+            if self.is_twin && on_host {
                 self.write_matrix(values)?;
             }
+            self.need(&[Part::Factors, Part::Matrix])?;
         }
-        Ok(seconds)
+        self.resident.end_step();
+        Ok(if on_host {
+            loaded
+        } else {
+            start.elapsed().as_secs_f64() - loaded
+        })
     }
 
     fn sweep(&mut self, _: &HardwareFactors, r: &Vector, z: &mut Vector) -> Result<()> {
-        self.need_factors()?;
+        self.need(&[Part::Factors])?;
         (self.resident)
             .record(|program, map| program.apply(map, *r, *z))
             .map(drop)
@@ -275,5 +254,9 @@ impl Instruments for Hardware {
 
     fn cycles(&self) -> Option<Cycles> {
         Some(self.resident.cycles())
+    }
+
+    fn journal(&self) -> Option<&Journal> {
+        Some(&self.resident.driver.journal)
     }
 }

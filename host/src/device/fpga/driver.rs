@@ -1,6 +1,7 @@
 //! The driver: fills a kernel's buffers, launches programs, and reads their reports.
 
 use std::ops::{ControlFlow, Range};
+use std::time::Instant;
 
 use ilufab_rdf::Config;
 use ilufab_rdf::memory::{
@@ -14,9 +15,9 @@ use rayon::prelude::*;
 
 use super::packing::pack;
 use super::space::{Pass, Space, Vector};
-use super::transport::{Transport, Watch, unusable};
-use crate::device::cycles::Traffic;
+use super::transport::{Fill, Transport, Watch, unusable};
 use crate::device::threads::Threads;
+use crate::device::timeline::Journal;
 use crate::device::vectorised::vectorised;
 use crate::error::{Error, Result};
 use crate::sparse::matrix::block::Block;
@@ -51,7 +52,11 @@ pub struct Driver {
     /// The threads that pack blocks.
     pub threads: Threads,
     /// What has crossed the bus since it was last set to zero.
-    pub traffic: Traffic,
+    pub journal: Journal,
+    /// How often a launch has failed. After each, the board holds only what the host has written.
+    pub faults: usize,
+    /// Whether the board has blocks that the host's copies lack.
+    pub makes_blocks: bool,
     /// Words of a buffer that the host has written and the board lacks.
     unsent: Vec<(usize, Range<usize>)>,
 }
@@ -68,7 +73,9 @@ impl Driver {
             config,
             transport,
             threads: threads.clone(),
-            traffic: Traffic::default(),
+            journal: Journal::default(),
+            faults: 0,
+            makes_blocks: false,
             unsent: Vec::new(),
         }
     }
@@ -121,6 +128,12 @@ impl Driver {
         if !held.is_empty() && held.iter().zip(&words).all(|(held, &n)| held.len() >= n) {
             return Ok(());
         }
+        if self.makes_blocks {
+            let whole: Vec<_> = held.iter().map(|it| 0..it.len()).enumerate().collect();
+            self.send()?;
+            self.transport.download(&whole)?;
+        }
+        let held = self.transport.host();
         let copy = |buffer: &&mut [u64]| memory::copy(buffer);
         let held = held.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
         let mut doubled = words.clone();
@@ -142,19 +155,27 @@ impl Driver {
             .zip(words)
             .map(|(held, words)| 0..held.len().min(words));
         self.unsent = kept.enumerate().collect();
-        Ok(())
+        self.send_apart()
     }
 
     /// Writes `sweep`'s slots and gather lists, which do not change with the values.
     pub fn write_schedule(&mut self, pass: &Pass, sweep: &Sweep) -> Result<()> {
+        self.write_words([pass.slot_words, pass.gather_list], &sweep.lanes)
+    }
+
+    /// Writes the lanes' slots and gather lists to these extents.
+    pub fn write_words(
+        &mut self,
+        [slots, list]: [Extent; 2],
+        lanes: &[LaneSchedule],
+    ) -> Result<()> {
         fn copy(to: &mut [u64], from: impl Iterator<Item = u64>) {
             to.iter_mut().zip(from).for_each(|(to, word)| *to = word);
         }
-        let lanes: &[LaneSchedule] = &sweep.lanes;
-        self.write_lanes(self.config.slot_port(), pass.slot_words, |lane, words| {
+        self.write_lanes(self.config.slot_port(), slots, |lane, words| {
             copy(words, lanes[lane].slot_stream());
         })?;
-        self.write_lanes(LIST_PORT, pass.gather_list, |lane, words| {
+        self.write_lanes(LIST_PORT, list, |lane, words| {
             copy(words, lanes[lane].list_stream());
         })
     }
@@ -213,17 +234,56 @@ impl Driver {
         values: &mut [f64],
     ) -> Result<()> {
         let (size, padded) = (values.len() / placement.rows(), self.config.block);
-        let parts = self.parts(vector.port, vector.extent);
-        self.send()?;
-        self.fetch(&parts)?;
-        let buffers = self.transport.host();
-        for (lane, (buffer, words)) in parts.into_iter().enumerate() {
+        self.fetch_lanes(vector.port, vector.extent)?;
+        for (lane, words) in self
+            .host_lanes(vector.port, vector.extent)?
+            .iter()
+            .enumerate()
+        {
             let rows = placement.layout(vector.direction).rows(lane);
-            for (words, row) in buffers[buffer][words].chunks(padded).zip(rows) {
+            for (words, row) in words.chunks(padded).zip(rows) {
                 let values = &mut values[row as usize * size..][..size];
                 (values.iter_mut().zip(words)).for_each(|(to, &word)| *to = f64::from_bits(word));
             }
         }
+        Ok(())
+    }
+
+    /// Brings the host's copy of an extent of each lane up to date.
+    pub fn fetch_lanes(&mut self, port: usize, extent: Extent) -> Result<()> {
+        self.send()?;
+        self.fetch(&self.parts(port, extent))
+    }
+
+    /// The host's copy of an extent of each lane.
+    pub fn host_lanes(&mut self, port: usize, extent: Extent) -> Result<Vec<&[u64]>> {
+        let Config { block, lanes, .. } = self.config;
+        let buffers = copies(self.transport.as_mut())?.into_iter();
+        let own = buffers.skip(port).step_by(block).take(lanes);
+        Ok(own.map(|buffer| &buffer[extent.words()]).collect())
+    }
+
+    /// Has `fill` write one part after another, and sends each while the next is written.
+    pub fn stream(&mut self, parts: &[(usize, Range<usize>)], fill: &mut Fill) -> Result<()> {
+        copies(self.transport.as_mut())?;
+        let (start, mut streamed) = (Instant::now(), Vec::new());
+        self.transport.fill_and_upload(parts, &mut |index, words| {
+            let start = Instant::now();
+            fill(index, words);
+            streamed.push((start.elapsed().as_secs_f64(), 8 * words.len() as u64));
+        })?;
+        let filling: f64 = streamed.iter().map(|it| it.0).sum();
+        self.journal.waited[1] += start.elapsed().as_secs_f64() - filling;
+        self.journal.streamed.extend(streamed);
+        count(&mut self.journal.uploads, parts);
+        Ok(())
+    }
+
+    /// [`Self::send`] for what is sent once for a pattern, and so is no part of a step's bytes.
+    pub fn send_apart(&mut self) -> Result<()> {
+        let uploads = self.journal.uploads;
+        self.send()?;
+        self.journal.uploads = uploads;
         Ok(())
     }
 
@@ -241,15 +301,20 @@ impl Driver {
         if parts.is_empty() {
             return Ok(());
         }
-        self.traffic.to_device += bytes(&parts);
-        self.traffic.calls += parts.len() as u64;
-        self.transport.upload(&parts)
+        count(&mut self.journal.uploads, &parts);
+        self.wait(|transport| transport.upload(&parts))
     }
 
     fn fetch(&mut self, parts: &[(usize, Range<usize>)]) -> Result<()> {
-        self.traffic.from_device += bytes(parts);
-        self.traffic.calls += parts.len() as u64;
-        self.transport.download(parts)
+        count(&mut self.journal.downloads, parts);
+        self.wait(|transport| transport.download(parts))
+    }
+
+    fn wait<T>(&mut self, call: impl FnOnce(&mut dyn Transport) -> T) -> T {
+        let start = Instant::now();
+        let result = call(self.transport.as_mut());
+        self.journal.waited[1] += start.elapsed().as_secs_f64();
+        result
     }
 
     /// Runs a program to its end.
@@ -263,6 +328,7 @@ impl Driver {
         let outcome = self.launch(program, watch);
         if outcome.is_err() {
             // What the board holds may be the cause, so the next launch sends it all again.
+            self.faults += 1;
             let buffers = self.transport.host().into_iter();
             self.unsent = buffers.map(|buffer| 0..buffer.len()).enumerate().collect();
         }
@@ -278,8 +344,11 @@ impl Driver {
         buffers[own][code.clone()].copy_from_slice(program);
         self.unsent.push((own, REPORT.start..code.end));
         self.send()?;
-        self.traffic.calls += 1;
-        if self.transport.launch(program.len(), watch)?.is_break() {
+        self.journal.launches[1] += 1;
+        if self
+            .wait(|transport| transport.launch(program.len(), watch))?
+            .is_break()
+        {
             return Ok(None);
         }
         let report = self.read_report()?;
@@ -336,8 +405,12 @@ impl Driver {
     }
 }
 
-fn bytes(parts: &[(usize, Range<usize>)]) -> u64 {
-    parts.iter().map(|(_, words)| 8 * words.len() as u64).sum()
+fn count([transfers, bytes]: &mut [u64; 2], parts: &[(usize, Range<usize>)]) {
+    *transfers += parts.len() as u64;
+    *bytes += parts
+        .iter()
+        .map(|(_, words)| 8 * words.len() as u64)
+        .sum::<u64>();
 }
 
 fn copies(transport: &mut dyn Transport) -> Result<Vec<&mut [u64]>> {

@@ -5,6 +5,8 @@
 
 mod device;
 mod driver;
+mod factor;
+mod host_factors;
 mod launches;
 mod packing;
 mod planner;

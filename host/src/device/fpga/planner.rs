@@ -4,18 +4,21 @@ use std::sync::Arc;
 
 use ilufab_rdf::native::{Plan, PlanTerms, Term};
 
-use super::device::{Hardware, HardwareFactors, HardwareMatrix, Unwritten};
+use super::device::{Factors, Hardware, HardwareFactors, HardwareMatrix, Written};
 use super::driver::{Driver, check_block_fits};
+use super::factor::OnChip;
+use super::host_factors::OnHost;
 use super::packing::{FactorMap, MatrixMap};
 use super::resident::Resident;
 use super::schedule::{self, Job};
+use super::space::Space;
 use super::split::{Addresses, Sweeps};
 use super::transport::Transport;
 use crate::device::factoriser::{Factoriser, MakeFactoriser};
 use crate::device::threads::Threads;
 use crate::error::{Error, Result};
 use crate::method::device::{FactorKind, Planner};
-use crate::options::{Method, Options, Precision};
+use crate::options::{Factorise, Method, Options, Precision};
 use crate::sparse::matrix::Pattern;
 
 /// A plan that may save the scheduling.
@@ -124,32 +127,68 @@ impl Planner for HardwarePlanner<'_> {
             == (Method::Bicgstab, Precision::F64)
             && kind != FactorKind::Identity
             && matrix == pattern;
-        let addresses = factoriser.addresses()?;
-        let split = splits.then(|| {
-            let (config, both) = (
-                &self.options.config,
-                Addresses::of(&*factoriser, &addresses)?,
-            );
-            (self.driver.threads).install(|| Sweeps::new(config, &pattern, &both))?
-        });
+        let (options, threads) = (self.options, self.driver.threads.clone());
+        let (config, addresses) = (&options.config, factoriser.addresses()?);
+        let both = (splits.then(|| Addresses::of(&*factoriser, &addresses))).transpose()?;
+        let schedule = |both| threads.install(|| Sweeps::new(config, &pattern, both))?;
+        let split = both.as_ref().map(schedule).transpose()?;
+
+        let (on_chip, mut chip) = (factorises_on_chip(options, kind)?, None);
+        let extend = |driver: &Driver, space: &mut Space, has_split: bool| {
+            if !on_chip {
+                return Ok(());
+            }
+            let (mut grown, split) = (space.clone(), split.as_ref().filter(|_| has_split));
+            let plain = (plan, &terms, matrix == pattern);
+            let made = threads
+                .install(|| OnChip::new(config, (&pattern, kind), plain, split, &mut grown))??;
+            // If it was asked for and lacks room, opening the board says by how much.
+            if options.factorise.is_some() || driver.holds(&made.at_most(config, grown.clone())) {
+                (*space, chip) = (grown, Some(made));
+            }
+            Ok(())
+        };
+        let blocks = (options.factors, self.block_size);
+        let mut resident = Resident::new(self.driver, plan, split.as_ref(), blocks, extend)?;
+        let factors = match chip {
+            Some(mut chip) => {
+                chip.write_schedules(&mut resident.driver)?;
+                Factors::Chip(Box::new(chip))
+            }
+            None => Factors::Host(OnHost {
+                plain: [
+                    FactorMap::new(lower, &pattern, &addresses, &terms[0])?,
+                    FactorMap::new(upper, &pattern, &addresses, &terms[1])?,
+                ],
+                split: match split.zip(both) {
+                    Some((split, both)) => {
+                        threads.install(|| split.block_maps(&pattern, &both))??
+                    }
+                    None => Vec::new(),
+                },
+                factoriser,
+                pattern,
+            }),
+        };
         Ok(Hardware {
-            resident: Resident::new(
-                self.driver,
-                plan,
-                split.transpose()?,
-                self.options.factors,
-                self.block_size,
-            )?,
-            factor_maps: [
-                FactorMap::new(lower, &pattern, &addresses, &terms[0])?,
-                FactorMap::new(upper, &pattern, &addresses, &terms[1])?,
-            ],
             matrix_map: MatrixMap::new(&matrix, &terms[2])?,
-            factor_pattern: pattern,
-            factoriser,
             is_twin: false,
-            unwritten: Unwritten::default(),
+            written: [Written::Sent; 3],
+            resident,
+            factors,
             is_stored,
         })
+    }
+}
+
+/// The lanes compute in `f64`, and cannot round to `f32`.
+fn factorises_on_chip(options: &Options, kind: FactorKind) -> Result<bool> {
+    match (options.factorise, options.factors) {
+        _ if kind == FactorKind::Identity => Ok(false),
+        (Some(Factorise::Device), Precision::F32) => Err(Error::Unsupported(
+            "the hardware cannot round its factors to f32; factorise on the host".into(),
+        )),
+        (Some(Factorise::Host), _) | (None, Precision::F32) => Ok(false),
+        (Some(Factorise::Device) | None, Precision::F64) => Ok(true),
     }
 }

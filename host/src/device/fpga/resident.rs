@@ -10,16 +10,29 @@ use super::program::bicgstab;
 use super::program::plain::{Map, PlainForm, Vectors};
 use super::program::recording::Recording;
 use super::program::split::SplitForm;
-use super::space::{Space, Vector};
+use super::program::writer::Program;
+use super::space::{Pass, Space, Vector};
 use super::split::{Split, Sweeps};
 use super::tally::Tally;
 use super::wells::{Couplings, WellSweeps};
-use crate::device::cycles::{Cycles, Traffic};
+use crate::device::cycles::Cycles;
+use crate::device::timeline::Journal;
 use crate::error::Result;
 use crate::method::device::Job;
 use crate::method::run::{End, Run};
 use crate::options::Precision;
 use crate::sparse::wells::Wells;
+
+/// The blocks that are written together.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    /// The plain form's product.
+    Matrix,
+    /// Its lower and upper sweep.
+    Factors,
+    /// The split form's sweeps.
+    Split,
+}
 
 pub struct Resident {
     pub driver: Driver,
@@ -41,13 +54,14 @@ pub struct Resident {
 }
 
 impl Resident {
-    /// Lays out and writes a validated plan, all but its blocks.
+    /// Lays out and writes a validated plan, all but its blocks. Before the board is opened,
+    /// `extend` may take more room; it is told whether the split form has found its own.
     pub fn new(
         mut driver: Driver,
         plan: &Plan,
-        split: Option<Sweeps>,
-        factors: Precision,
-        block_size: usize,
+        split: Option<&Sweeps>,
+        (factors, block_size): (Precision, usize),
+        extend: impl FnOnce(&Driver, &mut Space, bool) -> Result<()>,
     ) -> Result<Self> {
         let placement = plan.placement.clone();
         let (combine, dot) = (Sweep::combine(&placement), Sweep::dot(&placement));
@@ -67,6 +81,7 @@ impl Resident {
             wells: None,
         };
         let split = split.and_then(|sweeps| Split::lay_out(&driver, &mut space, sweeps));
+        extend(&driver, &mut space, split.is_some())?;
         driver.open(&space)?;
         let (split, schedules) = split.unzip();
         for (pass, sweep) in schedules.iter().flatten() {
@@ -78,7 +93,7 @@ impl Resident {
         driver.write_schedule(&map.combine, &combine)?;
         driver.write_schedule(&map.dot, &dot)?;
         driver.send()?;
-        driver.traffic = Traffic::default();
+        driver.journal = Journal::default();
         Ok(Self {
             spare: map.vectors.on_the_gather_port(),
             tally: Tally::default(),
@@ -98,8 +113,43 @@ impl Resident {
     /// Comes before new blocks are written, and counts cycles and bytes from zero.
     pub fn begin_step(&mut self) -> Result<()> {
         self.launch()?;
-        (self.tally, self.driver.traffic) = Default::default();
+        (self.tally, self.driver.journal) = Default::default();
         Ok(())
+    }
+
+    /// Comes after them: the waiting so far was for the values.
+    pub fn end_step(&mut self) {
+        self.driver.journal.waited.swap(0, 1);
+    }
+
+    /// The sweeps whose blocks a part is.
+    pub fn sweeps(&self, part: Part) -> Vec<&Pass> {
+        match part {
+            Part::Matrix => vec![&self.map.product],
+            Part::Factors => vec![&self.map.lower, &self.map.upper],
+            Part::Split => (self.split.iter().flat_map(|it| it.passes.sweeps())).collect(),
+        }
+    }
+
+    /// Takes more room on the board, after the pending operations.
+    pub fn grow<T>(&mut self, take: impl FnOnce(&mut Space) -> Result<T>) -> Result<T> {
+        self.launch()?;
+        let mut space = self.space.clone();
+        let taken = take(&mut space)?;
+        self.driver.reserve(&space)?;
+        (self.space, self.wells) = (space, None);
+        self.write_wells().map(|()| taken)
+    }
+
+    /// Runs a program of passes over blocks after the pending operations, and gives its log.
+    pub fn factorise(&mut self, program: &Program) -> Result<Vec<f64>> {
+        self.launch()?;
+        self.driver.makes_blocks = true;
+        let outcome = self.driver.run(program.words())?;
+        self.tally.add_factor(&outcome.report);
+        let [factorising, others] = &mut self.driver.journal.launches;
+        (*factorising, *others) = (*factorising + 1, *others - 1);
+        Ok(outcome.log)
     }
 
     /// Vectors on the gather port. The first are BiCGStab's own, which its runs overwrite.
@@ -107,13 +157,11 @@ impl Resident {
         let fits = |vector: &Vector| vector.direction == direction;
         let missing = count.saturating_sub(self.spare.iter().filter(|it| fits(it)).count());
         if missing > 0 {
-            self.launch()?;
-            let mut space = self.space.clone();
-            let added = (0..missing).map(|_| space.vector(&self.placement, GATHER_PORT, direction));
-            let added: Vec<_> = added.collect();
-            self.driver.reserve(&space)?;
+            let placement = self.placement.clone();
+            let vector = |space: &mut Space| space.vector(&placement, GATHER_PORT, direction);
+            let added: Vec<_> =
+                self.grow(|space| Ok((0..missing).map(|_| vector(space)).collect()))?;
             self.spare.extend(added);
-            (self.space, self.wells) = (space, None);
         }
         if self.wells.is_none() {
             self.write_wells()?;

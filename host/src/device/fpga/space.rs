@@ -3,7 +3,7 @@
 use ilufab_rdf::Config;
 use ilufab_rdf::gather::Gather;
 use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS, LIST_PORT, ON_CHIP_BEAT, ON_CHIP_BEATS};
-use ilufab_rdf::native::{Direction, Placement, Sweep};
+use ilufab_rdf::native::{Direction, LaneSchedule, Placement, Sweep};
 use ilufab_rdf::program::Extent;
 use ilufab_rdf::slot::Kind;
 
@@ -34,11 +34,21 @@ pub struct Pass {
     /// For each port, its column of the blocks.
     pub columns: Vec<Extent>,
     pub precision: Precision,
+    /// Whether it multiplies by their transposes.
+    pub transposes: bool,
     /// Whether it gathers its own results, which must then go to the gather port.
     pub gathers_output: bool,
     pub workload: Workload,
     /// See [`LaneUse::busy`](crate::device::cycles::LaneUse::busy).
     pub busy: Vec<f64>,
+}
+
+/// The streams of a pass over blocks.
+#[derive(Clone, Copy)]
+pub struct BlockSchedule {
+    pub slots: usize,
+    pub slot_words: Extent,
+    pub gather_list: Extent,
 }
 
 /// What a pass does. Operations are summed over the lanes.
@@ -136,7 +146,7 @@ impl Space {
             slots: sweep.slots.into(),
             ..Workload::default()
         };
-        let (mut words, mut entries, mut most_blocks) = (0, 0, 0);
+        let mut most_blocks = 0;
         let part_slots = sweep.slots.div_ceil(PARTS_OF_A_PASS) as usize;
         let mut operations = vec![0_u32; (sweep.slots as usize).div_ceil(part_slots)];
         for lane in &sweep.lanes {
@@ -148,19 +158,19 @@ impl Space {
             }
             workload.blocks += blocks as u64;
             most_blocks = most_blocks.max(blocks);
-            words = words.max(lane.nr_offsets.len());
-            entries = entries.max(lane.p_indices_addr.len());
         }
         let ports = self.ends.len();
         let column_words = match precision {
             Precision::F64 => ports * most_blocks,
             Precision::F32 => ports * most_blocks.div_ceil(2),
         };
+        let [slot_words, gather_list] = self.words_of(&sweep.lanes);
         let pass = Pass {
-            slot_words: self.take(self.slot_port, words),
-            gather_list: self.take(LIST_PORT, entries),
+            slot_words,
+            gather_list,
             columns: Vec::new(),
             precision,
+            transposes: false,
             gathers_output: (sweep.lanes.iter().flat_map(|lane| &lane.p_indices_addr))
                 .any(|&entry| Gather::decode(entry.into()).from_output),
             workload,
@@ -172,7 +182,24 @@ impl Space {
         (pass, column_words)
     }
 
-    fn take(&mut self, port: usize, words: usize) -> Extent {
+    pub fn block_schedule(&mut self, slots: usize, lanes: &[LaneSchedule]) -> BlockSchedule {
+        let [slot_words, gather_list] = self.words_of(lanes);
+        BlockSchedule {
+            slots,
+            slot_words,
+            gather_list,
+        }
+    }
+
+    /// Room for the lanes' slot words, and for their gather lists.
+    fn words_of(&mut self, lanes: &[LaneSchedule]) -> [Extent; 2] {
+        let words = lanes.iter().map(|lane| lane.nr_offsets.len()).max();
+        let entries = lanes.iter().map(|lane| lane.p_indices_addr.len()).max();
+        [(self.slot_port, words), (LIST_PORT, entries)]
+            .map(|(port, n)| self.take(port, n.unwrap_or(0)))
+    }
+
+    pub fn take(&mut self, port: usize, words: usize) -> Extent {
         let extent = Extent::holding(self.ends[port], words);
         self.ends[port] = extent.end();
         extent

@@ -91,7 +91,13 @@ pub fn apply_stored(
     check_vector("the vector", plan.placement.rows() * block_size, r)?;
     check_length("the result", r.len(), z.len())?;
     let driver = Driver::new(*config, transport, &Threads::new(options));
-    let mut resident = Resident::new(driver, plan, None, options.factors, block_size)?;
+    let mut resident = Resident::new(
+        driver,
+        plan,
+        None,
+        (options.factors, block_size),
+        |_, _, _| Ok(()),
+    )?;
     with_block_size!(block_size, B => write_factors::<B>(&mut resident, values, &terms[..2]))?;
     let vectors = resident.map.vectors;
     resident.write(r, vectors.p)?;

@@ -90,7 +90,7 @@ impl TriangularBackend for Substitution {
         with_block_size!(self.block_size, B => {
             self.driver.write_blocks(&self.pass, |lane| blocks.stream::<B>(arrays, lane))?;
         });
-        (self.tally, self.driver.traffic) = Default::default();
+        (self.tally, self.driver.journal) = Default::default();
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use ilufab_rdf::report::{ACCOUNTS, Account, Report};
 
 use super::driver::Driver;
 use super::space::{Pass, Workload};
-use crate::device::cycles::{Cycles, LaneUse};
+use crate::device::cycles::{Cycles, LaneUse, Traffic};
 
 const SWEEPS: [(&str, Account); 3] = [
     ("lower", Account::Lower),
@@ -16,6 +16,8 @@ const SWEEPS: [(&str, Account); 3] = [
 #[derive(Default)]
 pub struct Tally {
     cycles: [u64; ACCOUNTS],
+    /// Of the launches that factorise.
+    factor: u64,
     /// How often each account's sweeps have run, and what they did in all.
     runs: [u64; ACCOUNTS],
     done: Workload,
@@ -42,6 +44,11 @@ impl Tally {
         }
     }
 
+    /// Counts a launch that factorises, or makes a sweep's blocks.
+    pub fn add_factor(&mut self, report: &Report) {
+        self.factor += report.cycles.iter().sum::<u64>();
+    }
+
     /// Notes that the launch was one apply.
     pub fn mark_apply(&mut self, report: &Report) {
         self.single_apply = Some(report.cycles.iter().sum());
@@ -61,7 +68,7 @@ impl Tally {
         block_size: usize,
         passes: &[(Account, &Pass)],
     ) -> Cycles {
-        let config = &driver.config;
+        let (config, journal) = (&driver.config, &driver.journal);
         let spent = |account: Account| self.cycles[account as usize];
         let each = |account| spent(account) / self.runs[account as usize].max(1);
         let sweeps = SWEEPS.map(|(name, account)| (name, spent(account)));
@@ -83,7 +90,8 @@ impl Tally {
         });
         Cycles {
             lane_use: lane_use.collect(),
-            total: self.cycles.iter().sum(),
+            total: self.factor + self.cycles.iter().sum::<u64>(),
+            factor: self.factor,
             apply: (self.single_apply).unwrap_or(each(Account::Lower) + each(Account::Upper)),
             iteration: (self.half_steps > 0)
                 .then(|| 2.0 * self.loop_cycles as f64 / self.half_steps as f64),
@@ -93,12 +101,18 @@ impl Tally {
                 ("bubbles", self.done.slots - busy),
                 ("memory", in_sweeps.saturating_sub(self.done.slots)),
                 ("vector", spent(Account::Vector)),
-                ("setup", spent(Account::Setup)),
+                ("setup", spent(Account::Setup) + self.factor),
             ]
             .into(),
             sweeps: sweeps.into(),
             channel_stalls,
-            traffic: driver.traffic,
+            traffic: Traffic {
+                to_device: journal.uploads[1],
+                from_device: journal.downloads[1],
+                calls: journal.uploads[0]
+                    + journal.downloads[0]
+                    + journal.launches.iter().sum::<u64>(),
+            },
         }
     }
 }

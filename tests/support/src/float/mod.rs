@@ -45,6 +45,11 @@ pub fn quotients() -> impl Iterator<Item = Case> {
     binary(|a, b| a / b, |a, b| a / b)
 }
 
+/// Quotients of 1 and `b`.
+pub fn reciprocals() -> impl Iterator<Item = Case> {
+    binary(|_, b| 1.0 / b, |_, b| Double::from_u128(1).value / b)
+}
+
 pub fn widenings() -> impl Iterator<Item = Case> {
     singles().map(|bits| {
         let software = Single::from_bits(bits.into()).convert(&mut false);

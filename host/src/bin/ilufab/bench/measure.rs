@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use ilufab::backend::{Backend, Threads, Work};
+use ilufab::hardware::Timeline;
 use ilufab::krylov::Stop;
 use ilufab::matrix::{BlockCsr, norm};
 use ilufab::opencl::PinnedValues;
@@ -13,12 +14,14 @@ use rayon::prelude::*;
 
 use crate::link::Link;
 use crate::progress::Progress;
+use crate::step::Board;
 
 pub struct Bench<'a> {
     pub matrix: &'a BlockCsr,
     pub b: &'a [f64],
     pub options: Options,
     pub link: &'a Link<'a>,
+    pub board: Board,
     /// For how long each step is repeated.
     pub time_budget: Duration,
     pub progress: &'a Progress,
@@ -45,6 +48,8 @@ pub struct Figures {
     pub copy_bandwidth: f64,
     /// Without transfers, on the back ends that have them.
     pub on_device: Vec<(Work, f64)>,
+    /// The shortest whole step, as projected, on the back ends that have hardware.
+    pub step: Option<Timeline>,
     /// Of the last solve.
     pub report: Report,
 }
@@ -82,6 +87,10 @@ impl Bench<'_> {
             x.fill(0.0);
             solver.solve(self.b, &mut x)
         })?;
+        let step = match report.cycles {
+            Some(_) => self.whole_step(&mut analysis, &mut x)?,
+            None => None,
+        };
         drop(analysis);
 
         Ok(Figures {
@@ -94,6 +103,7 @@ impl Bench<'_> {
             iteration,
             solve,
             on_device,
+            step,
             report,
             triangular: self.triangular(&mut x)?,
             copy_bandwidth: self.copy_bandwidth()?,
@@ -125,6 +135,18 @@ impl Bench<'_> {
         let values = PinnedValues::new(self.matrix.values().to_vec(), &self.options)?;
         let factorise = || analysis.factorise(&values).map(drop);
         Ok(Some(self.best("timing the factorisation", factorise)?.0))
+    }
+
+    fn whole_step(&self, analysis: &mut Analysis, x: &mut [f64]) -> Result<Option<Timeline>> {
+        let mut steps = Vec::new();
+        self.best("timing the whole step", || {
+            x.fill(0.0);
+            let mut solver = analysis.factorise(self.matrix.values())?;
+            let solving = solver.solve(self.b, x)?.seconds.solve;
+            steps.extend(self.board.project(&solver, solving));
+            Ok(())
+        })?;
+        Ok(steps.into_iter().min_by(|a, b| a.total.total_cmp(&b.total)))
     }
 
     fn on_device(&self, backend: &mut dyn Backend) -> Result<Vec<(Work, f64)>> {

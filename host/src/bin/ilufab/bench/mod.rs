@@ -14,6 +14,7 @@ use crate::link::Link;
 use crate::numbering::Numbering;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
+use crate::step::Assumptions;
 use crate::system::{Files, System, largest_block};
 
 const EXAMPLES: &str = "\
@@ -45,6 +46,8 @@ pub struct Args {
     goal: Goal,
     #[command(flatten)]
     numbering: Numbering,
+    #[command(flatten)]
+    assumptions: Assumptions,
     /// Repeat each step for this long, and keep its best time; 0 runs it once
     #[arg(long, value_name = "S", default_value = "1", value_parser = seconds, allow_hyphen_values = true)]
     seconds: Duration,
@@ -83,6 +86,7 @@ fn bench(args: &Args, system: &System, options: Options, progress: &Progress) ->
         b: &system.b[..matrix.scalar_rows()],
         options,
         link: &Link::new(&args.device),
+        board: args.assumptions.board(args.device.clock_mhz()),
         time_budget: args.seconds,
         progress,
     };
@@ -102,6 +106,7 @@ fn bench(args: &Args, system: &System, options: Options, progress: &Progress) ->
     );
     outcome.line("result", &result);
     outcome.cycles(report.cycles.clone(), "apply", args.device.clock_mhz());
+    bench.board.describe(&mut outcome, figures.step.as_ref());
     table::write(&mut outcome, &figures, matrix, &options);
     if !report.converged {
         let message = format!("no convergence: {result}");

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use ilufab::Options;
 use ilufab::backend::{Cycles, LaneUse};
+use ilufab::hardware::Timeline;
 use ilufab::matrix::Pattern;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
@@ -163,18 +164,33 @@ pub fn lane_use(sweeps: &[LaneUse]) -> String {
 pub fn breakdown(cycles: &Cycles) -> String {
     let mut parts: Vec<_> = cycles.breakdown.iter().collect();
     parts.sort_by_key(|&(_, cycles)| cycles);
-    let name = |y: &f64| match parts.get(*y as usize) {
+    let share = |part: u64| 100.0 * part as f64 / cycles.total.max(1) as f64;
+    let parts = parts
+        .into_iter()
+        .map(|(&name, &part)| (name, 0.0..share(part)));
+    bars(&parts.collect::<Vec<_>>(), (0.0..100.0, "% of all cycles"))
+}
+
+pub fn timeline(step: &Timeline) -> String {
+    let parts = crate::step::parts(step).into_iter().rev();
+    let parts = parts.map(|(name, start, seconds)| (name, 1e3 * start..1e3 * (start + seconds)));
+    bars(
+        &parts.collect::<Vec<_>>(),
+        (0.0..1e3 * step.total, "projected ms"),
+    )
+}
+
+/// Named bars, from the bottom up.
+fn bars(bars: &[(&str, Range<f64>)], x: (Range<f64>, &str)) -> String {
+    let name = |y: &f64| match bars.get(*y as usize) {
         Some((name, _)) if y.fract() == 0.0 => name.to_string(),
         _ => String::new(),
     };
-    let y = (-0.5..parts.len() as f64 - 0.5, "", &name as _);
-    chart(HEIGHT, (0.0..100.0, "% of all cycles"), y, |chart| {
-        chart.draw_series((0..).zip(&parts).map(|(row, &(_, &part))| {
-            let (y, share) = (f64::from(row), part as f64 / cycles.total.max(1) as f64);
-            Rectangle::new(
-                [(0.0, y - 0.35), (100.0 * share, y + 0.35)],
-                INKS[0].filled(),
-            )
+    let y = (-0.5..bars.len() as f64 - 0.5, "", &name as _);
+    chart(HEIGHT, x, y, |chart| {
+        chart.draw_series((0..).zip(bars).map(|(row, (_, x))| {
+            let y = f64::from(row);
+            Rectangle::new([(x.start, y - 0.35), (x.end, y + 0.35)], INKS[0].filled())
         }))?;
         Ok(())
     })

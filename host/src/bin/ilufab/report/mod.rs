@@ -4,6 +4,7 @@ mod charts;
 
 use std::path::Path;
 
+use ilufab::hardware::Timeline;
 use ilufab::matrix::Pattern;
 use ilufab::{Options, Ordering, Report, Result, order};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -28,6 +29,7 @@ pub struct Subject<'a> {
     pub pattern: &'a Pattern,
     pub options: &'a Options,
     pub report: &'a Report,
+    pub step: Option<&'a Timeline>,
 }
 
 /// Writes the page, with the summary that `outcome` holds so far.
@@ -74,6 +76,9 @@ fn page(subject: &Subject, summary: &str) -> Markup {
                     @if let Some(cycles) = &report.cycles {
                         (figure("Lane use over time", "The share of lanes with an operation, through the slots of half an iteration's sweeps.", charts::lane_use(&cycles.lane_use)))
                         (figure("Where the cycles went", "The total as the hardware counted it. The sweeps' shares are derived from their schedules.", charts::breakdown(cycles)))
+                    }
+                    @if let Some(step) = subject.step {
+                        (figure("The Newton step, projected", "Packing and the true residual are measured on this host, the transfers modelled, and the rest is counted cycles.", charts::timeline(step)))
                     }
                 }
             }

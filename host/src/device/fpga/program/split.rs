@@ -86,7 +86,10 @@ impl Passes {
             lower,
             upper,
             residual,
-            shadow,
+            shadow: Pass {
+                transposes: true,
+                ..shadow
+            },
             scale,
             squaring,
             pairing,

@@ -1,11 +1,12 @@
 //! A program, written as calls.
 
+use ilufab_rdf::blockwise::{BLOCKS, SPREADS, TRANSPOSES};
 use ilufab_rdf::fused::{OF_TOTALS, Side};
 use ilufab_rdf::memory::GATHER_PORT;
-use ilufab_rdf::program::{Extent, Opcode, REGISTERS, Stream};
+use ilufab_rdf::program::{Extent, Opcode, REGISTERS, Stream, TARGET};
 use ilufab_rdf::report::Account;
 
-use crate::device::fpga::space::{Pass, Vector};
+use crate::device::fpga::space::{BlockSchedule, Pass, Vector};
 use crate::options::Precision;
 
 /// A scalar register.
@@ -183,6 +184,35 @@ impl Program {
         }
     }
 
+    /// Runs a pass over blocks from the first array to the second.
+    pub fn eliminate(&mut self, pass: &BlockSchedule, [matrix, results]: [Extent; 2]) {
+        self.stream(Stream::Input, matrix);
+        self.stream(Stream::Output(GATHER_PORT), results);
+        self.run_blocks(pass, 0);
+    }
+
+    /// Runs a pass over blocks from both arrays to the streams of `sweep`.
+    pub fn make_blocks(&mut self, pass: &BlockSchedule, arrays: [Extent; 2], sweep: &Pass) {
+        self.stream(Stream::Input, arrays[0]);
+        self.words.push(Side::Partner.encode(arrays[1]));
+        for (port, &extent) in sweep.columns.iter().enumerate() {
+            self.stream(Stream::Output(port), extent);
+        }
+        self.run_blocks(pass, SPREADS.put(1));
+    }
+
+    fn run_blocks(&mut self, pass: &BlockSchedule, flags: u64) {
+        self.stream(Stream::Slots, pass.slot_words);
+        self.stream(Stream::List, pass.gather_list);
+        self.emit(
+            Opcode::Run,
+            TARGET.get(BLOCKS.put(1) | flags),
+            0,
+            0,
+            pass.slots,
+        );
+    }
+
     fn run(&mut self, pass: &Pass, dot_port: usize, outputs: &[Vector]) {
         self.stream(Stream::Slots, pass.slot_words);
         if pass.gather_list.bursts > 0 {
@@ -197,7 +227,7 @@ impl Program {
         };
         self.emit(
             Opcode::Run,
-            0,
+            TARGET.get(TRANSPOSES.put(pass.transposes.into())),
             dot_port,
             narrow,
             pass.workload.slots as usize,

@@ -4,9 +4,11 @@
 //! Rows are placed once for all sweeps. Each sweep then gets its operands assigned to the window,
 //! its loads turned into gather lists, and its operations packed into slots.
 
+mod calendar;
 mod gather;
 mod placement;
 mod slots;
+mod timetable;
 mod update;
 mod window;
 
@@ -16,6 +18,7 @@ use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
 pub use placement::place;
 pub(crate) use placement::place_by;
 pub(crate) use slots::Rules;
+pub(crate) use timetable::Timetable;
 pub(crate) use update::update;
 
 use crate::device::threads::Threads;

@@ -21,7 +21,7 @@ const CHOICES: usize = 16;
 /// How many of a lane's rows before its first reader a load may go.
 const LOAD_AHEAD: usize = 128;
 /// Slots for a result to reach memory and come back. An earlier load would stall every lane.
-const ROUND_TRIP: u32 = 280;
+pub const ROUND_TRIP: u32 = 280;
 const NEVER: u32 = u32::MAX;
 
 /// What a sweep must do beside adding up its terms.

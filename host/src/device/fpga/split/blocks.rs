@@ -37,8 +37,8 @@ impl<'a> Addresses<'a> {
 pub enum Recipe {
     /// `F P`
     Factor,
-    /// `(F P)^T`, of the block across the diagonal
-    Transposed,
+    /// `F P`, of the block across the diagonal
+    Across,
     /// `-F P`
     LessFactor,
     /// `A P - 2 I`
@@ -69,7 +69,7 @@ impl BlockMap {
     ) -> Result<Self> {
         let source = |term: &Term| {
             let (recipe, mut row, mut column) = (recipe(term), term.row, term.column);
-            if recipe == Recipe::Transposed {
+            if recipe == Recipe::Across {
                 (row, column) = (column, row);
             }
             let at = position(pattern, row, column);
@@ -117,8 +117,7 @@ impl<const B: usize> Iterator for BlockStream<'_, B> {
         let matrix = arrays.get(source.matrix);
         let (block, sign, shift) = match source.recipe {
             Recipe::Pivot => return Some(from_fn(|i| from_fn(|j| pivot[j][i]))),
-            Recipe::Transposed => return Some(multiply(pivot, factor)),
-            Recipe::Factor => (*factor, 1.0, 0.0),
+            Recipe::Factor | Recipe::Across => (*factor, 1.0, 0.0),
             Recipe::LessFactor => (*factor, -1.0, 0.0),
             Recipe::Diagonal => (*matrix, 1.0, 2.0),
             Recipe::Change => (

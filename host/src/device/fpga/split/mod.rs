@@ -15,20 +15,14 @@ use super::driver::Driver;
 use super::program::split::{Passes, Vectors};
 use super::schedule;
 use super::space::{Pass, Space};
-use crate::device::factoriser::Factoriser;
-use crate::error::Result;
 use crate::options::Precision;
-use crate::sparse::matrix::block::with_block_size;
-pub use blocks::Addresses;
-use blocks::BlockMap;
-pub use sweeps::Sweeps;
+pub use blocks::{Addresses, BlockMap, Recipe};
+pub use sweeps::{Scheduled, Sweeps};
 
 /// The split form on the board.
 pub struct Split {
     pub passes: Passes,
     pub placement: Placement,
-    /// In the order of [`Passes::sweeps`].
-    blocks: Vec<BlockMap>,
 }
 
 impl Split {
@@ -37,10 +31,10 @@ impl Split {
     pub fn lay_out(
         driver: &Driver,
         space: &mut Space,
-        sweeps: Sweeps,
+        sweeps: &Sweeps,
     ) -> Option<(Self, Vec<(Pass, Sweep)>)> {
-        let (config, placement) = (&driver.config, sweeps.placement);
-        let mut schedules = sweeps.schedules;
+        let (config, placement) = (&driver.config, sweeps.placement.clone());
+        let mut schedules = sweeps.schedules.clone();
         let update = |measure| schedule::update(config, &placement, measure);
         schedules.extend([Measure::Square, Measure::Partner].map(update));
         let mut grown = space.clone();
@@ -53,20 +47,8 @@ impl Split {
         *space = grown;
         let split = Self {
             passes: Passes::new(passes.clone(), vectors),
-            blocks: sweeps.blocks,
             placement,
         };
         Some((split, passes.into_iter().zip(schedules).collect()))
-    }
-
-    /// Writes the blocks of the values that were factorised last.
-    pub fn write(&self, driver: &mut Driver, factors: &dyn Factoriser, side: usize) -> Result<()> {
-        let arrays = factors.arrays();
-        for (pass, blocks) in self.passes.sweeps().into_iter().zip(&self.blocks) {
-            with_block_size!(side, B => {
-                driver.write_blocks(pass, |lane| blocks.stream::<B>(arrays, lane))?
-            });
-        }
-        Ok(())
     }
 }

@@ -96,7 +96,7 @@ impl Job {
         match self {
             _ if term.from_output => Recipe::LessFactor,
             Self::Residual => Recipe::Factor,
-            Self::Shadow => Recipe::Transposed,
+            Self::Shadow => Recipe::Across,
             Self::Scale => Recipe::Pivot,
             _ if term.row == term.column => Recipe::Diagonal,
             _ => Recipe::Change,
@@ -104,11 +104,14 @@ impl Job {
     }
 }
 
+/// A sweep, and the terms of its lanes.
+pub type Scheduled<'a> = (&'a Sweep, &'a [Vec<Term>]);
+
 /// The lower, upper, residual, shadow and scale sweeps, on a placement of their own.
 pub struct Sweeps {
-    pub(super) placement: Placement,
+    pub placement: Placement,
     pub(super) schedules: Vec<Sweep>,
-    pub(super) blocks: Vec<BlockMap>,
+    terms: Vec<Vec<Vec<Term>>>,
 }
 
 impl Sweeps {
@@ -133,15 +136,28 @@ impl Sweeps {
             let terms = |row| job.terms(links, addresses, row);
             let sweep = schedule::sweep(config, input, output, rules, terms);
             let terms = sweep.validate_fused(config, &placement, rules.fusion)?;
-            let blocks = BlockMap::new(pattern, addresses, &terms, |term| job.recipe(term))?;
-            Ok((sweep, blocks))
+            Ok((sweep, terms))
         };
         let parts: Vec<_> = Job::ALL.into_par_iter().map(part).collect::<Result<_>>()?;
-        let (schedules, blocks) = parts.into_iter().unzip();
+        let (schedules, terms) = parts.into_iter().unzip();
         Ok(Self {
             schedules,
-            blocks,
+            terms,
             placement,
         })
+    }
+
+    /// Each sweep with its lanes' terms, and how a term's block is made.
+    pub fn parts(&self) -> Vec<(Scheduled<'_>, impl Fn(&Term) -> Recipe + Send + use<>)> {
+        let scheduled = (self.schedules.iter()).zip(self.terms.iter().map(Vec::as_slice));
+        let recipes = Job::ALL.map(|job| move |term: &Term| job.recipe(term));
+        scheduled.zip(recipes).collect()
+    }
+
+    /// For each sweep, the map from a factoriser's blocks to its streams.
+    pub fn block_maps(&self, pattern: &Pattern, addresses: &Addresses) -> Result<Vec<BlockMap>> {
+        let parts = self.parts().into_par_iter();
+        (parts.map(|((_, terms), recipe)| BlockMap::new(pattern, addresses, terms, recipe)))
+            .collect()
     }
 }

@@ -10,11 +10,11 @@ use memmap2::MmapMut;
 use opencl3::command_queue::CommandQueue;
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, ClMem};
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 
 use super::bitstream::Bitstream;
 use super::card::Card;
-use super::interface::{Transport, Watch, unusable};
+use super::interface::{Fill, Transport, Watch, unusable};
 use super::xrt::{BINDING, failed};
 use crate::error::{Error, Result};
 use crate::options::Options;
@@ -159,6 +159,24 @@ impl Transport for Fpga {
                 .map_err(failed("writing to the card"))?;
         }
         Ok(())
+    }
+
+    fn fill_and_upload(&mut self, parts: &[(usize, Range<usize>)], fill: &mut Fill) -> Result<()> {
+        let Session { buffers, queue, .. } = self.session.as_mut().ok_or_else(unusable)?;
+        let started = (parts.iter().enumerate()).try_for_each(|(number, (index, part))| {
+            let (buffer, data) = (
+                &mut buffers[*index],
+                &mut words(&mut self.copies[*index])[part.clone()],
+            );
+            fill(number, data);
+            // SAFETY: no kernel is running, and nothing touches these words until the queue is done.
+            unsafe {
+                queue.enqueue_write_buffer(buffer, CL_NON_BLOCKING, 8 * part.start, data, &[])
+            }?;
+            queue.flush()
+        });
+        let finished = queue.finish();
+        started.and(finished).map_err(failed("writing to the card"))
     }
 
     fn download(&mut self, parts: &[(usize, Range<usize>)]) -> Result<()> {

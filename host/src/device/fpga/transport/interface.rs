@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 /// Is told how many words a running program has logged, and the latest; it may cancel the run.
 pub type Watch<'a> = dyn FnMut(usize, u64) -> ControlFlow<()> + 'a;
 
+/// Writes the words of the part with that index.
+pub type Fill<'a> = dyn FnMut(usize, &mut [u64]) + 'a;
+
 /// A kernel with buffers in its memory, and a copy of each on the host.
 pub trait Transport: Any + Send {
     /// Makes the kernel's buffers, of these numbers of words, in place of any earlier ones. The
@@ -23,6 +26,15 @@ pub trait Transport: Any + Send {
 
     /// Copies these words of these buffers to the board.
     fn upload(&mut self, parts: &[(usize, Range<usize>)]) -> Result<()>;
+
+    /// Has `fill` write each part in turn, and copies it to the board. A board's transfers run while
+    /// the later parts are filled.
+    fn fill_and_upload(&mut self, parts: &[(usize, Range<usize>)], fill: &mut Fill) -> Result<()> {
+        for (index, (buffer, words)) in parts.iter().enumerate() {
+            fill(index, &mut self.host()[*buffer][words.clone()]);
+        }
+        self.upload(parts)
+    }
 
     /// Copies these words of these buffers from the board.
     fn download(&mut self, parts: &[(usize, Range<usize>)]) -> Result<()>;

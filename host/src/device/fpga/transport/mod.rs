@@ -11,7 +11,7 @@ mod xrt;
 
 pub use bitstream::Bitstream;
 pub use board::Fpga;
-pub use interface::{Transport, Watch, unusable};
+pub use interface::{Fill, Transport, Watch, unusable};
 pub use interpreted::Interpreted;
 #[cfg(feature = "sim")]
 pub use simulated::Simulated;
