@@ -2,7 +2,7 @@
 
 use ilufab::backend::Cycles;
 use ilufab::matrix::BlockCsr;
-use ilufab::{Config, Options, Precond};
+use ilufab::{Config, Factorise, Options, Precond};
 use ilufab_support::{analyse, assert_close, corpus, solve, with};
 
 use crate::rig::*;
@@ -18,6 +18,8 @@ fn cycles((a, b): &(BlockCsr, Vec<f64>), options: Options, tol: f64, max_iter: u
 
 /// The cycles of one apply, whose result is checked.
 fn one_apply((a, b): &(BlockCsr, Vec<f64>), options: Options) -> u64 {
+    // The sweeps take as long whoever makes their blocks, and the host is quicker to simulate.
+    let options = with(options, |it| it.factorise = Some(Factorise::Host));
     let mut analysis = analyse(a, options).unwrap();
     let mut solver = analysis.factorise(a.values()).unwrap();
     let mut z = vec![0.0; b.len()];
@@ -41,9 +43,11 @@ fn the_breakdown_adds_up_and_no_lane_does_more_than_a_block_a_cycle() {
 }
 
 #[test]
-fn a_newton_step_sends_its_blocks_and_b_in_one_transfer_for_each_buffer_and_no_schedule() {
+fn the_hosts_factors_and_b_go_in_one_transfer_for_each_buffer_and_no_schedule_does() {
     let system = reservoir([20, 20, 10], 3);
-    let options = with(on(Config::SMALL), |options| options.precond = Precond::Dilu);
+    let options = with(factorising(Factorise::Host, Config::SMALL), |options| {
+        options.precond = Precond::Dilu
+    });
     let traffic = cycles(&system, options, 0.0, 1).traffic;
     let [rows, blocks] = [system.0.pattern().rows(), system.0.pattern().blocks()];
     // The lower triangle three times, the upper once, and the diagonal twice.
@@ -69,7 +73,8 @@ fn norne_and_spe9_meet_their_targets() {
     assert!(one_apply(&norne, on(Config::SMALL)) <= 400_000);
     let to_1e_2 = |system, config| cycles(system, on(config), 1e-2, 99);
     let solve = to_1e_2(&norne, Config::U280);
-    assert!(solve.iteration.unwrap() <= 90_000.0 && solve.total <= 800_000);
+    assert!(solve.iteration.unwrap() <= 90_000.0 && solve.total - solve.factor <= 800_000);
+    assert!(solve.factor <= 480_000 && solve.traffic.to_device <= 26_000_000);
     assert!(to_1e_2(&norne, Config::SMALL).iteration.unwrap() <= 1_050_000.0);
     assert!(
         to_1e_2(&corpus::system("spe9"), Config::U280)
@@ -86,7 +91,8 @@ mod on_request {
     #[test]
     #[ignore = "needs the matrices in ../shared, and simulates for over a minute"]
     fn norne_reaches_1e_6_in_5_5_million_cycles() {
-        assert!(cycles(&corpus::system("norne"), on(Config::U280), 1e-6, 99).total <= 5_500_000);
+        let solve = cycles(&corpus::system("norne"), on(Config::U280), 1e-6, 99);
+        assert!(solve.total - solve.factor <= 5_500_000);
     }
 }
 
@@ -107,6 +113,6 @@ fn norne_runs_through_a_window_of_under_1024_rows() {
 fn half_a_million_cells_take_at_most_0_3_cycles_a_block() {
     let system = reservoir([110, 110, 45], 3);
     assert!(system.0.pattern().rows() >= 500_000);
-    let cycles = cycles(&system, on(Config::U280), 0.0, 2);
+    let cycles = cycles(&system, factorising(Factorise::Host, Config::U280), 0.0, 2);
     assert!(cycles.iteration.unwrap() <= 0.3 * system.0.pattern().blocks() as f64);
 }

@@ -69,7 +69,8 @@ fn both_forms_go_on_from_a_pause_with_the_same_bits() {
             let mut cut = load(&a, options, brief(Interpreted::new(&options.config))).unwrap();
             assert_eq!(solve(&mut cut), whole);
             let launches = transport::<Brief<Interpreted>>(&mut cut).launches;
-            assert_eq!(launches, 1 + whole.0.half_steps.div_ceil(2));
+            let before = 1 + usize::from(factors == Precision::F64);
+            assert_eq!(launches, before + whole.0.half_steps.div_ceil(2));
             let board = Simulated::new(&options.config, MemoryModel::jittery(7)).unwrap();
             assert_eq!(solve(&mut load(&a, options, brief(board)).unwrap()), whole);
         }
@@ -93,6 +94,6 @@ fn a_board_shows_its_progress_and_is_cancelled_between_launches() {
         }
     });
     assert_eq!((run.unwrap().end, seen), (End::Cancelled, vec![1, 2, 3]));
-    assert_eq!(transport::<Brief<Interpreted>>(&mut card).launches, 3);
+    assert_eq!(transport::<Brief<Interpreted>>(&mut card).launches, 4);
     assert!(x.iter().all(|&x| x == 0.0));
 }

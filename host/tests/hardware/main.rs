@@ -4,6 +4,7 @@
 
 mod bits;
 mod cycles;
+mod factor;
 mod faults;
 mod launches;
 mod loop_ends;

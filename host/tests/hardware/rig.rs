@@ -8,13 +8,17 @@ use ilufab::generate::Reservoir;
 use ilufab::hardware::{Accelerator, Interpreted, Simulated, Transport};
 use ilufab::krylov::{End, Run, Stop};
 use ilufab::matrix::BlockCsr;
-use ilufab::{Config, Options, Result, Well, Wells};
+use ilufab::{Config, Factorise, Options, Result, Well, Wells};
 use ilufab_sim::MemoryModel;
 use ilufab_support::{random_vector, with};
 use rand_chacha::ChaCha8Rng;
 
 pub fn on(config: Config) -> Options {
     with(Options::default(), |options| options.config = config)
+}
+
+pub fn factorising(place: Factorise, config: Config) -> Options {
+    with(on(config), |options| options.factorise = Some(place))
 }
 
 pub fn reservoir(grid: [usize; 3], block_size: usize) -> (BlockCsr, Vec<f64>) {

@@ -1,304 +1,207 @@
-//! The pass that factorises. For `k` before `i` and `j`, with `P` the inverted pivots:
-//!
-//! ```text
-//! F(i,j) = A(i,j) - sum of L'(i,k) F(k,j)      P(i) = inv(F(i,i))      L'(i,j) = F(i,j) P(j)
-//! ```
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+//! Schedules the pass that factorises, a term at a time as its operands come into being.
 
 use ilufab_rdf::Config;
-use ilufab_rdf::blockwise::{BlockPass, INVERSES, Name, Product};
+use ilufab_rdf::blockwise::BlockPass;
 
-use super::store::Store;
-use crate::device::fpga::schedule::Timetable;
+use super::agenda::Agenda;
+use super::tasks::{Made, Task, Tasks};
+use crate::device::fpga::schedule::{OpenSum, Timetable};
 use crate::error::Result;
-use crate::method::device::FactorKind;
-use crate::sparse::matrix::Pattern;
 use crate::sparse::memory;
 
-/// How many rows are under way at once. Each has at most one pivot in the inverter.
-const OPEN_ROWS: usize = INVERSES;
+/// How many rows are under way at once.
+const OPEN_ROWS: usize = 512;
+/// How far before its lane's present step a term may fill a gap.
+const LOOK_BACK: usize = 24;
+/// How far its lane's present step may stay behind a term.
+const SLACK: usize = 16;
+/// Accumulators that are kept for sums whose operands all have a place, and which therefore end.
+const RESERVE: usize = 16;
 
-/// What the pass makes of a block of the pattern.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Made {
-    /// `F`, on the diagonal and where it is not `A`.
-    Changed,
-    /// `L'` below the diagonal, and `P` on it.
-    Scaled,
-    /// `A - F` off the diagonal, where they differ.
-    Change,
+/// A task that has begun, or may.
+struct Pending {
+    task: Task,
+    /// How many of its terms have a place.
+    placed: u32,
+    /// Whether its next term's operands have been asked for.
+    is_fetched: bool,
+    sum: Option<OpenSum>,
+    /// One more than the next that waits for the same task, or 0.
+    next: u32,
 }
 
-/// One result of the pass: a block's row, its position in the pattern, and what is made of it.
-#[derive(Clone, Copy)]
-struct Task(u32, u32, Made);
-
-/// Where the pass leaves its results.
-pub struct Results {
-    /// For each block and [`Made`], one more than its place in the lane of its row, or else 0.
-    places: Vec<[u32; 3]>,
-    /// The most that a lane has.
-    pub longest: usize,
-}
-
-impl Results {
-    /// The place of a result, if the pass has it.
-    pub fn place(&self, position: usize, made: Made) -> Option<u32> {
-        self.places[position][made as usize].checked_sub(1)
-    }
-}
-
-struct Elimination<'a> {
-    pattern: &'a Pattern,
-    store: &'a Store,
-    /// For each block, the positions of each `L'(i,k)` and `F(k,j)` that change it.
-    updates: Vec<[u32; 2]>,
-    update_starts: Vec<u32>,
-    results: Results,
+struct Elimination<'a, 'b> {
+    tasks: &'a mut Tasks<'b>,
+    timetable: Timetable,
+    agenda: Agenda,
+    pending: Vec<Pending>,
+    /// For each block and [`Made`], one more than the first task that waits for it, or 0.
+    waiting: Vec<[u32; 3]>,
+    /// For each lane, the tasks that wait for an accumulator.
+    crowded: Vec<Vec<usize>>,
+    /// Those that wait for room among the inverses.
+    uninverted: Vec<usize>,
+    /// For each lane, the task of each result.
+    finished: Vec<Vec<Task>>,
+    open_rows: usize,
 }
 
 /// Schedules and validates the pass, for rows in an `order` that keeps linked ones in theirs.
 pub fn schedule(
     config: &Config,
-    (pattern, store): (&Pattern, &Store),
-    kind: FactorKind,
+    tasks: &mut Tasks,
     order: &[u32],
     with_changes: bool,
-) -> Result<(BlockPass, Results)> {
+) -> Result<BlockPass> {
+    let mut all: Vec<_> = (order
+        .iter()
+        .flat_map(|&row| tasks.of_row(row, with_changes)))
+    .collect();
+    let mut ranks: Vec<u32> = memory::zeros(order.len())?;
+    (0..)
+        .zip(order)
+        .for_each(|(rank, &row)| ranks[row as usize] = rank);
+    all.sort_by_key(|it| ranks[it.0 as usize]);
+    let mut rows = all.chunk_by(|a, b| a.0 == b.0);
     let mut pass = Elimination {
-        results: Results {
-            places: memory::zeros(pattern.blocks())?,
-            longest: 0,
-        },
-        updates: Vec::new(),
-        update_starts: memory::with_capacity(pattern.blocks() + 1)?,
-        pattern,
-        store,
+        timetable: Timetable::new(config),
+        agenda: Agenda::new(config.lanes),
+        pending: memory::with_capacity(all.len())?,
+        waiting: memory::zeros(tasks.pattern.blocks())?,
+        crowded: vec![Vec::new(); config.lanes],
+        uninverted: Vec::new(),
+        finished: vec![Vec::new(); config.lanes],
+        open_rows: 0,
+        tasks,
     };
-    pass.find_updates(kind);
-    let (schedule, tasks) = pass.place(config, order, with_changes)?;
-    let mut terms = Vec::new();
+    loop {
+        for row in rows.by_ref().take(OPEN_ROWS - pass.open_rows) {
+            pass.open_rows += 1;
+            row.iter().for_each(|it| pass.admit(it.1));
+        }
+        match pass.agenda.take() {
+            Some((index, now)) => pass.advance(index, now),
+            None => break,
+        }
+    }
+    let (schedule, tasks) = (pass.timetable.finish(), &*pass.tasks);
+    let count: usize = pass.finished.iter().map(Vec::len).sum();
+    assert_eq!(count, all.len(), "the oldest task can always go on");
     schedule.validate(config, |sum| {
-        let task = tasks[sum.lane].get(sum.at);
-        task.is_some_and(|&task| pass.terms(task, &mut terms).is_ok()) && terms == sum.terms
+        pass.finished[sum.lane].get(sum.at).is_some_and(|&task| {
+            let terms = (0..tasks.term_count(task)).map(|index| tasks.term(task, index).ok());
+            terms.eq(sum.terms.iter().copied().map(Some))
+        })
     })?;
-    pass.results.longest = tasks.iter().map(Vec::len).max().unwrap_or(0);
-    Ok((schedule, pass.results))
+    Ok(schedule)
 }
 
-impl Elimination<'_> {
-    fn find_updates(&mut self, kind: FactorKind) {
-        let (pattern, columns) = (self.pattern, self.pattern.columns());
-        let mut found = Vec::new();
-        for row in 0..pattern.rows() {
-            let own = pattern.row(row);
-            let diagonal = self.diagonal(row as u32);
-            for left in own.start..diagonal {
-                let earlier = columns[left];
-                let rights = self.diagonal(earlier) + 1..pattern.row(earlier as usize).end;
-                let targets = match kind {
-                    FactorKind::Ilu0 => left + 1..own.end,
-                    FactorKind::Dilu | FactorKind::Identity => diagonal..diagonal + 1,
-                };
-                // Walk the shorter row, so that one long row does not make the work quadratic.
-                let is_shorter = targets.len() < rights.len();
-                let [short, long] = if is_shorter {
-                    [targets, rights]
-                } else {
-                    [rights, targets]
-                };
-                for at in short {
-                    if let Ok(offset) = columns[long.clone()].binary_search(&columns[at]) {
-                        let other = long.start + offset;
-                        let [target, right] = if is_shorter { [at, other] } else { [other, at] };
-                        found.push((target, [left as u32, right as u32]));
-                    }
-                }
+impl Elimination<'_, '_> {
+    fn admit(&mut self, task: Task) {
+        self.pending.push(Pending {
+            task,
+            placed: 0,
+            is_fetched: false,
+            sum: None,
+            next: 0,
+        });
+        self.consider(self.pending.len() - 1);
+    }
+
+    fn lane(&self, index: usize) -> usize {
+        self.tasks.store.lane(self.pending[index].task.row).into()
+    }
+
+    /// The term that a task places next. A first one of several is the sum's start.
+    fn next_term(&self, index: usize) -> usize {
+        let Pending { task, placed, .. } = self.pending[index];
+        (placed as usize).max(usize::from(self.tasks.term_count(task) > 1))
+    }
+
+    /// Puts a task on the agenda, or has it wait for an operand of its next term.
+    fn consider(&mut self, index: usize) {
+        let Pending { task, sum, .. } = self.pending[index];
+        match self.tasks.term(task, self.next_term(index)) {
+            Ok(term) => {
+                let ready = self.timetable.earliest(sum, &term);
+                self.agenda.add(self.lane(index), index, ready);
             }
-            found.sort_unstable_by_key(|&update| Reverse(update));
-            for target in own {
-                self.update_starts.push(self.updates.len() as u32);
-                while let Some((_, update)) = found.pop_if(|it| it.0 == target) {
-                    self.updates.push(update);
-                }
-            }
+            Err(needed) => self.wait(index, needed),
         }
-        self.update_starts.push(self.updates.len() as u32);
     }
 
-    fn diagonal(&self, row: u32) -> usize {
-        crate::device::fpga::packing::position(self.pattern, row, row)
+    fn wait(&mut self, index: usize, needed: Task) {
+        let first = &mut self.waiting[needed.position as usize][needed.made as usize];
+        self.pending[index].next = std::mem::replace(first, index as u32 + 1);
     }
 
-    fn updates(&self, position: usize) -> &[[u32; 2]] {
-        &self.updates
-            [self.update_starts[position] as usize..self.update_starts[position + 1] as usize]
-    }
-
-    fn tasks(&self, row: u32, with_changes: bool) -> impl Iterator<Item = Task> {
-        self.pattern.row(row as usize).flat_map(move |at| {
-            let (column, is_changed) = (self.pattern.columns()[at], !self.updates(at).is_empty());
-            let made = [
-                (Made::Changed, is_changed || column == row),
-                (Made::Scaled, column <= row),
-                (Made::Change, is_changed && column != row && with_changes),
-            ];
-            (made.into_iter())
-                .filter_map(move |(made, is)| is.then_some(Task(row, at as u32, made)))
-        })
-    }
-
-    /// Sets `terms` to a task's, or gives a task that it needs and that has no place yet.
-    fn terms(&self, Task(row, at, made): Task, terms: &mut Vec<Product>) -> Result<(), Task> {
-        let result = |row: u32, at: usize, made: Made| {
-            let place = self.results.place(at, made);
-            let (lane, at) = (
-                self.store.lane(row),
-                place.ok_or(Task(row, at as u32, made))?,
-            );
-            Ok(Name::Result { lane, at })
+    /// Places a task's next term around step `now`, if nothing is in the way.
+    fn advance(&mut self, index: usize, now: usize) {
+        let (task, lane, at) = (
+            self.pending[index].task,
+            self.lane(index),
+            self.next_term(index),
+        );
+        let count = self.tasks.term_count(task);
+        let term = |at| self.tasks.term(task, at);
+        let [Ok(first), Ok(next)] = [0, at].map(term) else {
+            unreachable!("it was considered")
         };
-        let factor = |row: u32, at: usize| match self.updates(at) {
-            [] => Ok(self.store.block(row, at)),
-            _ => result(row, at, Made::Changed),
+        let inverts = at + 1 == count && self.tasks.is_pivot(task) && task.made == Made::Changed;
+        if inverts && !self.timetable.can_invert() {
+            return self.uninverted.push(index);
+        }
+        if self.pending[index].sum.is_none() {
+            let free = self.timetable.free_sums(lane);
+            let missing = (free <= RESERVE).then(|| (at..count).find_map(|at| term(at).err()));
+            match missing.flatten() {
+                Some(needed) => return self.wait(index, needed),
+                None if free == 0 => return self.crowded[lane].push(index),
+                None => {}
+            }
+            let start = (at > 0).then_some(first.right);
+            self.pending[index].sum = Some(self.timetable.open(lane, start, now));
+        }
+        let Pending {
+            sum: Some(sum),
+            is_fetched,
+            ..
+        } = &mut self.pending[index]
+        else {
+            unreachable!("it was opened")
         };
-        let term = |left, right, negated| Product {
-            left,
-            right,
-            negated,
-        };
-        let (at, columns) = (at as usize, self.pattern.columns());
-        terms.clear();
-        match made {
-            Made::Scaled if columns[at] == row => {
-                let Name::Result { lane, at } = result(row, at, Made::Changed)? else {
-                    unreachable!("it is a result")
-                };
-                terms.push(term(None, Name::Inverse { lane, at }, false));
-            }
-            Made::Scaled => {
-                let pivot = result(columns[at], self.diagonal(columns[at]), Made::Scaled)?;
-                terms.push(term(Some(factor(row, at)?), pivot, false));
-            }
-            Made::Change => {
-                terms.push(term(None, self.store.block(row, at), false));
-                terms.push(term(None, factor(row, at)?, true));
-            }
-            Made::Changed => {
-                // From the last, which is likeliest to be missing.
-                for &[left, right] in self.updates(at).iter().rev() {
-                    let right = factor(columns[left as usize], right as usize)?;
-                    terms.push(term(
-                        Some(result(row, left as usize, Made::Scaled)?),
-                        right,
-                        true,
-                    ));
-                }
-                terms.push(term(None, self.store.block(row, at), false));
-                terms.reverse();
+        if !std::mem::replace(is_fetched, true) {
+            let ready = self.timetable.prepare(sum, &next, now);
+            if ready > now + SLACK {
+                return self.agenda.add(lane, index, ready);
             }
         }
-        Ok(())
-    }
-
-    /// Places the tasks of the open rows in the order in which they become ready. Also gives each
-    /// lane's tasks.
-    fn place(
-        &mut self,
-        config: &Config,
-        order: &[u32],
-        with_changes: bool,
-    ) -> Result<(BlockPass, Vec<Vec<Task>>)> {
-        let mut timetable = Timetable::new(config);
-        let mut placed = vec![Vec::new(); config.lanes];
-        let mut queue = Queue::new(self.pattern.blocks())?;
-        let (mut rows, mut open, mut terms) = (order.iter(), 0, Vec::new());
-        loop {
-            for &row in rows.by_ref().take(OPEN_ROWS - open) {
-                open += 1;
-                self.tasks(row, with_changes)
-                    .for_each(|task| queue.add(task));
-            }
-            let Some(index) = queue.pop() else {
-                return Ok((timetable.finish(), placed));
-            };
-            let task @ Task(row, at, made) = queue.tasks[index].0;
-            if let Err(needed) = self.terms(task, &mut terms) {
-                queue.wait(index, needed);
-                continue;
-            }
-            let names = terms
-                .iter()
-                .flat_map(|it| it.left.into_iter().chain([it.right]));
-            let ready = names.map(|name| timetable.ready(name)).max().unwrap_or(0);
-            if queue.postpone(index, ready) {
-                continue;
-            }
-            let (lane, is_pivot) = (
-                self.store.lane(row),
-                self.pattern.columns()[at as usize] == row,
-            );
-            let place = timetable.add(lane.into(), &terms, is_pivot && made == Made::Changed);
-            self.results.places[at as usize][made as usize] = place + 1;
-            placed[usize::from(lane)].push(task);
-            queue.wake(task);
-            open -= usize::from(is_pivot && made == Made::Scaled);
+        *is_fetched = false;
+        let earliest = now.saturating_sub(LOOK_BACK);
+        if at + 1 < count {
+            let step = self.timetable.extend(sum, &next, earliest);
+            self.agenda.occupy(lane, step.saturating_sub(SLACK));
+            self.pending[index].placed = at as u32 + 1;
+            return self.consider(index);
         }
-    }
-}
-
-/// The tasks that may be ready, soonest first, and those that wait for another.
-struct Queue {
-    /// Each with the next that waits for the same task. The first stands for none.
-    tasks: Vec<(Task, u32)>,
-    /// For each block and [`Made`], the first task that waits for it.
-    waiting: Vec<[u32; 3]>,
-    due: BinaryHeap<Reverse<(u32, u32)>>,
-    now: u32,
-}
-
-impl Queue {
-    fn new(blocks: usize) -> Result<Self> {
-        Ok(Self {
-            tasks: vec![(Task(0, 0, Made::Changed), 0)],
-            waiting: memory::zeros(blocks)?,
-            due: BinaryHeap::new(),
-            now: 0,
-        })
+        let (place, step) = self.timetable.close(*sum, &next, earliest, inverts);
+        self.agenda.occupy(lane, step.saturating_sub(SLACK));
+        self.finish(task, lane, place);
     }
 
-    fn add(&mut self, task: Task) {
-        self.due.push(Reverse((self.now, self.tasks.len() as u32)));
-        self.tasks.push((task, 0));
-    }
-
-    fn pop(&mut self) -> Option<usize> {
-        let Reverse((now, index)) = self.due.pop()?;
-        self.now = now;
-        Some(index as usize)
-    }
-
-    /// Puts a task back, if it is `ready` only later.
-    fn postpone(&mut self, index: usize, ready: usize) -> bool {
-        let is_later = ready as u32 > self.now;
-        if is_later {
-            self.due.push(Reverse((ready as u32, index as u32)));
+    fn finish(&mut self, task: Task, lane: usize, place: u32) {
+        self.tasks.results.insert(task, place);
+        self.finished[lane].push(task);
+        let mut freed = std::mem::take(&mut self.crowded[lane]);
+        if self.tasks.is_pivot(task) && task.made == Made::Scaled {
+            self.open_rows -= 1;
+            freed.append(&mut self.uninverted);
         }
-        is_later
-    }
-
-    fn wait(&mut self, index: usize, Task(_, at, made): Task) {
-        let first = &mut self.waiting[at as usize][made as usize];
-        self.tasks[index].1 = std::mem::replace(first, index as u32);
-    }
-
-    fn wake(&mut self, Task(_, at, made): Task) {
-        let mut index = self.waiting[at as usize][made as usize];
-        while index != 0 {
-            self.due.push(Reverse((self.now, index)));
-            index = self.tasks[index as usize].1;
+        let mut next = self.waiting[task.position as usize][task.made as usize] as usize;
+        while let Some(index) = next.checked_sub(1) {
+            next = self.pending[index].next as usize;
+            self.consider(index);
         }
+        freed.into_iter().for_each(|index| self.consider(index));
     }
 }

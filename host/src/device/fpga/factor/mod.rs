@@ -1,9 +1,11 @@
 //! Factorisation on chip. A Newton step sends the matrix once, to its [`Store`]. One pass over blocks
 //! [eliminates](elimination), and one for each sweep writes that sweep's [`streams`].
 
+mod agenda;
 mod elimination;
 mod store;
 mod streams;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -24,9 +26,9 @@ use crate::error::{Error, FactorError, Result};
 use crate::method::device::FactorKind;
 use crate::sparse::matrix::Pattern;
 use crate::sparse::matrix::block::with_block_size;
-use elimination::{Made, Results};
 use store::Store;
 use streams::{Recipe, Sources, Wanted, wanted};
+use tasks::{Made, Results, Tasks};
 
 /// The words of schedule that a block of the pattern may need in the plain form's passes.
 const PLAIN_WORDS: usize = 6;
@@ -91,8 +93,9 @@ impl OnChip {
             first.map(|it| (it.row, it.position as usize)),
         )?;
         let order = placement.layout(Direction::Forward).order();
-        let (pass, results) =
-            elimination::schedule(config, (pattern, &store), kind, &order, split.is_some())?;
+        let mut tasks = Tasks::new(pattern, &store, kind)?;
+        let pass = elimination::schedule(config, &mut tasks, &order, split.is_some())?;
+        let results = tasks.results;
 
         let area = config.block.pow(2);
         let lengths = [store.lengths().max().unwrap_or(0), results.longest];

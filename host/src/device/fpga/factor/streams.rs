@@ -5,8 +5,8 @@ use ilufab_rdf::blockwise::{BlockPass, Limits, Name, Product};
 use ilufab_rdf::native::Term;
 use ilufab_rdf::slot::Kind;
 
-use super::elimination::{Made, Results};
 use super::store::Store;
+use super::tasks::{Made, Results};
 use crate::device::fpga::packing::position;
 use crate::device::fpga::schedule::Timetable;
 use crate::device::fpga::split::{self, Scheduled};
@@ -83,11 +83,9 @@ impl Sources<'_> {
         let ring = Limits::of(config).rings[1];
         let batch = config.lanes * (ring / 5).min(32);
         let (mut lanes, mut names) = (vec![Vec::new(); config.lanes], Vec::new());
-        let mut terms = Vec::new();
         for first in (0..wanted.len() + batch).step_by(batch) {
             for it in wanted.iter().skip(first).take(batch) {
-                self.terms(it, &mut terms);
-                names.extend(timetable.operands(it.lane.into(), &terms));
+                names.extend(timetable.operands(it.lane.into(), &self.sum(it).1));
             }
             // Neighbours in memory share bursts.
             names.sort_unstable();
@@ -98,22 +96,24 @@ impl Sources<'_> {
                 .take(first)
                 .skip(first.saturating_sub(batch))
             {
-                self.terms(it, &mut terms);
-                timetable.add(it.lane.into(), &terms, false);
+                let (start, term) = self.sum(it);
+                timetable.add(it.lane.into(), start, &term);
                 lanes[usize::from(it.lane)].push(at as u32);
             }
         }
         let schedule = timetable.finish();
         schedule.validate(config, |sum| {
             lanes[sum.lane].get(sum.at).is_some_and(|&at| {
-                self.terms(&wanted[at as usize], &mut terms);
-                terms == sum.terms
+                let (start, term) = self.sum(&wanted[at as usize]);
+                let start = start.map(|right| product(None, right, false));
+                start.iter().chain([&term]).eq(sum.terms)
             })
         })?;
         Ok(schedule)
     }
 
-    fn terms(self, wanted: &Wanted, terms: &mut Vec<Product>) {
+    /// The start and the term that add up to a block.
+    fn sum(self, wanted: &Wanted) -> (Option<Name>, Product) {
         use split::Recipe::{Across, Change, Diagonal, Factor, LessFactor, Pivot};
         let (row, at) = (wanted.row, wanted.position as usize);
         let column = self.pattern.columns()[at];
@@ -125,28 +125,27 @@ impl Sources<'_> {
         let pivot = |row| scaled(row, position(self.pattern, row, row));
         let matrix = self.store.block(row, at);
         let factor = || made(row, at, Made::Changed).unwrap_or(matrix);
-        terms.clear();
-        let mut add = |left, right, negated| {
-            terms.push(Product {
-                left,
-                right,
-                negated,
-            });
-        };
-        match wanted.recipe {
-            Recipe::Matrix => add(None, matrix, false),
-            Recipe::Upper => add(Some(pivot(row)), factor(), true),
-            Recipe::Split(Factor | Across | Pivot) => add(None, scaled(row, at), false),
-            Recipe::Split(LessFactor) if column < row => add(None, scaled(row, at), true),
-            Recipe::Split(LessFactor) => add(Some(factor()), pivot(column), true),
+        let term = match wanted.recipe {
+            Recipe::Matrix => product(None, matrix, false),
+            Recipe::Upper => product(Some(pivot(row)), factor(), true),
+            Recipe::Split(Factor | Across | Pivot) => product(None, scaled(row, at), false),
+            Recipe::Split(LessFactor) if column < row => product(None, scaled(row, at), true),
+            Recipe::Split(LessFactor) => product(Some(factor()), pivot(column), true),
+            Recipe::Split(Diagonal) => product(Some(matrix), pivot(row), false),
             Recipe::Split(Change) => {
                 let change = made(row, at, Made::Change).expect("elimination changes it");
-                add(Some(change), pivot(column), false);
+                product(Some(change), pivot(column), false)
             }
-            Recipe::Split(Diagonal) => {
-                add(None, Store::shift(wanted.lane), false);
-                add(Some(matrix), pivot(row), false);
-            }
-        }
+        };
+        let shifts = matches!(wanted.recipe, Recipe::Split(Diagonal));
+        (shifts.then(|| Store::shift(wanted.lane)), term)
+    }
+}
+
+fn product(left: Option<Name>, right: Name, negated: bool) -> Product {
+    Product {
+        left,
+        right,
+        negated,
     }
 }

@@ -67,7 +67,7 @@ impl Calendar {
     pub fn close(mut self, area: usize) -> BlockLane {
         self.closed.extend(self.open.into_iter().filter(is_used));
         self.closed.sort_by_key(|&(now, _)| now);
-        let mut gathers = GatherList::default();
+        let mut gathers = GatherList::of_blocks();
         let steps = self.closed.iter().map(|&(now, day)| {
             let load = day.load.map(|(origin, at, destination)| {
                 let skip = gathers.load(origin, at as usize * area, area);

@@ -2,7 +2,7 @@
 
 use ilufab_rdf::fused::{GATHER_SIDE, Side};
 use ilufab_rdf::gather::Gather;
-use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS};
+use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS, PAGE_BEATS};
 use ilufab_rdf::slot::SKIP;
 
 /// The vector that a row is loaded from.
@@ -19,9 +19,19 @@ pub struct GatherList {
     entries: Vec<(Origin, Gather)>,
     /// The word of its vector after the latest row.
     next_word: usize,
+    /// Whether an entry that waits for no write may begin in one burst and end in the next.
+    straddles: bool,
 }
 
 impl GatherList {
+    /// One for single blocks, each of which would otherwise often take two entries.
+    pub fn of_blocks() -> Self {
+        Self {
+            straddles: true,
+            ..Self::default()
+        }
+    }
+
     /// Appends the beats that hold these words, and gives how many words the load must skip.
     pub fn load(&mut self, origin: Origin, start: usize, words: usize) -> usize {
         // A beat read in passing costs no more than starting another burst.
@@ -45,11 +55,16 @@ impl GatherList {
 
     /// An entry stays within one burst of its vector, so it waits for one write at most.
     fn append(&mut self, origin: Origin, beat: usize) {
+        let bound = match self.straddles && origin != Origin::Output {
+            true => PAGE_BEATS,
+            false => BURST_BEATS,
+        };
         match self.entries.last_mut() {
             Some((from, last))
                 if *from == origin
                     && last.beat + last.beats == beat
-                    && !beat.is_multiple_of(BURST_BEATS) =>
+                    && last.beats < BURST_BEATS
+                    && !beat.is_multiple_of(bound) =>
             {
                 last.beats += 1;
             }

@@ -18,7 +18,7 @@ use ilufab_rdf::native::{Layout, Placement, Plan, PlanTerms, Sweep, Term};
 pub use placement::place;
 pub(crate) use placement::place_by;
 pub(crate) use slots::Rules;
-pub(crate) use timetable::Timetable;
+pub(crate) use timetable::{OpenSum, Timetable};
 pub(crate) use update::update;
 
 use crate::device::threads::Threads;

@@ -1,7 +1,9 @@
-//! Schedules a pass over blocks: each sum in turn takes the earliest steps that are still free.
+//! Schedules a pass over blocks: each term in turn takes the earliest steps that are still free.
 //!
-//! A lane's results keep the order in which they are added, and all else may fill earlier gaps. No
-//! sum waits for a later one, so the pass cannot deadlock.
+//! A lane's results keep the order in which their sums are closed, and all else may fill earlier
+//! gaps. No term waits for a later one, so the pass cannot deadlock.
+
+use std::collections::VecDeque;
 
 use ilufab_rdf::Config;
 use ilufab_rdf::blockwise::{
@@ -14,8 +16,6 @@ use super::calendar::{Calendar, OPEN_STEPS};
 use super::gather::Origin;
 use super::slots::ROUND_TRIP;
 
-/// How far before its lane's latest result a sum may begin.
-const LOOK_BACK: usize = 48;
 /// How far before it is wanted a block may be loaded.
 const LOAD_AHEAD: usize = 24;
 
@@ -25,6 +25,8 @@ struct Place {
     /// The step from which it may be read.
     ready: usize,
     last_read: usize,
+    /// Whether it is a result that nothing has read.
+    is_unread: bool,
 }
 
 /// Where a block is in the window.
@@ -33,6 +35,18 @@ struct Address {
     bank: usize,
     gathered: bool,
     place: usize,
+}
+
+/// A sum whose last term is yet to come.
+#[derive(Clone, Copy)]
+pub struct OpenSum {
+    lane: u8,
+    /// Its accumulator.
+    number: u8,
+    is_empty: bool,
+    starts: bool,
+    /// The step from which it may be added to.
+    ready: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -56,6 +70,8 @@ struct Bank {
     /// For each block of the inputs and of the results, how many had been loaded after it was.
     latest_loads: [Vec<u32>; 3],
     accumulators: Vec<Accumulator>,
+    /// Those that hold no sum, the longest unused first.
+    free: VecDeque<u8>,
 }
 
 impl Bank {
@@ -72,7 +88,7 @@ impl Bank {
 
     fn finish(&mut self, now: usize, latency: usize, inverse: usize) {
         let place = self.results.len() % self.rings[0].len();
-        self.rings[0][place].ready = now + latency;
+        (self.rings[0][place].ready, self.rings[0][place].is_unread) = (now + latency, true);
         self.results.push((now as u32, inverse as u32));
     }
 }
@@ -94,6 +110,11 @@ fn locate(name: Name) -> (usize, usize, u32) {
     }
 }
 
+/// Whether a lane can load the block for itself, past the window.
+fn is_at_hand(lane: usize, name: Name) -> bool {
+    matches!(name, Name::Input { .. }) && locate(name).0 == lane
+}
+
 const ORIGINS: [Origin; 3] = [Origin::Input, Origin::Side(Side::Partner), Origin::Output];
 
 impl Timetable {
@@ -102,6 +123,7 @@ impl Timetable {
         let bank = |rings: [usize; 2]| Bank {
             rings: rings.map(|blocks| vec![Place::default(); blocks]),
             accumulators: vec![Accumulator::default(); SUMS],
+            free: (1..SUMS as u8).collect(),
             ..Bank::default()
         };
         let lanes = (0..config.lanes).map(|_| bank(limits.rings));
@@ -114,7 +136,7 @@ impl Timetable {
     }
 
     /// The step from which a result, or its inverse, may be read.
-    pub fn ready(&self, name: Name) -> usize {
+    fn ready(&self, name: Name) -> usize {
         let (lane, _, at) = locate(name);
         let finished = || self.banks[lane].results[at as usize].0 as usize;
         match name {
@@ -124,52 +146,95 @@ impl Timetable {
         }
     }
 
-    /// Makes the sum of `terms` a lane's next result, and gives its place. An inverse must be read
-    /// before [`INVERSES`] more results are inverted.
-    pub fn add(&mut self, lane: usize, terms: &[Product], inverts: bool) -> u32 {
-        let at = self.banks[lane].results.len();
-        let sum = 1 + at % (SUMS - 1);
-        let inverter = self.banks.len() - 1;
-        let front = self.banks[lane].front().saturating_sub(LOOK_BACK);
-        let mut earliest = front.max(self.banks[lane].accumulators[sum].free);
-        let start = self.start(lane, terms);
-        if let Some(name) = start {
-            earliest = self.load_start(lane, sum, name, earliest);
+    /// The first step in which a term might be added to a sum, by its operands' coming into being.
+    pub fn earliest(&self, sum: Option<OpenSum>, term: &Product) -> usize {
+        let held = term.left.map_or(0, |name| self.ready(name) + 1);
+        held.max(self.ready(term.right))
+            .max(sum.map_or(0, |sum| sum.ready as usize))
+    }
+
+    /// How many more sums a lane can open.
+    pub fn free_sums(&self, lane: usize) -> usize {
+        self.banks[lane].free.len()
+    }
+
+    /// Whether the inverse that the next one overwrites has been read.
+    pub fn can_invert(&self) -> bool {
+        let inverter = &self.banks[self.banks.len() - 1];
+        !inverter.rings[0][inverter.results.len() % INVERSES].is_unread
+    }
+
+    /// Begins a sum that is `wanted` in that step. Its `start` is a block of the lane's own inputs.
+    pub fn open(&mut self, lane: usize, start: Option<Name>, wanted: usize) -> OpenSum {
+        let number = self.banks[lane].free.pop_front().expect("a sum is free");
+        let accumulator = &mut self.banks[lane].accumulators[usize::from(number)];
+        let mut ready = accumulator.free;
+        if let Some(name) = start.filter(|&name| accumulator.start.replace(name) != Some(name)) {
+            let free = ready + self.limits.accumulate + self.limits.result;
+            let earliest = free.max(wanted.saturating_sub(LOAD_AHEAD));
+            ready = 1 + self.place_load(name, Destination::Start(number), earliest);
         }
-        let (terms, mut now) = (&terms[start.iter().len()..], 0);
-        for (index, term) in terms.iter().enumerate() {
-            let last = index + 1 == terms.len();
-            if last {
-                earliest = earliest.max(self.banks[lane].next_result());
-            }
-            if last && inverts {
-                earliest = earliest.max(self.banks[inverter].next_result());
-            }
-            let step = Step {
-                sum: sum as u8,
-                first: index == 0,
-                starts: index == 0 && start.is_some(),
-                last,
-                inverts: last && inverts,
-                ..Step::default()
-            };
-            now = self.place(lane, term, step, earliest);
-            earliest = now + self.limits.accumulate;
+        OpenSum {
+            lane: lane as u8,
+            is_empty: true,
+            starts: start.is_some(),
+            ready: ready as u32,
+            number,
         }
+    }
+
+    /// Brings a term's operands into the window, and gives the first step in which it might go.
+    pub fn prepare(&mut self, sum: &OpenSum, term: &Product, wanted: usize) -> usize {
+        self.operands_of(sum, term, wanted).2
+    }
+
+    /// Adds a term that is not the last, and gives its step.
+    pub fn extend(&mut self, sum: &mut OpenSum, term: &Product, earliest: usize) -> usize {
+        let now = self.place(sum, term, Step::default(), earliest);
+        (sum.is_empty, sum.ready) = (false, (now + self.limits.accumulate) as u32);
+        now
+    }
+
+    /// Adds the last term, which makes the sum its lane's next result. Gives its place and its step.
+    pub fn close(
+        &mut self,
+        sum: OpenSum,
+        term: &Product,
+        earliest: usize,
+        inverts: bool,
+    ) -> (u32, usize) {
+        let (lane, inverter) = (usize::from(sum.lane), self.banks.len() - 1);
+        let mut earliest = earliest.max(self.banks[lane].next_result());
+        if inverts {
+            earliest = earliest.max(self.banks[inverter].next_result());
+        }
+        let step = Step {
+            last: true,
+            inverts,
+            ..Step::default()
+        };
+        let now = self.place(&sum, term, step, earliest);
         let inverse = self.banks[inverter].results.len();
-        self.banks[lane].accumulators[sum].free = now + 1;
-        self.banks[lane].finish(now, self.limits.result, inverse);
         if inverts {
             self.banks[inverter].finish(now, self.limits.inverse, 0);
         }
-        at as u32
+        let bank = &mut self.banks[lane];
+        bank.accumulators[usize::from(sum.number)].free = now + 1;
+        bank.free.push_back(sum.number);
+        bank.finish(now, self.limits.result, inverse);
+        (bank.results.len() as u32 - 1, now)
     }
 
-    /// The blocks that a lane's sum will want in the window.
-    pub fn operands(&self, lane: usize, terms: &[Product]) -> impl Iterator<Item = Name> {
-        let terms = &terms[self.start(lane, terms).iter().len()..];
-        let left = move |term: &Product| term.left.filter(|&name| !self.is_at_hand(lane, name));
-        (terms.iter()).flat_map(move |term| left(term).into_iter().chain([term.right]))
+    /// Makes one term, with its sum's `start`, a lane's next result.
+    pub fn add(&mut self, lane: usize, start: Option<Name>, term: &Product) {
+        let sum = self.open(lane, start, self.banks[lane].front());
+        self.close(sum, term, 0, false);
+    }
+
+    /// The blocks that a lane's term will want in the window.
+    pub fn operands(&self, lane: usize, term: &Product) -> impl Iterator<Item = Name> + use<> {
+        let left = term.left.filter(|&name| !is_at_hand(lane, name));
+        left.into_iter().chain([term.right])
     }
 
     /// Loads a block of an input now, unless it will stay in the window for `loads` more of them.
@@ -188,32 +253,9 @@ impl Timetable {
         }
     }
 
-    /// The first term, if the lane can load it as the sum's start.
-    fn start(&self, lane: usize, terms: &[Product]) -> Option<Name> {
-        let [first, _, ..] = terms else { return None };
-        let is_plain = first.left.is_none() && !first.negated;
-        Some(first.right).filter(|&name| is_plain && self.is_at_hand(lane, name))
-    }
-
-    /// Whether the lane can load the block for itself, past the window.
-    fn is_at_hand(&self, lane: usize, name: Name) -> bool {
-        matches!(name, Name::Input { .. }) && locate(name).0 == lane
-    }
-
     /// The first step that is still open, with room for a hold before it.
     fn floor(&self) -> usize {
         (self.end + 2).saturating_sub(OPEN_STEPS).max(1)
-    }
-
-    /// Gives the step from which the sum may begin.
-    fn load_start(&mut self, lane: usize, sum: usize, name: Name, wanted: usize) -> usize {
-        let accumulator = &mut self.banks[lane].accumulators[sum];
-        if accumulator.start.replace(name) == Some(name) {
-            return wanted;
-        }
-        let free = accumulator.free + self.limits.accumulate + self.limits.result;
-        let earliest = free.max(wanted.saturating_sub(LOAD_AHEAD));
-        wanted.max(1 + self.place_load(name, Destination::Start(sum as u8), earliest))
     }
 
     fn place_load(&mut self, name: Name, destination: Destination, earliest: usize) -> usize {
@@ -227,18 +269,34 @@ impl Timetable {
         now
     }
 
-    /// Places a term, with the hold of its left factor in the step before, and gives its step.
-    fn place(&mut self, lane: usize, term: &Product, step: Step, earliest: usize) -> usize {
-        let known = term.left.iter().map(|&name| self.ready(name));
-        let wanted = known.fold(earliest.max(self.ready(term.right)), usize::max);
-        let loaded = term.left.filter(|&name| self.is_at_hand(lane, name));
-        let held = (term.left.filter(|_| loaded.is_none())).map(|name| self.fetch(name, wanted));
-        let right = self.fetch(term.right, wanted);
+    /// The term's factors in the window, of which the left may be none, and the first step in which
+    /// it might go.
+    fn operands_of(
+        &mut self,
+        sum: &OpenSum,
+        term: &Product,
+        wanted: usize,
+    ) -> (Option<Address>, Address, usize) {
+        let wanted = wanted.max(self.earliest(Some(*sum), term));
+        let held = term.left.filter(|&name| !is_at_hand(sum.lane.into(), name));
+        let (held, right) = (
+            held.map(|name| self.fetch(name, wanted)),
+            self.fetch(term.right, wanted),
+        );
         let ready =
             |it: Address| self.banks[it.bank].rings[usize::from(it.gathered)][it.place].ready;
-        let mut now = (earliest.max(self.floor()))
-            .max(ready(right))
-            .max(held.map_or(0, |it| ready(it) + 1));
+        let ready = ready(right).max(held.map_or(0, |it| ready(it) + 1));
+        (held, right, wanted.max(ready))
+    }
+
+    /// Places a term, with the hold of its left factor in the step before, and gives its step.
+    fn place(&mut self, sum: &OpenSum, term: &Product, step: Step, earliest: usize) -> usize {
+        let lane = usize::from(sum.lane);
+        let (held, right, ready) = self.operands_of(sum, term, earliest);
+        let (loaded, mut now) = (
+            term.left.filter(|_| held.is_none()),
+            ready.max(self.floor()),
+        );
         let fits = |now: usize| {
             let before = self.banks[lane].calendar.at(now - 1);
             self.can_read(lane, right, now)
@@ -258,8 +316,14 @@ impl Timetable {
             self.read(lane, address, now - 1, Action::Hold, Step::default());
         }
         let action = term.left.map_or(Action::Add, |_| Action::Multiply);
-        let negates = term.negated;
-        self.read(lane, right, now, action, Step { negates, ..step });
+        let step = Step {
+            sum: sum.number,
+            first: sum.is_empty,
+            starts: sum.is_empty && sum.starts,
+            negates: term.negated,
+            ..step
+        };
+        self.read(lane, right, now, action, step);
         now
     }
 
@@ -273,7 +337,7 @@ impl Timetable {
         let (bank, gathered) = (&mut self.banks[address.bank], address.gathered);
         bank.calendar.edit(now).reading = Some((gathered, address.place as u16));
         let place = &mut bank.rings[usize::from(gathered)][address.place];
-        place.last_read = place.last_read.max(now);
+        (place.last_read, place.is_unread) = (place.last_read.max(now), false);
         self.banks[lane].calendar.edit(now).step = Step {
             action,
             bank: address.bank as u8,
