@@ -70,6 +70,8 @@
 //! - [`Settings`] takes options by name.
 //! - [`Analysis::factorise_with`] and [`Analysis::update_operator`] precondition with another matrix.
 //! - [`Solver::with_wells`] and [`Solver::with_term`] add to the operator.
+//! - [`Precond::Cpr`] puts multigrid on the pressure before ILU0, with [`Analysis::set_pressure_weights`]
+//!   for weights of the caller's own.
 //! - [`Solver::solve_with`] shows the progress, and can cancel.
 //! - [`TriangularAnalysis`] solves triangular systems.
 //! - [`mtx`] reads and writes MatrixMarket files, OPM Flow's dumps among them.
@@ -89,8 +91,9 @@ mod sparse;
 pub use device::backend::Triangle;
 pub use device::cycles::Cycles;
 pub use device::opencl;
-pub use error::{Error, ErrorKind, FactorError, Result, TermError, WellError};
+pub use error::{Error, ErrorKind, FactorError, PressureError, Result, TermError, WellError};
 pub use ilufab_rdf::Config;
+pub use method::pressure::PressureReport;
 pub use options::{BackendKind, Method, Options, Ordering, Precision, Precond, Sweeps};
 pub use rdf::opm;
 #[cfg(feature = "mpi")]
@@ -142,8 +145,8 @@ pub mod mtx {
 // Hidden items serve the command and the tests, and may change in any release.
 #[doc(hidden)]
 pub use {
-    error::worded_for, io::output, io::text, method::factor, sparse::arrangement::Arrangement,
-    sparse::order,
+    error::worded_for, io::output, io::text, method::cpr::shows_a_pressure, method::factor,
+    sparse::arrangement::Arrangement, sparse::order,
 };
 
 #[doc(hidden)]

@@ -102,6 +102,12 @@ choice! {
         None = "none",
         /// The inverse of each diagonal block.
         Jacobi = "jacobi",
+        /// One multigrid cycle on the pressure, and then ILU0.
+        Cpr = "cpr",
+        /// The same with DILU.
+        CprDilu = "cpr-dilu",
+        /// One multigrid cycle, for blocks of 1.
+        Amg = "amg",
     }
 }
 
@@ -167,6 +173,8 @@ pub struct Options {
     pub method: Method,
     /// The iterations after which GMRES begins again. It keeps a vector for each.
     pub restart: usize,
+    /// Which unknown of a block CPR takes as the pressure, from 0; `None` to find it from the matrix.
+    pub pressure_index: Option<usize>,
 }
 
 impl Options {
@@ -189,6 +197,7 @@ impl Options {
             sweeps: Sweeps::Auto,
             method: Method::Bicgstab,
             restart: 30,
+            pressure_index: None,
         }
     }
 

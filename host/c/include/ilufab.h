@@ -144,12 +144,39 @@ enum IlufabStatus ilufab_analyse_with(const struct IlufabSettings *settings,
                                       const int32_t *precond_columns,
                                       struct IlufabSolver **solver);
 
-// Why this thread's latest call failed, or why its solve did not converge; otherwise empty.
+// Why this thread's latest call failed, or why its solve did not converge, or that its
+// "pressure-index" seems wrong; otherwise empty.
 // The text is valid until the thread's next call that returns a status. It counts rows from 1.
 const char *ilufab_message(void);
 
 // The defaults, which are those of the command.
 struct IlufabOptions ilufab_default_options(void);
+
+// For "cpr": the weights by which a cell's equations add up to its pressure equation, from the
+// next factorisation on. With null they come from the matrix's column sums again.
+//
+// # Safety
+// `weights` is null or has `block_rows * block_size` values, which are copied.
+enum IlufabStatus ilufab_set_pressure_weights(struct IlufabSolver *solver, const double *weights);
+
+// For "cpr": well equations that only the pressure system gets, from the next factorisation on,
+// in place of earlier ones. Null means none. They are for wells that the operator has as a `term`.
+//
+// Their blocks have one column. For an extra row and column of the pressure matrix, as in OPM
+// Flow's "cprw", `equations` is 1, `b` is the row, `c` the column, and `d_inverse` one over the
+// diagonal entry. The column was made with the weights, so set those too.
+//
+// # Safety
+// `wells` is null or as its fields describe it. It is copied.
+enum IlufabStatus ilufab_set_pressure_wells(struct IlufabSolver *solver,
+                                            const struct IlufabWells *wells);
+
+// For "cpr" and "amg": has the next factorisation find new aggregates from its values. A solve
+// whose iterations have risen asks for that by itself.
+//
+// # Safety
+// `solver` came from `ilufab_analyse`.
+enum IlufabStatus ilufab_rebuild_hierarchy(struct IlufabSolver *solver);
 
 // Sets `*settings` to new ones, or to null on failure. They start from `options`, which may be
 // null for the defaults.

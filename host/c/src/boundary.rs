@@ -26,7 +26,8 @@ thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
 }
 
-/// Why this thread's latest call failed, or why its solve did not converge; otherwise empty.
+/// Why this thread's latest call failed, or why its solve did not converge, or that its
+/// "pressure-index" seems wrong; otherwise empty.
 /// The text is valid until the thread's next call that returns a status. It counts rows from 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn ilufab_message() -> *const c_char {

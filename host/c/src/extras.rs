@@ -50,7 +50,7 @@ pub struct IlufabExtras {
 impl IlufabWells {
     /// # Safety
     /// The arrays are as the fields describe them.
-    unsafe fn read(&self, block_size: usize) -> Result<Wells> {
+    pub(crate) unsafe fn read(&self, block_size: usize) -> Result<Wells> {
         let count = unsigned("wells.count", self.count)?;
         if count == 0 {
             return Ok(Wells::default());

@@ -4,6 +4,7 @@ mod analysis;
 mod boundary;
 mod extras;
 mod options;
+mod pressure;
 mod result;
 mod settings;
 mod solver;

@@ -15,11 +15,11 @@ use crate::result::IlufabResult;
 /// An analysed pattern, with its latest factors.
 pub struct IlufabSolver(Mutex<State>);
 
-struct State {
-    analysis: Analysis,
+pub(crate) struct State {
+    pub analysis: Analysis,
     block_size: usize,
     /// The length of a vector.
-    length: usize,
+    pub length: usize,
     /// The caller's values of the operator; null unless the solver took the latest.
     values: *const f64,
     value_count: usize,
@@ -85,7 +85,7 @@ impl State {
 ///
 /// # Safety
 /// `solver` is null, or came from `ilufab_analyse` and was not freed.
-unsafe fn call(
+pub(crate) unsafe fn call(
     solver: *mut IlufabSolver,
     failure: IlufabStatus,
     body: impl FnOnce(&mut State) -> Result<()>,
@@ -201,9 +201,13 @@ pub unsafe extern "C" fn ilufab_solve(
                     solver.solve_with(&b, x, |step| extras.report(step))
                 })?;
             result.write((&report).into());
-            match report.converged {
-                true => set_message(""),
-                false => set_message(&report.status.to_string()),
+            match (
+                report.converged,
+                report.pressure.and_then(|it| it.warning()),
+            ) {
+                (true, warning) => set_message(&warning.unwrap_or_default()),
+                (false, None) => set_message(&report.status.to_string()),
+                (false, Some(warning)) => set_message(&format!("{}; {warning}", report.status)),
             }
             Ok(())
         })

@@ -114,6 +114,14 @@ fn settings_a_second_matrix_and_kept_factors() {
 }
 
 #[test]
+#[ignore = "needs a C compiler, pkg-config and valgrind"]
+fn cpr_with_the_callers_weights_and_well_equations() {
+    let prefix = Prefix::new();
+    prefix.compile("cc -std=c99", "cpr.c", "ilufab");
+    prefix.shell(&format!("{VALGRIND} ./caller"));
+}
+
+#[test]
 #[ignore = "needs a C compiler, pkg-config and an OpenCL device"]
 fn a_child_works_with_its_parents_solver_or_says_why_not() {
     let prefix = Prefix::new();

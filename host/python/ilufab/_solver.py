@@ -1,7 +1,8 @@
 """Solves, and the preconditioner alone."""
 
 import json
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from typing import Unpack
 
@@ -22,6 +23,7 @@ class Solver:
     With `unknowns="by-equation"`, unknown `e` of cell `c` is at `e * cells + c`. `extra_rows` rows,
     such as well equations, follow the cells. Every matrix and vector is in that numbering.
     The preconditioner is built from `precond_matrix`, whose pattern may differ, or else from `A`.
+    `pressure_weights` and `pressure_wells` are as in `set_pressure`.
     A solver serves one call at a time, and other threads run meanwhile.
     """
 
@@ -33,6 +35,8 @@ class Solver:
         unknowns: Unknowns = "by-cell",
         extra_rows: int = 0,
         precond_matrix: Matrix | None = None,
+        pressure_weights: ArrayLike | None = None,
+        pressure_wells: Sequence[Well] = (),
         **options: Unpack[Options],
     ) -> None:
         self._layout = layout = Layout(A, block_size, unknowns, extra_rows)
@@ -41,8 +45,29 @@ class Solver:
         self._pattern = blocks._replace(values=np.empty(0))
         self._precond_pattern = (precond or blocks)._replace(values=np.empty(0))
         self._native = _native.Solver(self._pattern, precond, options)
+        if pressure_weights is not None or pressure_wells:
+            self.set_pressure(pressure_weights, pressure_wells)
         with layout.hinting(A):
             self._native.factorise(blocks.values, precond.values if precond else None)
+        if warning := self._native.pressure_warning():
+            warnings.warn(warning, stacklevel=2)
+
+    def set_pressure(
+        self, weights: ArrayLike | None, wells: Iterable[Well] = ()
+    ) -> None:
+        """For CPR, from the next `update` on: a weight for each row, or `None` for the matrix's own.
+
+        `wells` are equations of the pressure system alone, with a block size of 1, for wells that
+        the operator has as a `term`. Their `C` was made with the `weights`.
+        """
+        self._native.set_pressure(
+            None if weights is None else self._layout.inward(weights, "the weights"),
+            [self._flatten(number, well, 1) for number, well in enumerate(wells, 1)],
+        )
+
+    def rebuild_hierarchy(self) -> None:
+        """Has the next `update` find new multigrid aggregates from its values."""
+        self._native.rebuild_hierarchy()
 
     def update(self, A: Matrix, precond_matrix: Matrix | None = None) -> None:
         """Factorises anew. Neither matrix may have an entry outside its first pattern."""
@@ -80,7 +105,10 @@ class Solver:
         x, text = self._native.solve(
             (inward(b, "b"), start),
             (tol, max_iter),
-            [self._flatten(number, well) for number, well in enumerate(wells, 1)],
+            [
+                self._flatten(number, well, self._pattern.side)
+                for number, well in enumerate(wells, 1)
+            ],
             None if term is None else lambda x: inward(term(outward(x)), "the term"),
             callback,
         )
@@ -102,12 +130,12 @@ class Solver:
         return LinearOperator((size, size), matvec=self.apply, dtype=np.float64)
 
     def _flatten(
-        self, number: int, well: Well
+        self, number: int, well: Well, side: int
     ) -> tuple[int, NDArray[np.uint32], Vector, Vector, Vector]:
         cells = indices(well.cells, f"the cells of well {number}")
         B, C, D_inverse = (reals(array, f"well {number}") for array in well[1:])
         equations = len(np.atleast_1d(D_inverse))
-        shape = (len(cells), equations, self._pattern.side)
+        shape = (len(cells), equations, side)
         # A transposed block has the right length, so only its shape gives it away.
         for name, array in ("B", B), ("C", C):
             if array.squeeze().shape != np.empty(shape).squeeze().shape:
@@ -129,6 +157,8 @@ def solve(
     unknowns: Unknowns = "by-cell",
     extra_rows: int = 0,
     precond_matrix: Matrix | None = None,
+    pressure_weights: ArrayLike | None = None,
+    pressure_wells: Sequence[Well] = (),
     wells: Iterable[Well] = (),
     term: Callable[[Vector], ArrayLike] | None = None,
     callback: Callable[[float, float], object] | None = None,
@@ -141,6 +171,8 @@ def solve(
         unknowns=unknowns,
         extra_rows=extra_rows,
         precond_matrix=precond_matrix,
+        pressure_weights=pressure_weights,
+        pressure_wells=pressure_wells,
         **options,
     )
     with solver._layout.hinting(A):

@@ -17,7 +17,8 @@ class Options(TypedDict, total=False):
     config: str
     xclbin: str | PathLike[str] | None
     device: int | None
-    precond: Literal["ilu0", "dilu", "none", "jacobi"]
+    precond: Literal["ilu0", "dilu", "none", "jacobi", "cpr", "cpr-dilu", "amg"]
+    pressure_index: int | None
     ordering: Literal["level", "color"]
     factors: Literal["f64", "f32"]
     relaxation: float
@@ -56,6 +57,7 @@ class Report:
     seconds: dict[str, float]
     device: str
     cycles: dict[str, Any] | None = None
+    pressure: dict[str, Any] | None = None
 
 
 class Solution(NamedTuple):

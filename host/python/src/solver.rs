@@ -44,9 +44,9 @@ impl Solver {
         (analysis, &self.values)
     }
 
-    fn wells(&self, given: &[WellArrays]) -> PyResult<Wells> {
+    fn wells(block_size: usize, given: &[WellArrays]) -> PyResult<Wells> {
         let equations = given.first().map_or(1, |well| well.0);
-        let mut wells = Wells::new(self.block_size, equations).map_err(raise)?;
+        let mut wells = Wells::new(block_size, equations).map_err(raise)?;
         for (_, cells, b, c, d_inverse) in given {
             let well = Well {
                 cells: cells.as_slice()?,
@@ -95,6 +95,26 @@ impl Solver {
         .map_err(raise_for(self.block_size))
     }
 
+    fn set_pressure(&mut self, weights: Option<Vector>, wells: Vec<WellArrays>) -> PyResult<()> {
+        let (weights, wells) = (
+            weights.map(|it| it.to_vec()).transpose()?,
+            Self::wells(1, &wells)?,
+        );
+        let (analysis, _) = self.parts();
+        (analysis.set_pressure_weights(weights.as_deref()))
+            .and_then(|()| analysis.set_pressure_wells(&wells))
+            .map_err(raise)
+    }
+
+    fn rebuild_hierarchy(&mut self) -> PyResult<()> {
+        self.parts().0.rebuild_hierarchy().map_err(raise)
+    }
+
+    /// A message, if the matrix speaks against the pressure's index.
+    fn pressure_warning(&mut self) -> Option<String> {
+        self.parts().0.pressure()?.warning()
+    }
+
     fn update_operator(&mut self, py: Python, values: Vector) -> PyResult<()> {
         copy(&values, &mut self.values)?;
         let (analysis, values) = self.parts();
@@ -123,7 +143,7 @@ impl Solver {
         let (b, mut x, wells) = (
             vectors[0].to_vec()?,
             vectors[1].to_vec()?,
-            self.wells(&wells)?,
+            Self::wells(self.block_size, &wells)?,
         );
         let tol = goal.0.unwrap_or(self.options.tol);
         let max_iter = goal.1.unwrap_or(self.options.max_iter);

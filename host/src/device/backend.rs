@@ -8,7 +8,9 @@
 use super::cycles::Cycles;
 use super::threads::Threads;
 use crate::error::{Error, Result};
+use crate::method::pressure::Control;
 use crate::method::run::{Progress, Run, Stop};
+use crate::method::system::HostTerm;
 use crate::sparse::wells::Wells;
 
 /// A preconditioned solver for one pattern.
@@ -39,6 +41,16 @@ pub trait Backend: Send {
 
     /// `z = M^-1 r`, without relaxation.
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()>;
+
+    /// [`Self::apply`], for an operator that has this term too.
+    fn apply_with(&mut self, r: &[f64], z: &mut [f64], _term: &mut HostTerm) -> Result<()> {
+        self.apply(r, z)
+    }
+
+    /// The settings of the preconditioner's pressure stage, if it has one.
+    fn control(&mut self) -> Option<&mut Control> {
+        None
+    }
 
     /// Makes the operator `A - C^T D^-1 B` in [`Self::product`] and [`Self::iterate`], until the
     /// next call; an [`Self::update`] keeps the wells. It is called after an update, and only when

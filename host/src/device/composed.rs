@@ -8,11 +8,13 @@ use super::cycles::Cycles;
 use super::shape::Shape;
 use super::threads::Threads;
 use crate::error::{Error, Result};
+use crate::method::cpr::CprDevice;
 use crate::method::device::{Device, Job, Planner};
 use crate::method::krylov::Krylov;
 use crate::method::preconditioners;
+use crate::method::pressure::Control;
 use crate::method::run::{Progress, Run, Stop};
-use crate::method::system::{Alone, Preconditioner, Product, System};
+use crate::method::system::{Alone, HostTerm, Preconditioner, Product, System};
 use crate::options::{Method, Options};
 use crate::sparse::wells::Wells;
 
@@ -62,22 +64,41 @@ pub struct Composed<D: Device> {
     ran_fused: bool,
 }
 
-impl<D: Device + 'static> Composed<D> {
+impl<D: CprDevice<Vector: Send> + 'static> Composed<D> {
     /// `planner` has ordered its rows for [`Shape::whole`].
     pub(crate) fn plan(
         mut planner: impl Planner<Device = D>,
         shape: Shape,
         options: &Options,
     ) -> Result<Self> {
-        let precond = options.precond;
+        let size = shape.block_size;
         Ok(Self {
-            preconditioner: preconditioners::plan(precond, &mut planner, &shape.precond)?,
+            preconditioner: preconditioners::plan(options, &mut planner, &shape.precond, size)?,
             matrix: planner.matrix(&shape.operator)?,
             krylov: Krylov::new(options, shape.whole.rows() * shape.block_size),
             device: planner.finish()?,
             shape,
             ran_fused: false,
         })
+    }
+}
+
+impl<D: Device> Composed<D> {
+    fn precondition(
+        &mut self,
+        r: &[f64],
+        z: &mut [f64],
+        term: Option<&mut HostTerm>,
+    ) -> Result<()> {
+        let (device, factors) = (&mut self.device, self.preconditioner.factors());
+        if let Some(done) = factors.and_then(|factors| device.fused_sweep(factors, r, z)) {
+            return done;
+        }
+        self.preconditioner.prepare(device)?;
+        let [to, from] = self.krylov.scratch(device)?;
+        device.upload(r, from)?;
+        self.preconditioner.apply_with(device, from, to, term)?;
+        device.download(to, z)
     }
 }
 
@@ -119,17 +140,19 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
     }
 
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
-        let (device, factors) = (&mut self.device, self.preconditioner.factors());
-        if let Some(done) = factors.and_then(|factors| device.fused_sweep(factors, r, z)) {
-            return done;
-        }
-        let [to, from] = self.krylov.scratch(device)?;
-        device.upload(r, from)?;
-        self.preconditioner.apply(device, from, to)?;
-        device.download(to, z)
+        self.precondition(r, z, None)
+    }
+
+    fn apply_with(&mut self, r: &[f64], z: &mut [f64], term: &mut HostTerm) -> Result<()> {
+        self.precondition(r, z, Some(term))
+    }
+
+    fn control(&mut self) -> Option<&mut Control> {
+        self.preconditioner.control()
     }
 
     fn set_wells(&mut self, wells: &Wells) -> Result<()> {
+        self.preconditioner.set_wells(wells);
         self.device.set_wells(&mut self.matrix, wells)
     }
 
@@ -162,6 +185,13 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
         let run = factors.and_then(fused);
         self.ran_fused = run.is_some();
         if let Some(run) = run {
+            return run;
+        }
+        let (device, preconditioner) = (&mut self.device, &mut self.preconditioner);
+        preconditioner.prepare(device)?;
+        if method == Method::Bicgstab
+            && let Some(run) = preconditioner.fused_bicgstab(device, &self.matrix, job)
+        {
             return run;
         }
         let mut system = System {

@@ -1,5 +1,6 @@
 //! Plain sequential code, which defines what is right.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -7,9 +8,11 @@ use super::backend::{Triangle, TriangularBackend};
 use super::composed::Instruments;
 use super::threads::Threads;
 use crate::error::Result;
+use crate::method::cpr::{Cells, CprDevice, HostStage, Weighing, Weighted, WellTerms};
 use crate::method::device::{Device, FactorKind, Planner, Side, Vectors};
 use crate::method::factor::IluFactors;
 use crate::method::host::Host;
+use crate::method::multigrid::{Cycle, Hierarchy, OneThread};
 use crate::options::{Options, Precision};
 use crate::sparse::matrix::block::{blocks, minus, row_times, times, with_block_size};
 use crate::sparse::matrix::{BlockCsr, Pattern, check_values};
@@ -136,6 +139,42 @@ impl Device for Reference {
     fn sweep(&mut self, factors: &IluFactors, r: &Vec<f64>, z: &mut Vec<f64>) -> Result<()> {
         factors.apply(r, z);
         Ok(())
+    }
+}
+
+impl CprDevice for Reference {
+    type Stage = (HostStage, Option<Cycle>);
+
+    fn stage(&mut self, cells: &Arc<Cells>) -> Result<Self::Stage> {
+        Ok((HostStage::new(cells)?, None))
+    }
+
+    fn weigh(&mut self, (host, _): &mut Self::Stage, weighing: Weighing<Self>) -> Result<()> {
+        host.weigh(weighing, &mut OneThread);
+        Ok(())
+    }
+
+    fn weighted<'a>(&mut self, (host, _): &'a Self::Stage) -> Result<Cow<'a, Weighted>> {
+        Ok(Cow::Borrowed(&host.weighted))
+    }
+
+    fn adopt(&mut self, (host, cycle): &mut Self::Stage, hierarchy: &Arc<Hierarchy>) -> Result<()> {
+        host.adopt(hierarchy).map(|made| *cycle = Some(made))
+    }
+
+    fn coarsen(&mut self, (host, _): &mut Self::Stage, wells: WellTerms) -> Result<()> {
+        host.coarsen(wells, &mut OneThread)
+    }
+
+    fn first_stage(
+        &mut self,
+        (host, cycle): &mut Self::Stage,
+        r: &Vec<f64>,
+        x1: &mut Vec<f64>,
+        rest: Option<&mut Vec<f64>>,
+    ) -> Result<()> {
+        let cycle = cycle.as_ref().expect("a hierarchy was adopted");
+        host.apply(cycle, r, x1, rest.map(Vec::as_mut_slice))
     }
 }
 

@@ -5,6 +5,7 @@ mod format;
 mod matrix;
 mod opm;
 mod parse;
+mod pressure;
 mod wells;
 
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ pub use format::FormatError;
 pub use matrix::MatrixError;
 pub use opm::OpmError;
 pub use parse::ParseError;
+pub use pressure::PressureError;
 pub use wells::WellError;
 
 /// Why the caller's term failed. It comes back inside [`Error::Term`].
@@ -82,6 +84,9 @@ pub enum Error {
         /// What that rank's error said.
         message: String,
     },
+    /// CPR or multigrid has no usable pressure system.
+    #[error(transparent)]
+    Pressure(#[from] PressureError),
 }
 
 /// Whose fault an [`Error`] is. The discriminant is the command's exit status.
@@ -99,7 +104,8 @@ impl Error {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::Factor(_) => ErrorKind::Numerical,
+            Self::Pressure(PressureError::Unclear { .. }) => ErrorKind::Input,
+            Self::Factor(_) | Self::Pressure(_) => ErrorKind::Numerical,
             Self::Matrix(MatrixError::OutOfMemory { .. }) => ErrorKind::Device,
             Self::Wells(_) | Self::Term(_) => ErrorKind::Input,
             Self::Matrix(_) | Self::Parse(_) => ErrorKind::Input,

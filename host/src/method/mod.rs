@@ -1,6 +1,7 @@
 //! The mathematics, a file for each method, and the traits that it is written over.
 
 pub mod bicgstab;
+pub mod cpr;
 pub mod device;
 pub mod factor;
 mod gmres;
@@ -8,6 +9,8 @@ pub mod host;
 mod ilu;
 mod jacobi;
 pub mod krylov;
+pub mod multigrid;
 pub mod preconditioners;
+pub mod pressure;
 pub mod run;
 pub mod system;

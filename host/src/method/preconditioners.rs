@@ -2,25 +2,32 @@
 
 use std::sync::Arc;
 
+use super::cpr::{Cpr, CprDevice};
 use super::device::{FactorKind, Planner};
 use super::ilu::Ilu;
 use super::jacobi::Jacobi;
 use super::system::Preconditioner;
 use crate::error::{Error, Result};
-use crate::options::Precond;
+use crate::options::{Options, Precond};
 use crate::sparse::matrix::Pattern;
 
 /// Plans a preconditioner for matrices of this pattern, which stores its whole diagonal.
-pub fn plan<P: Planner<Device: 'static>>(
-    precond: Precond,
+pub fn plan<P: Planner<Device: CprDevice<Vector: Send> + 'static>>(
+    options: &Options,
     planner: &mut P,
     pattern: &Arc<Pattern>,
+    block_size: usize,
 ) -> Result<Box<dyn Preconditioner<P::Device>>> {
+    let precond = options.precond;
+    let cpr = |planner: &mut P, kind| Cpr::plan(planner, (pattern, block_size), kind, options);
     Ok(match precond {
         Precond::Ilu0 | Precond::Dilu | Precond::None => {
             Box::new(Ilu(planner.factors(pattern, precond.try_into()?)?))
         }
         Precond::Jacobi => Box::new(Jacobi::plan(planner, pattern)?),
+        Precond::Cpr => Box::new(cpr(planner, FactorKind::Ilu0)?),
+        Precond::CprDilu => Box::new(cpr(planner, FactorKind::Dilu)?),
+        Precond::Amg => Box::new(cpr(planner, FactorKind::Identity)?),
     })
 }
 

@@ -1,7 +1,13 @@
 //! What a Krylov method works on: an operator, a preconditioner and a communicator.
 
-use super::device::{Device, Vectors};
+use super::device::{Device, Job, Vectors};
+use super::pressure::Control;
+use super::run::Run;
 use crate::error::Result;
+use crate::sparse::wells::Wells;
+
+/// A part `T` of the operator that only the host can apply: `y += T x`.
+pub type HostTerm<'a> = dyn FnMut(&[f64], &mut [f64]) -> Result<()> + 'a;
 
 /// A linear map on a device's vectors.
 pub trait Operator<S: Vectors> {
@@ -31,6 +37,40 @@ pub trait Preconditioner<D: Device>: Operator<D> + Send {
 
     /// Its factors, if it is just one sweep over them. That opens the device's short cuts.
     fn factors(&mut self) -> Option<&mut D::Factors> {
+        None
+    }
+
+    /// Learns of the operator's wells.
+    fn set_wells(&mut self, _wells: &Wells) {}
+
+    /// Does what was left until the wells are known. It comes before the applies.
+    fn prepare(&mut self, _device: &mut D) -> Result<()> {
+        Ok(())
+    }
+
+    /// An apply for an operator that may have a term. One of several stages needs that between them.
+    fn apply_with(
+        &mut self,
+        device: &mut D,
+        r: &D::Vector,
+        z: &mut D::Vector,
+        _term: Option<&mut HostTerm>,
+    ) -> Result<()> {
+        self.apply(device, r, z)
+    }
+
+    /// The device's short cut for a whole run, if it is more than one sweep and there is one.
+    fn fused_bicgstab(
+        &mut self,
+        _device: &mut D,
+        _matrix: &D::Matrix,
+        _job: &mut Job,
+    ) -> Option<Result<Run>> {
+        None
+    }
+
+    /// The settings of its pressure stage, if it has one.
+    fn control(&mut self) -> Option<&mut Control> {
         None
     }
 }

@@ -19,7 +19,7 @@ use crate::sparse::matrix::Pattern;
 use crate::sparse::order;
 
 /// All that depends on the pattern alone: the order, the schedule and the device's buffers.
-pub struct Analysis(State);
+pub struct Analysis(pub(super) State);
 
 impl Analysis {
     /// Orders the pattern, and prepares the back end that `options` names.
@@ -210,7 +210,8 @@ impl Analysis {
         Ok(Solver::new(&mut self.0, values))
     }
 
-    /// [`Solver::apply`] with the latest factors, which needs no values.
+    /// [`Solver::apply`] with the latest factors, which needs no values. CPR keeps the latest
+    /// solve's wells.
     pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
         self.0.apply(r, z)
     }

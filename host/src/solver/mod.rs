@@ -6,6 +6,7 @@ pub mod distributed;
 mod fork;
 mod operator;
 mod passes;
+mod pressure;
 mod report;
 mod residual;
 mod restart;

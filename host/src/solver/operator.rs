@@ -97,6 +97,11 @@ impl<'a> Operator<'a> {
         y: &mut [f64],
     ) -> Result<()> {
         backend.product(x, y)?;
+        self.add_term(arrangement, x, y)
+    }
+
+    /// `y += T x`, in the back end's numbering.
+    fn add_term(&mut self, arrangement: &Arrangement, x: &[f64], y: &mut [f64]) -> Result<()> {
         if let Some(term) = &mut self.term {
             let [mut moved, mut image] = [memory::zeros(x.len())?, memory::zeros(x.len())?];
             arrangement.to_old(x, &mut moved);
@@ -119,12 +124,18 @@ impl<'a> Operator<'a> {
             return backend.iterate(job.b, job.x, job.stop, job.progress);
         }
         let (backend, length) = (RefCell::new(backend), job.b.len());
+        let operator = RefCell::new(self);
+        let term = |x: &[f64], y: &mut [f64]| operator.borrow_mut().add_term(arrangement, x, y);
         let mut system = System {
             space: &mut Host(length),
             operator: &mut |x: &[f64], y: &mut [f64]| {
-                self.product(*backend.borrow_mut(), arrangement, x, y)
+                operator
+                    .borrow_mut()
+                    .product(*backend.borrow_mut(), arrangement, x, y)
             },
-            preconditioner: &mut |r: &[f64], z: &mut [f64]| backend.borrow_mut().apply(r, z),
+            preconditioner: &mut |r: &[f64], z: &mut [f64]| {
+                backend.borrow_mut().apply_with(r, z, &mut &term)
+            },
             communicator: &Alone,
         };
         Krylov::new(options, length).run(&mut system, job)

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::device::cycles::Cycles;
+use crate::method::pressure::PressureReport;
 
 /// How a solve ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -79,6 +80,9 @@ pub struct Report {
     /// What the hardware has counted since it took the values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cycles: Option<Cycles>,
+    /// The pressure stage, if the preconditioner has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pressure: Option<PressureReport>,
 }
 
 /// Where a running solve stands.

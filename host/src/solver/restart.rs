@@ -88,6 +88,7 @@ pub fn solve(
         seconds: Seconds::default(),
         device: String::new(),
         cycles: None,
+        pressure: None,
     })
 }
 

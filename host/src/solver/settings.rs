@@ -55,6 +55,9 @@ const SETTERS: &[(&str, Setter)] = &[
     ("method", |it, text| parse(&mut it.options.method, text)),
     ("ordering", |it, text| parse(&mut it.options.ordering, text)),
     ("precond", |it, text| parse(&mut it.options.precond, text)),
+    ("pressure-index", |it, text| {
+        number(text).map(|index| it.options.pressure_index = Some(index))
+    }),
     ("relaxation", |it, text| {
         real(text).map(|factor| it.options.relaxation = factor)
     }),

@@ -84,6 +84,10 @@ impl Solver<'_> {
         self.state.seconds.solve = start.elapsed().as_secs_f64();
         let mut report = report?;
         self.describe(&mut report);
+        if let Some(control) = self.state.backend.get()?.control() {
+            control.observe(report.history.len(), report.true_reduction);
+            report.pressure = Some(control.report.clone());
+        }
         Ok(report)
     }
 
@@ -106,6 +110,9 @@ impl Solver<'_> {
     /// # Ok::<(), ilufab::Error>(())
     /// ```
     pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
+        if self.state.backend.get()?.control().is_some() {
+            self.state.load_wells(self.operator.wells)?;
+        }
         self.state.apply(r, z)
     }
 

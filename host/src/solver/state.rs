@@ -89,7 +89,9 @@ impl State {
             None => self.send(values, |backend, values| backend.update(values))?,
             Some(precond) => self.send_apart(values, precond)?,
         };
-        if self.options.factors == Precision::F32 && self.options.precond != Precond::None {
+        if self.options.factors == Precision::F32
+            && !matches!(self.options.precond, Precond::None | Precond::Amg)
+        {
             let pattern = self.factorised().original();
             (self.residual).check_f32_spread(pattern, precond.unwrap_or(values))?;
         }

@@ -23,7 +23,7 @@ pub struct Well<'a> {
 
 /// The standard wells of a solve: the operator becomes `A - C^T D^-1 B`, summed over the wells.
 ///
-/// The preconditioner sees `A` alone. Pass them with [`Solver::with_wells`](crate::Solver::with_wells).
+/// ILU0 sees `A` alone, and CPR's pressure system the wells too. Pass them with [`Solver::with_wells`](crate::Solver::with_wells).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wells {
     block_size: usize,

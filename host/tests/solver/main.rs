@@ -4,6 +4,7 @@ mod bench;
 mod bicgstab;
 mod command;
 mod corpus;
+mod cpr;
 mod differential;
 mod factorisation;
 mod gmres;
@@ -106,7 +107,33 @@ macro_rules! back_end {
     };
 }
 
+/// The same for CPR.
+macro_rules! cpr_back_end {
+    ($name:ident, $options:expr $(, ignore = $reason:literal)?) => {
+        mod $name {
+            use super::*;
+
+            cases! {
+                [cfg_attr(test, $(ignore = $reason,)? allow(unused))] $options;
+                cpr::cpr_equals_the_reference_and_beats_its_second_stage,
+                cpr::amg_takes_few_iterations_on_any_number_of_levels,
+                cpr::the_pressure_system_sees_standard_wells,
+                cpr::the_callers_weights_and_well_equations_count,
+                cpr::new_values_keep_the_aggregates_and_kept_factors_keep_all,
+                cpr::a_singular_pressure_system_is_named_unless_a_well_mends_it,
+            }
+            cases! {
+                [ignore = "needs the matrices in ../shared"] $options;
+                cpr::cpr_keeps_to_its_limits_on_real_systems,
+            }
+        }
+    };
+}
+
 use ilufab::{BackendKind, Options};
+
+cpr_back_end!(cpr_reference, Options::new(BackendKind::Reference));
+cpr_back_end!(cpr_cpu, Options::new(BackendKind::Cpu));
 
 back_end!(reference, Options::new(BackendKind::Reference));
 

@@ -13,7 +13,12 @@ fn wells_of<'a>(block_size: usize, equations: usize, list: &[Well<'a>]) -> Wells
 }
 
 /// Wells of 0 to 11 perforations, which share cells and repeat them.
-fn random_wells(random: &mut ChaCha8Rng, a: &BlockCsr, equations: usize, count: usize) -> Wells {
+pub fn random_wells(
+    random: &mut ChaCha8Rng,
+    a: &BlockCsr,
+    equations: usize,
+    count: usize,
+) -> Wells {
     let mut wells = Wells::new(a.block_size(), equations).unwrap();
     for index in 0..count {
         let cells: Vec<u32> = (0..(index * 5 + 7) % 12)
@@ -37,7 +42,7 @@ fn random_wells(random: &mut ChaCha8Rng, a: &BlockCsr, equations: usize, count: 
 }
 
 /// `A - C^T D^-1 B`, entry by entry.
-fn folded(a: &BlockCsr, wells: &Wells) -> BlockCsr {
+pub fn folded(a: &BlockCsr, wells: &Wells) -> BlockCsr {
     let (size, equations) = (a.block_size(), wells.equations());
     let mut triplets: Vec<_> = a.triplets().collect();
     for well in wells.iter() {

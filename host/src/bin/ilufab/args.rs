@@ -141,6 +141,9 @@ pub struct Preconditioner {
     /// The factor by which the preconditioner's result is multiplied
     #[arg(long, value_name = "W", default_value_t = Options::default().relaxation, allow_hyphen_values = true)]
     pub relaxation: f64,
+    /// Which unknown of a block is the pressure, from 0, for cpr [default: found from the matrix]
+    #[arg(long, value_name = "I")]
+    pub pressure_index: Option<usize>,
 }
 
 impl Preconditioner {
@@ -150,6 +153,7 @@ impl Preconditioner {
         options.ordering = self.ordering.unwrap_or(options.ordering);
         options.factors = self.factors;
         options.relaxation = self.relaxation;
+        options.pressure_index = self.pressure_index;
         options
     }
 }

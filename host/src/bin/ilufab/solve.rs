@@ -226,6 +226,7 @@ impl Job<'_> {
             })?);
         }
         let report = summary::describe(&mut outcome, options, &reports, args.device.clock_mhz());
+        summary::suggest_cpr(&mut outcome, options, &report, matrix);
         if let Some(mut reference) = reference {
             progress.stage("verifying");
             let mut reference = factorise(&mut reference, matrix, precond)?;

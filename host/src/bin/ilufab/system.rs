@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ilufab::layout::{Layout, Unknowns};
 use ilufab::matrix::{BlockCsr, Coo, MAX_BLOCK_SIZE};
-use ilufab::{BackendKind, Error, ErrorKind, Options, Result, mtx};
+use ilufab::{BackendKind, Error, ErrorKind, Options, Precond, Result, mtx};
 
 use crate::args::blame;
 use crate::hint;
@@ -14,6 +14,7 @@ use crate::outcome::{Outcome, grouped};
 /// The largest blocks that the back end takes.
 pub fn largest_block(options: &Options) -> usize {
     match options.backend {
+        _ if options.precond == Precond::Amg => 1,
         BackendKind::Sim | BackendKind::Fpga => options.config.block,
         _ => MAX_BLOCK_SIZE,
     }

@@ -52,6 +52,12 @@ pub struct CpuMatrix {
 }
 
 impl CpuMatrix {
+    /// Its layout and its wells, if these factors took its values.
+    pub(super) fn shared_with(&self, factors: &CpuFactors) -> Option<(&Layout, &Wells)> {
+        let layout = (self.twin.as_ref()).filter(|twin| Arc::ptr_eq(twin, &factors.layout))?;
+        Some((layout, &self.wells))
+    }
+
     fn parts(&self) -> (&Layout, &Wells) {
         let layout = self.twin.as_deref().or(self.own.as_ref());
         (layout.expect("it was given values"), &self.wells)
@@ -278,11 +284,10 @@ impl Device for Cpu {
             return Some(self.run_unpreconditioned(matrix, job));
         }
         // One read of a block serves the sweep and the product only if they share it.
-        let layout = (matrix.twin.as_ref()).filter(|twin| Arc::ptr_eq(twin, &factors.layout))?;
+        let (layout, wells) = matrix.shared_with(factors)?;
         // SAFETY: see the top.
-        let mut steps = unsafe {
-            FusedSteps::new(&mut self.engine, layout, &matrix.wells, &mut self.workspace)
-        };
+        let mut steps =
+            unsafe { FusedSteps::new(&mut self.engine, layout, wells, &mut self.workspace) };
         Some(bicgstab(&mut steps, job.b, job.x, job.stop, job.progress))
     }
 }

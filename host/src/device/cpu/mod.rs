@@ -1,6 +1,7 @@
 //! The tuned device for the host's cores. `docs/cpu-gpu.md` describes its design.
 
 mod buffer;
+mod cpr;
 mod device;
 mod engine;
 mod factor;

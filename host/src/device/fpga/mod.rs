@@ -3,6 +3,7 @@
 //! A pattern is [scheduled](schedule) once. The schedule stays on the board, and the blocks are
 //! rewritten for each set of values. Only the [`Transport`] knows whether the board is real.
 
+mod cpr;
 mod device;
 mod driver;
 mod launches;

@@ -3,6 +3,7 @@
 //! The host lays a pattern out once, in [`order`], [`slices`] and [`elimination`]. After that only
 //! values and vectors travel. `docs/gpu.md` has the design.
 
+mod cpr;
 mod device;
 mod elimination;
 mod engine;

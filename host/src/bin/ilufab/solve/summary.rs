@@ -1,9 +1,10 @@
 //! What `solve` says of its reports.
 
-use ilufab::{ErrorKind, Options, Report};
+use ilufab::matrix::BlockCsr;
+use ilufab::{ErrorKind, Options, Precond, PressureReport, Report};
 use serde_json::json;
 
-use crate::outcome::{Outcome, duration};
+use crate::outcome::{Outcome, duration, grouped};
 
 /// The first solve that failed, or else the first of the longest.
 pub fn hardest(reports: &[Report]) -> usize {
@@ -29,6 +30,7 @@ pub fn describe(
     outcome.device(options, &report.device);
     outcome.method(options);
     outcome.preconditioner(options);
+    describe_pressure(outcome, options, &report);
     outcome.fields(&report);
     outcome.field("tol", options.tol);
     let mut result = match (report.status, report.iterations, report.restarts) {
@@ -62,7 +64,31 @@ pub fn describe(
             format!("no convergence: {result}; the true residual is {residual}"),
         );
     }
+    outcome.hint(report.pressure.as_ref().and_then(PressureReport::warning));
     report
+}
+
+fn describe_pressure(outcome: &mut Outcome, options: &Options, report: &Report) {
+    let Some(pressure) = report.pressure.as_ref().filter(|it| it.builds > 0) else {
+        return;
+    };
+    if options.precond != Precond::Amg {
+        let source = (options.pressure_index).map_or("found from the matrix", |_| "as given");
+        outcome.line("pressure", format!("unknown {}, {source}", pressure.index));
+    }
+    let rows = Vec::from_iter(pressure.level_rows.iter().map(grouped));
+    outcome.line("multigrid", format!("levels of {} rows", rows.join(" / ")));
+}
+
+/// Suggests CPR, if a sweep alone was slow on a matrix that shows a pressure.
+pub fn suggest_cpr(outcome: &mut Outcome, options: &Options, report: &Report, matrix: &BlockCsr) {
+    /// CPR's steps cost about twice as much, and it rarely needs fewer than a third of these.
+    const SLOW_STEPS: usize = 40;
+    let is_sweep = matches!(options.precond, Precond::Ilu0 | Precond::Dilu);
+    if is_sweep && report.history.len() >= SLOW_STEPS && ilufab::shows_a_pressure(matrix) {
+        let text = "this matrix has a pressure, and --precond cpr may need far fewer iterations";
+        outcome.hint(Some(text.into()));
+    }
 }
 
 fn describe_each(outcome: &mut Outcome, reports: &[Report]) {
