@@ -73,6 +73,7 @@
 //! - [`Precond::Cpr`] puts multigrid on the pressure before ILU0, with [`Analysis::set_pressure_weights`]
 //!   for weights of the caller's own.
 //! - [`Solver::solve_with`] shows the progress, and can cancel.
+//! - [`distributed`] shares a system among several processes.
 //! - [`TriangularAnalysis`] solves triangular systems.
 //! - [`mtx`] reads and writes MatrixMarket files, OPM Flow's dumps among them.
 //!
@@ -96,7 +97,6 @@ pub use ilufab_rdf::Config;
 pub use method::pressure::PressureReport;
 pub use options::{BackendKind, Method, Options, Ordering, Precision, Precond, Sweeps};
 pub use rdf::opm;
-#[cfg(feature = "mpi")]
 pub use solver::distributed;
 pub use solver::{
     Analysis, Report, Seconds, Settings, Solver, Status, Step, TriangularAnalysis, TriangularForm,

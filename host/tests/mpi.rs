@@ -2,24 +2,28 @@
 
 #![cfg(feature = "mpi")]
 
+use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use ilufab::distributed::mpi::traits::Communicator;
+use ilufab::distributed::{DistributedSolver, mpi};
+use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::relative_difference;
-use ilufab::mtx;
+use ilufab::{BackendKind, Options, mtx};
 use ilufab_support::corpus;
 use serde_json::Value;
 
+fn launcher(ranks: usize) -> Command {
+    let mut command = Command::new("mpirun");
+    command
+        .args("--allow-run-as-root --oversubscribe --quiet --timeout 300".split(' '))
+        .args(["--mca", "btl", "self,vader", "-n", &ranks.to_string()]);
+    command
+}
+
 fn mpirun(ranks: usize, folder: &Path, args: &[&str]) -> Output {
-    Command::new("mpirun")
-        .args([
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "--quiet",
-            "--timeout",
-            "300",
-        ])
-        .args(["--mca", "btl", "self,vader", "-n", &ranks.to_string()])
+    launcher(ranks)
         .args([
             env!("CARGO_BIN_EXE_ilufab"),
             "solve",
@@ -74,6 +78,66 @@ fn norne_converges_on_1_2_and_4_ranks() {
     }
 }
 
+/// Equal runs of these rows would each hold cells from all over the grid, and few of their links.
+#[test]
+#[ignore = "needs mpirun"]
+fn parts_follow_the_graph_and_not_the_numbering() {
+    let (a, b) = Reservoir::new([12, 12, 6]).system().unwrap();
+    let (rows, size) = (a.pattern().rows(), a.block_size());
+    let mut order = Vec::from_iter(0..rows);
+    order.sort_by_key(|row| (row % 3, *row));
+    let (mut place, mut moved) = (vec![0; b.len()], b.clone());
+    for at in 0..b.len() {
+        let old = order[at / size] * size + at % size;
+        (place[old], moved[at]) = (at as u32, b[old]);
+    }
+    let entries = (a.triplets()).map(|(i, j, it)| (place[i as usize], place[j as usize], it));
+    let a = ilufab::matrix::BlockCsr::from_triplets(b.len(), size, entries).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let [a_path, b_path] = ["a.mtx", "b.mtx"].map(|name| folder.path().join(name));
+    mtx::write_matrix(&mut File::create(&a_path).unwrap(), &a).unwrap();
+    mtx::write_vectors(&mut File::create(&b_path).unwrap(), moved.len(), &moved).unwrap();
+    let [one, three] = [1, 3].map(|ranks| {
+        let report = solve(ranks, folder.path(), [&a_path, &b_path], "cpu");
+        report["iterations"].as_f64().unwrap()
+    });
+    assert!(three <= 1.25 * one, "{one} and {three}");
+}
+
+/// It starts itself under `mpirun`.
+#[test]
+#[ignore = "needs mpirun"]
+fn the_library_takes_runs_of_rows_with_global_columns() {
+    if std::env::var_os("OMPI_COMM_WORLD_SIZE").is_none() {
+        let mut ranks = launcher(3);
+        let output = (ranks.arg(std::env::current_exe().unwrap()))
+            .args(["--ignored", "takes_runs_of_rows"])
+            .output();
+        let said = String::from_utf8(output.unwrap().stdout).unwrap();
+        return assert_eq!(said.matches("1 passed").count(), 3, "{said}");
+    }
+    let (universe, a) = (mpi::initialize().unwrap(), laplacian(&[9, 7]).unwrap());
+    let (world, whole) = (universe.world(), Vec::from_iter((0..63).map(f64::from)));
+    let rows = mtx::share(63, world.rank() as usize, 3);
+    let starts = &a.pattern().row_starts()[rows.start..=rows.end];
+    let blocks = starts[0] as usize..starts[rows.len()] as usize;
+    let starts = Vec::from_iter(starts.iter().map(|start| start - starts[0]));
+    let (columns, options) = (
+        &a.pattern().columns()[blocks.clone()],
+        Options::new(BackendKind::Cpu),
+    );
+    let mut solver = DistributedSolver::new(&world, &starts, columns, 1, &options).unwrap();
+    solver.factorise(&a.values()[blocks]).unwrap();
+    let mut x = vec![0.0; rows.len()];
+    assert!(
+        solver
+            .solve(&a.times(&whole)[rows.clone()], &mut x)
+            .unwrap()
+            .converged
+    );
+    assert!(relative_difference(&x, &whole[rows]) < 1e-4);
+}
+
 #[test]
 #[ignore = "needs mpirun"]
 fn any_back_end_serves_even_with_more_ranks_than_rows() {
@@ -123,11 +187,7 @@ fn a_failure_on_one_rank_ends_all_with_one_message() {
             "rank 2: numerical zero pivot in row 4",
         ),
         // The factors are finite, so this one fails within the loop.
-        (
-            &["tiny.mtx", "b.mtx"],
-            1,
-            "rank 2: the arithmetic overflows in row 4",
-        ),
+        (&["tiny.mtx", "b.mtx"], 1, "the iteration overflowed"),
         (&["absent.mtx"], 2, "absent.mtx"),
         (&["sound.mtx", "--verify"], 2, "--verify"),
         (&["sound.mtx", "--extra-rows", "1"], 2, "--extra-rows"),

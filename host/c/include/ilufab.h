@@ -59,6 +59,58 @@ typedef struct IlufabOptions {
   int32_t device;
 } IlufabOptions;
 
+// The block rows that a rank holds, in a numbering of its own.
+//
+// Each row of the system is owned by one rank. One that is held but not owned is overlap: the
+// preconditioner covers it, with the owner's blocks. The caller's are never read, nor are its
+// entries of b and x.
+typedef struct IlufabPart {
+  // How many rows it holds; that may be 0.
+  int32_t block_rows;
+  // How many more, numbered after those, it only reads as columns.
+  int32_t ghosts;
+  // Where each held row begins among the columns, and then where the last one ends.
+  const int32_t *row_starts;
+  // In any order. An owned row lists all its blocks.
+  const int32_t *columns;
+  // For each held row and each ghost, the number by which all ranks know it; any will do.
+  const uint64_t *ids;
+  // For each held row, 0 unless this rank owns it.
+  const uint8_t *owned;
+} IlufabPart;
+
+// A message to another rank, or room for one from it.
+typedef struct IlufabMessage {
+  // The other rank.
+  int32_t rank;
+  // How many words it has; at least 1.
+  int64_t length;
+  // The words.
+  uint64_t *words;
+} IlufabMessage;
+
+// The processes that share a system. `ilufab/mpi.h` fills it in from an MPI communicator.
+//
+// Only the thread that calls the solver calls these functions.
+typedef struct IlufabRanks {
+  // This process's number, from 0.
+  int32_t rank;
+  // How many there are.
+  int32_t count;
+  // Its number among those on its machine, by which it picks a device.
+  int32_t rank_on_node;
+  // Fills `all` with the `length` words of each rank's `own`, in rank order.
+  void (*gather)(void *context, const uint64_t *own, int64_t length, uint64_t *all);
+  // Starts the first `receipts` of the messages as receives and the others as sends, and waits
+  // for all of them.
+  void (*exchange)(void *context,
+                   const struct IlufabMessage *messages,
+                   int32_t receipts,
+                   int32_t count);
+  // Is handed to both.
+  void *context;
+} IlufabRanks;
+
 // Standard wells, which make the operator A - C^T D^-1 B. All blocks are stored by rows.
 typedef struct IlufabWells {
   // The number of wells. If it is 0, the other fields are not read.
@@ -84,7 +136,8 @@ typedef struct IlufabExtras {
   // The back end applies them itself.
   struct IlufabWells wells;
   // A linear term T of the operator: adds T x to y, which is zero on entry, and returns 0.
-  // Any other value fails the call. The host then drives the loop, which costs transfers.
+  // Any other value fails the call. Except on "cpu" the host then drives the loop, which costs
+  // transfers. See also `ilufab_set_term_cells`.
   int (*term)(void *context, const double *x, double *y);
   // Sees a solve's progress, and returns 0 to go on. Any other value cancels the solve.
   int (*progress)(void *context, double iterations, double reduction);
@@ -178,6 +231,23 @@ enum IlufabStatus ilufab_set_pressure_wells(struct IlufabSolver *solver,
 // `solver` came from `ilufab_analyse`.
 enum IlufabStatus ilufab_rebuild_hierarchy(struct IlufabSolver *solver);
 
+// Analyses this rank's part of a system, for restricted additive Schwarz, and sets `*solver`: to
+// null on failure. `settings` may be null for the defaults.
+//
+// This call and those that factorise, update, solve or set the goal are then collective, and fail
+// on all ranks alike. Values are copied. Vectors have an entry for each held row, and a solve gives
+// the overlap of x its owners' values. Wells and a term see those too, and only their result on
+// owned rows counts. There is no apply, product or second matrix.
+//
+// # Safety
+// `part` and `ranks` are as their fields describe them, and `settings` came from
+// `ilufab_settings_new`. Only the context of `ranks` must outlive the call.
+enum IlufabStatus ilufab_analyse_part(const struct IlufabSettings *settings,
+                                      const struct IlufabPart *part,
+                                      int32_t block_size,
+                                      const struct IlufabRanks *ranks,
+                                      struct IlufabSolver **solver);
+
 // Sets `*settings` to new ones, or to null on failure. They start from `options`, which may be
 // null for the defaults.
 //
@@ -259,6 +329,16 @@ enum IlufabStatus ilufab_product(struct IlufabSolver *solver,
 // # Safety
 // `solver` came from `ilufab_analyse`.
 enum IlufabStatus ilufab_set_goal(struct IlufabSolver *solver, double tol, int32_t max_iter);
+
+// Says that the term of later calls touches only these block rows, such as the cells of wells.
+// Its x and y then hold just those, in this order, and "cpu" keeps its full speed. A negative
+// `count` means all rows again.
+//
+// # Safety
+// `cells` has `count` entries. They are copied.
+enum IlufabStatus ilufab_set_term_cells(struct IlufabSolver *solver,
+                                        int32_t count,
+                                        const int32_t *cells);
 
 // Gives the tolerance and the iteration limit of later solves.
 //

@@ -113,6 +113,9 @@ pub unsafe fn vectors<'a>(
     (output_name, output): (&str, *mut f64),
     length: usize,
 ) -> Result<(Cow<'a, [f64]>, &'a mut [f64])> {
+    if length == 0 {
+        return Ok((Cow::default(), &mut []));
+    }
     check_pointer(output_name, output)?;
     let overlap = input.addr().abs_diff(output.addr()) < length * size_of::<f64>();
     // SAFETY: the caller's promise; no borrow of the input outlives this line if they overlap.

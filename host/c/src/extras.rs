@@ -36,7 +36,8 @@ pub struct IlufabExtras {
     /// The back end applies them itself.
     pub wells: IlufabWells,
     /// A linear term T of the operator: adds T x to y, which is zero on entry, and returns 0.
-    /// Any other value fails the call. The host then drives the loop, which costs transfers.
+    /// Any other value fails the call. Except on "cpu" the host then drives the loop, which costs
+    /// transfers. See also `ilufab_set_term_cells`.
     pub term:
         Option<unsafe extern "C" fn(context: *mut c_void, x: *const f64, y: *mut f64) -> c_int>,
     /// Sees a solve's progress, and returns 0 to go on. Any other value cancels the solve.
@@ -86,6 +87,21 @@ impl IlufabWells {
 }
 
 impl IlufabExtras {
+    /// The term, if there is one.
+    ///
+    /// # Safety
+    /// As for [`Self::around`].
+    pub(crate) unsafe fn term(&self) -> Option<impl FnMut(&[f64], &mut [f64]) -> Result<()>> {
+        let (term, context) = (self.term?, self.context);
+        Some(move |x: &[f64], y: &mut [f64]| {
+            // SAFETY: the caller's promise, and both vectors have the term's length.
+            match unsafe { term(context, x.as_ptr(), y.as_mut_ptr()) } {
+                0 => Ok(()),
+                code => Err(format!("it returned {code}").into()),
+            }
+        })
+    }
+
     /// Runs `work` with these wells and this term in the solver's operator.
     ///
     /// # Safety
@@ -94,22 +110,20 @@ impl IlufabExtras {
         &self,
         solver: &mut Solver,
         block_size: usize,
+        term_cells: Option<&[u32]>,
         work: impl FnOnce(&mut Solver) -> ilufab::Result<T>,
     ) -> Result<T> {
         // SAFETY: the caller's promise.
         let wells = unsafe { self.wells.read(block_size) }?;
         let mut solver = solver.with_wells(&wells);
-        let Some(term) = self.term else {
+        // SAFETY: the caller's promise.
+        let Some(mut term) = (unsafe { self.term() }) else {
             return Ok(work(&mut solver)?);
         };
-        let mut term = |x: &[f64], y: &mut [f64]| {
-            // SAFETY: the caller's promise, and both vectors have the matrix's length.
-            match unsafe { term(self.context, x.as_ptr(), y.as_mut_ptr()) } {
-                0 => Ok(()),
-                code => Err(format!("it returned {code}").into()),
-            }
-        };
-        Ok(work(&mut solver.with_term(&mut term))?)
+        Ok(work(&mut match term_cells {
+            Some(cells) => solver.with_term_on(cells, &mut term),
+            None => solver.with_term(&mut term),
+        })?)
     }
 
     /// # Safety

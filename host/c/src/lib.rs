@@ -5,6 +5,7 @@ mod boundary;
 mod extras;
 mod options;
 mod pressure;
+mod ranks;
 mod result;
 mod settings;
 mod solver;
@@ -13,6 +14,7 @@ pub use analysis::{ilufab_analyse, ilufab_analyse_with};
 pub use boundary::{IlufabStatus, ilufab_message};
 pub use extras::{IlufabExtras, IlufabWells};
 pub use options::{IlufabOptions, ilufab_default_options};
+pub use ranks::{IlufabMessage, IlufabPart, IlufabRanks, ilufab_analyse_part};
 pub use result::IlufabResult;
 pub use settings::{
     IlufabSettings, ilufab_settings_free, ilufab_settings_new, ilufab_settings_set,

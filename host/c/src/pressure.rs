@@ -18,7 +18,8 @@ pub unsafe extern "C" fn ilufab_set_pressure_weights(
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
             let weights = (!weights.is_null()).then(|| array("weights", weights, state.length));
-            Ok(state.analysis.set_pressure_weights(weights.transpose()?)?)
+            let weights = weights.transpose()?;
+            Ok((state.engine.local()).map_or(Ok(()), |it| it.set_pressure_weights(weights))?)
         })
     }
 }
@@ -41,7 +42,8 @@ pub unsafe extern "C" fn ilufab_set_pressure_wells(
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
             let wells = wells.as_ref().map(|wells| wells.read(1)).transpose()?;
-            Ok((state.analysis).set_pressure_wells(&wells.unwrap_or_default())?)
+            let wells = wells.unwrap_or_default();
+            Ok((state.engine.local()).map_or(Ok(()), |it| it.set_pressure_wells(&wells))?)
         })
     }
 }
@@ -56,7 +58,7 @@ pub unsafe extern "C" fn ilufab_rebuild_hierarchy(solver: *mut IlufabSolver) -> 
     // SAFETY: the caller's promise.
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
-            Ok(state.analysis.rebuild_hierarchy()?)
+            Ok((state.engine.local()).map_or(Ok(()), |it| it.rebuild_hierarchy())?)
         })
     }
 }

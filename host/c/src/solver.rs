@@ -3,20 +3,53 @@
 use std::ptr::null;
 use std::sync::{Arc, Mutex, TryLockError};
 
+use ilufab::distributed::{Part, RankSolver, Terms};
 use ilufab::matrix::Pattern;
-use ilufab::{Analysis, Settings, Solver};
+use ilufab::{Analysis, Report, Settings, Solver};
 
 use crate::boundary::{
-    IlufabStatus, Result, array, check_pointer, guard, set_message, unsigned, vectors,
+    IlufabStatus, Result, array, check_pointer, guard, indices, set_message, unsigned, vectors,
 };
 use crate::extras::IlufabExtras;
+use crate::ranks::Callers;
 use crate::result::IlufabResult;
 
 /// An analysed pattern, with its latest factors.
 pub struct IlufabSolver(Mutex<State>);
 
+#[allow(clippy::large_enum_variant, reason = "there is one, and it is boxed")]
+pub(crate) enum Engine {
+    Alone(Analysis),
+    Rank(RankSolver<'static>, Callers),
+}
+
+impl Engine {
+    fn alone(&mut self) -> Result<&mut Analysis> {
+        match self {
+            Self::Alone(analysis) => Ok(analysis),
+            Self::Rank(..) => Err("this call is not for a solver on several ranks".into()),
+        }
+    }
+
+    /// The analysis of this process's rows, if it has any.
+    pub fn local(&mut self) -> Option<&mut Analysis> {
+        match self {
+            Self::Alone(analysis) => Some(analysis),
+            Self::Rank(solver, _) => solver.analysis(),
+        }
+    }
+
+    /// The outcome of reading a call's arguments, on every rank that there is.
+    fn agree<T>(&self, read: Result<T>) -> Result<T> {
+        match self {
+            Self::Alone(_) => read,
+            Self::Rank(_, ranks) => ranks.agree(read),
+        }
+    }
+}
+
 pub(crate) struct State {
-    pub analysis: Analysis,
+    pub engine: Engine,
     block_size: usize,
     /// The length of a vector.
     pub length: usize,
@@ -24,6 +57,8 @@ pub(crate) struct State {
     values: *const f64,
     value_count: usize,
     precond_value_count: usize,
+    /// The block rows that a term touches; `None` for all.
+    term_cells: Option<Vec<u32>>,
 }
 
 impl IlufabSolver {
@@ -34,13 +69,31 @@ impl IlufabSolver {
     ) -> Result<Self> {
         let precond = settings.precond_pattern.as_ref().unwrap_or(pattern);
         Ok(Self(Mutex::new(State {
-            analysis: Analysis::with_settings(pattern, block_size, settings)?,
+            engine: Engine::Alone(Analysis::with_settings(pattern, block_size, settings)?),
             block_size,
             length: pattern.rows() * block_size,
             values: null(),
             value_count: pattern.blocks() * block_size.pow(2),
             precond_value_count: precond.blocks() * block_size.pow(2),
+            term_cells: None,
         })))
+    }
+
+    pub(crate) fn of_rank(
+        solver: RankSolver<'static>,
+        ranks: Callers,
+        part: &Part,
+        block_size: usize,
+    ) -> Self {
+        Self(Mutex::new(State {
+            engine: Engine::Rank(solver, ranks),
+            block_size,
+            length: part.owned.len() * block_size,
+            values: null(),
+            value_count: part.columns.len() * block_size.pow(2),
+            precond_value_count: 0,
+            term_cells: None,
+        }))
     }
 }
 
@@ -52,12 +105,12 @@ impl State {
     unsafe fn take(
         &mut self,
         values: *const f64,
-        update: impl FnOnce(&mut Analysis, &[f64]) -> Result<()>,
+        update: impl FnOnce(&mut Engine, &[f64]) -> Result<()>,
     ) -> Result<()> {
         self.values = null();
         // SAFETY: the caller's promise.
-        let given = unsafe { array("values", values, self.value_count) }?;
-        update(&mut self.analysis, given)?;
+        let given = (self.engine).agree(unsafe { array("values", values, self.value_count) })?;
+        update(&mut self.engine, given)?;
         self.values = given.as_ptr();
         Ok(())
     }
@@ -72,13 +125,37 @@ impl State {
         unsafe { array("values", self.values, self.value_count) }
     }
 
-    /// Callers may change the values in place, and get answers for what the array then holds.
-    fn solver<'a>(&'a mut self, values: &'a [f64]) -> Result<Solver<'a>> {
-        if self.analysis.resume(values).is_err() {
-            self.analysis.update_operator(values)?;
+    /// # Safety
+    /// The operator's values are still there, and `extras` is as its fields describe it.
+    unsafe fn solve(&mut self, b: &[f64], x: &mut [f64], extras: &IlufabExtras) -> Result<Report> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (values, cells) = (self.values(), self.term_cells.as_deref());
+            match &mut self.engine {
+                Engine::Alone(analysis) => {
+                    let solver = &mut resume(analysis, values?)?;
+                    extras.around(solver, self.block_size, cells, |solver| {
+                        solver.solve_with(b, x, |step| extras.report(step))
+                    })
+                }
+                Engine::Rank(solver, ranks) => {
+                    let wells = ranks.agree(extras.wells.read(self.block_size))?;
+                    let (mut term, mut terms) = (extras.term(), Terms::default());
+                    (terms.wells, terms.term_cells) = (Some(&wells), cells);
+                    terms.term = term.as_mut().map(|term| term as _);
+                    Ok(solver.solve_with(b, x, terms, |step| extras.report(step))?)
+                }
+            }
         }
-        Ok(self.analysis.resume_unchanged(values)?)
     }
+}
+
+/// Callers may change the values in place, and get answers for what the array then holds.
+fn resume<'a>(analysis: &'a mut Analysis, values: &'a [f64]) -> Result<Solver<'a>> {
+    if analysis.resume(values).is_err() {
+        analysis.update_operator(values)?;
+    }
+    Ok(analysis.resume_unchanged(values)?)
 }
 
 /// Runs the body of a call, as the solver's only user.
@@ -122,8 +199,9 @@ pub unsafe extern "C" fn ilufab_factorise(
     // SAFETY: the caller's promise.
     unsafe {
         call(solver, IlufabStatus::PreconditionerFailed, |state| {
-            state.take(values, |analysis, values| {
-                Ok(analysis.factorise(values).map(drop)?)
+            state.take(values, |engine, values| match engine {
+                Engine::Alone(analysis) => Ok(analysis.factorise(values).map(drop)?),
+                Engine::Rank(solver, _) => Ok(solver.factorise(values)?),
             })
         })
     }
@@ -144,9 +222,9 @@ pub unsafe extern "C" fn ilufab_factorise_with(
     unsafe {
         call(solver, IlufabStatus::PreconditionerFailed, |state| {
             let count = state.precond_value_count;
-            state.take(values, |analysis, values| {
+            state.take(values, |engine, values| {
                 let precond = array("precond_values", precond_values, count)?;
-                Ok(analysis.factorise_with(values, precond).map(drop)?)
+                Ok(engine.alone()?.factorise_with(values, precond).map(drop)?)
             })
         })
     }
@@ -164,8 +242,9 @@ pub unsafe extern "C" fn ilufab_update_operator(
     // SAFETY: the caller's promise.
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
-            state.take(values, |analysis, values| {
-                Ok(analysis.update_operator(values).map(drop)?)
+            state.take(values, |engine, values| match engine {
+                Engine::Alone(analysis) => Ok(analysis.update_operator(values).map(drop)?),
+                Engine::Rank(solver, _) => Ok(solver.update_operator(values)?),
             })
         })
     }
@@ -193,13 +272,9 @@ pub unsafe extern "C" fn ilufab_solve(
             result.write(IlufabResult::default());
         }
         call(solver, IlufabStatus::UnknownError, |state| {
-            has_result?;
-            let (b, x) = vectors(("b", b), ("x", x), state.length)?;
-            let (extras, block_size) = (or_none(extras), state.block_size);
-            let report =
-                extras.around(&mut state.solver(state.values()?)?, block_size, |solver| {
-                    solver.solve_with(&b, x, |step| extras.report(step))
-                })?;
+            let read = has_result.and_then(|()| vectors(("b", b), ("x", x), state.length));
+            let (b, x) = state.engine.agree(read)?;
+            let report = state.solve(&b, x, &or_none(extras))?;
             result.write((&report).into());
             match (
                 report.converged,
@@ -228,7 +303,7 @@ pub unsafe extern "C" fn ilufab_apply(
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
             let (r, z) = vectors(("r", r), ("z", z), state.length)?;
-            Ok(state.analysis.apply(&r, z)?)
+            Ok(state.engine.alone()?.apply(&r, z)?)
         })
     }
 }
@@ -250,8 +325,11 @@ pub unsafe extern "C" fn ilufab_product(
             let (x, y) = vectors(("x", x), ("y", y), state.length)?;
             let (extras, block_size) = (or_none(extras), state.block_size);
             // Looking for changed values would cost more than the product.
-            let mut solver = state.analysis.resume_unchanged(state.values()?)?;
-            extras.around(&mut solver, block_size, |solver| solver.product(&x, y))
+            let (values, cells) = (state.values(), state.term_cells.as_deref());
+            let mut solver = state.engine.alone()?.resume_unchanged(values?)?;
+            extras.around(&mut solver, block_size, cells, |solver| {
+                solver.product(&x, y)
+            })
         })
     }
 }
@@ -269,7 +347,33 @@ pub unsafe extern "C" fn ilufab_set_goal(
     // SAFETY: the caller's promise.
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
-            Ok((state.analysis).set_goal(tol, unsigned("max_iter", max_iter)?)?)
+            let max_iter = state.engine.agree(unsigned("max_iter", max_iter))?;
+            Ok(match &mut state.engine {
+                Engine::Alone(analysis) => analysis.set_goal(tol, max_iter),
+                Engine::Rank(solver, _) => solver.set_goal(tol, max_iter),
+            }?)
+        })
+    }
+}
+
+/// Says that the term of later calls touches only these block rows, such as the cells of wells.
+/// Its x and y then hold just those, in this order, and "cpu" keeps its full speed. A negative
+/// `count` means all rows again.
+///
+/// # Safety
+/// `cells` has `count` entries. They are copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ilufab_set_term_cells(
+    solver: *mut IlufabSolver,
+    count: i32,
+    cells: *const i32,
+) -> IlufabStatus {
+    // SAFETY: the caller's promise.
+    unsafe {
+        call(solver, IlufabStatus::UnknownError, |state| {
+            let read = |count| indices("cells", cells, count);
+            state.term_cells = usize::try_from(count).ok().map(read).transpose()?;
+            Ok(())
         })
     }
 }
@@ -288,7 +392,10 @@ pub unsafe extern "C" fn ilufab_get_goal(
     unsafe {
         call(solver, IlufabStatus::UnknownError, |state| {
             check_pointer("tol", tol).and(check_pointer("max_iter", max_iter))?;
-            let options = state.analysis.options();
+            let options = match &state.engine {
+                Engine::Alone(analysis) => analysis.options(),
+                Engine::Rank(solver, _) => solver.options(),
+            };
             tol.write(options.tol);
             max_iter.write(options.max_iter.try_into().unwrap_or(i32::MAX));
             Ok(())

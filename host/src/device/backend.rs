@@ -8,6 +8,8 @@
 use super::cycles::Cycles;
 use super::threads::Threads;
 use crate::error::{Error, Result};
+use crate::method::coupling::Coupling;
+use crate::method::device::Job;
 use crate::method::pressure::Control;
 use crate::method::run::{Progress, Run, Stop};
 use crate::method::system::HostTerm;
@@ -76,6 +78,11 @@ pub trait Backend: Send {
         stop: Stop,
         progress: &mut Progress,
     ) -> Result<Run>;
+
+    /// [`Self::iterate`] with a term or other processes, unless the host has to drive that loop.
+    fn iterate_coupled(&mut self, _coupling: &mut Coupling, _job: &mut Job) -> Option<Result<Run>> {
+        None
+    }
 
     /// The norm of `b - A x` for the latest [`Self::iterate`], in twice the precision and from the
     /// values as they were sent, if the device finds that faster than the host could.

@@ -8,6 +8,7 @@ use super::cycles::Cycles;
 use super::shape::Shape;
 use super::threads::Threads;
 use crate::error::{Error, Result};
+use crate::method::coupling::Coupling;
 use crate::method::cpr::CprDevice;
 use crate::method::device::{Device, Job, Planner};
 use crate::method::krylov::Krylov;
@@ -201,6 +202,20 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
             communicator: &Alone,
         };
         self.krylov.run(&mut system, job)
+    }
+
+    fn iterate_coupled(&mut self, coupling: &mut Coupling, job: &mut Job) -> Option<Result<Run>> {
+        self.ran_fused = false;
+        let (device, matrix) = (&mut self.device, &self.matrix);
+        if self.krylov.method() != Method::Bicgstab {
+            return None;
+        }
+        if let Some(factors) = self.preconditioner.factors() {
+            return device.fused_coupled_run(matrix, factors, coupling, job);
+        }
+        // The host's loop meets a failure here again, and can tell the other processes.
+        self.preconditioner.prepare(device).ok()?;
+        (self.preconditioner).coupled_bicgstab(device, matrix, coupling, job)
     }
 
     fn true_residual(&mut self) -> Result<Option<f64>> {

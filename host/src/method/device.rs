@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::coupling::Coupling;
 use super::run::{Progress, Run, Stop};
 use crate::error::Result;
 use crate::options::Method;
@@ -131,6 +132,17 @@ pub trait Device: Vectors {
         _method: Method,
         _matrix: &Self::Matrix,
         _factors: &Self::Factors,
+        _job: &mut Job,
+    ) -> Option<Result<Run>> {
+        None
+    }
+
+    /// [`Self::fused_run`] of BiCGStab, with a term or other processes. It calls [`Coupling::begin`].
+    fn fused_coupled_run(
+        &mut self,
+        _matrix: &Self::Matrix,
+        _factors: &Self::Factors,
+        _coupling: &mut Coupling,
         _job: &mut Job,
     ) -> Option<Result<Run>> {
         None

@@ -1,6 +1,7 @@
 //! The mathematics, a file for each method, and the traits that it is written over.
 
 pub mod bicgstab;
+pub mod coupling;
 pub mod cpr;
 pub mod device;
 pub mod factor;
@@ -13,4 +14,6 @@ pub mod multigrid;
 pub mod preconditioners;
 pub mod pressure;
 pub mod run;
+pub mod summed;
 pub mod system;
+pub mod term;

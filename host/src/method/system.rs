@@ -1,5 +1,7 @@
 //! What a Krylov method works on: an operator, a preconditioner and a communicator.
 
+use super::coupling::Coupling;
+pub use super::coupling::{Alone, Communicator};
 use super::device::{Device, Job, Vectors};
 use super::pressure::Control;
 use super::run::Run;
@@ -69,23 +71,21 @@ pub trait Preconditioner<D: Device>: Operator<D> + Send {
         None
     }
 
+    /// [`Self::fused_bicgstab`] with a term or other processes, as [`Device::fused_coupled_run`].
+    fn coupled_bicgstab(
+        &mut self,
+        _device: &mut D,
+        _matrix: &D::Matrix,
+        _coupling: &mut Coupling,
+        _job: &mut Job,
+    ) -> Option<Result<Run>> {
+        None
+    }
+
     /// The settings of its pressure stage, if it has one.
     fn control(&mut self) -> Option<&mut Control> {
         None
     }
-}
-
-/// The processes that each hold a part of every vector.
-pub trait Communicator {
-    /// Replaces each number by its sum over the processes, with the same bits in all.
-    fn sum(&self, numbers: &mut [f64]);
-}
-
-/// One process, which holds whole vectors.
-pub struct Alone;
-
-impl Communicator for Alone {
-    fn sum(&self, _: &mut [f64]) {}
 }
 
 /// A right-preconditioned system.

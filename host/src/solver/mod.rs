@@ -1,7 +1,7 @@
 //! The three steps: analyse a pattern, factorise values, solve.
 
 mod analysis;
-#[cfg(feature = "mpi")]
+mod coupled;
 pub mod distributed;
 mod fork;
 mod operator;
@@ -16,6 +16,7 @@ mod solve;
 mod state;
 mod stored;
 pub mod target;
+mod term;
 mod triangular;
 
 pub use analysis::Analysis;

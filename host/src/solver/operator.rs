@@ -1,29 +1,26 @@
 //! What the operator holds beside the matrix: wells, and a term of the caller's own.
 
-use std::cell::RefCell;
-
+use super::coupled;
 use super::residual::{Estimate, TrueResidual};
+use super::term::CallersTerm;
 use crate::device::backend::Backend;
-use crate::error::{Error, Result, TermError};
+use crate::error::Result;
+use crate::method::coupling::{Alone, Communicator, Coupling};
 use crate::method::device::Job;
-use crate::method::host::Host;
-use crate::method::krylov::Krylov;
 use crate::method::run::Run;
-use crate::method::system::{Alone, System};
 use crate::options::Options;
 use crate::sparse::arrangement::Arrangement;
 use crate::sparse::matrix::norm;
 use crate::sparse::matrix::residual::Additions;
-use crate::sparse::memory;
 use crate::sparse::wells::Wells;
-
-pub type Term<'a> = dyn FnMut(&[f64], &mut [f64]) -> Result<(), TermError> + 'a;
 
 /// The operator, in the caller's numbering.
 pub struct Operator<'a> {
     values: &'a [f64],
     pub wells: Option<&'a Wells>,
-    pub term: Option<&'a mut Term<'a>>,
+    pub term: Option<CallersTerm<'a>>,
+    /// The processes that the term ties this one to, and the unknowns of all.
+    pub others: Option<(&'a dyn Communicator, usize)>,
 }
 
 impl<'a> Operator<'a> {
@@ -33,6 +30,7 @@ impl<'a> Operator<'a> {
             values,
             wells: None,
             term: None,
+            others: None,
         }
     }
 
@@ -41,7 +39,8 @@ impl<'a> Operator<'a> {
         Operator {
             values: self.values,
             wells: self.wells,
-            term: self.term.as_deref_mut().map(|term| term as _),
+            term: self.term.as_mut().map(CallersTerm::reborrow),
+            others: self.others,
         }
     }
 
@@ -81,9 +80,7 @@ impl<'a> Operator<'a> {
 
     fn subtract_term(&mut self, x: &[f64], r: &mut [f64]) -> Result<()> {
         if let Some(term) = &mut self.term {
-            let mut image = memory::zeros(x.len())?;
-            term(x, &mut image).map_err(Error::Term)?;
-            r.iter_mut().zip(image).for_each(|(r, image)| *r -= image);
+            term.add(-1.0, None, x, r)?;
         }
         Ok(())
     }
@@ -97,22 +94,13 @@ impl<'a> Operator<'a> {
         y: &mut [f64],
     ) -> Result<()> {
         backend.product(x, y)?;
-        self.add_term(arrangement, x, y)
-    }
-
-    /// `y += T x`, in the back end's numbering.
-    fn add_term(&mut self, arrangement: &Arrangement, x: &[f64], y: &mut [f64]) -> Result<()> {
         if let Some(term) = &mut self.term {
-            let [mut moved, mut image] = [memory::zeros(x.len())?, memory::zeros(x.len())?];
-            arrangement.to_old(x, &mut moved);
-            term(&moved, &mut image).map_err(Error::Term)?;
-            arrangement.to_new(&image, &mut moved);
-            y.iter_mut().zip(moved).for_each(|(y, image)| *y += image);
+            term.add(1.0, arrangement.permutation(), x, y)?;
         }
         Ok(())
     }
 
-    /// [`Backend::iterate`]. Only the host can call a term, so with one the loop runs here.
+    /// [`Backend::iterate`]. With a term, the loop may have to run on the host.
     pub fn iterate(
         &mut self,
         backend: &mut dyn Backend,
@@ -120,24 +108,17 @@ impl<'a> Operator<'a> {
         options: &Options,
         job: &mut Job,
     ) -> Result<Run> {
-        if self.term.is_none() {
+        let Some(term) = &mut self.term else {
             return backend.iterate(job.b, job.x, job.stop, job.progress);
-        }
-        let (backend, length) = (RefCell::new(backend), job.b.len());
-        let operator = RefCell::new(self);
-        let term = |x: &[f64], y: &mut [f64]| operator.borrow_mut().add_term(arrangement, x, y);
-        let mut system = System {
-            space: &mut Host(length),
-            operator: &mut |x: &[f64], y: &mut [f64]| {
-                operator
-                    .borrow_mut()
-                    .product(*backend.borrow_mut(), arrangement, x, y)
-            },
-            preconditioner: &mut |r: &[f64], z: &mut [f64]| {
-                backend.borrow_mut().apply_with(r, z, &mut &term)
-            },
-            communicator: &Alone,
         };
-        Krylov::new(options, length).run(&mut system, job)
+        let (communicator, unknowns) = self.others.unwrap_or((&Alone, job.b.len()));
+        term.lend(arrangement.permutation(), job.b.len(), |term| {
+            let coupling = &mut Coupling {
+                term,
+                communicator,
+                unknowns,
+            };
+            coupled::iterate(Some(backend), options, coupling, job)
+        })
     }
 }

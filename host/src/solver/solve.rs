@@ -10,8 +10,10 @@ use super::report::{Report, Seconds, Step};
 use super::residual::Estimate;
 use super::restart::{self, Problem};
 use super::state::State;
+use super::term::CallersTerm;
 use crate::device::cycles::Cycles;
 use crate::error::{Result, TermError};
+use crate::method::coupling::Communicator;
 use crate::method::device::Job;
 use crate::method::run::{Progress, Run, Stop};
 use crate::sparse::matrix::check_vector;
@@ -35,6 +37,18 @@ impl<'a> Solver<'a> {
     pub(super) fn new(state: &'a mut State, values: &'a [f64]) -> Self {
         let operator = Operator::new(values);
         Self { state, operator }
+    }
+
+    /// One rank's solver, which `link` ties to the `others`. It only serves [`Problem::correct`],
+    /// and so has no values.
+    pub(super) fn linked(
+        state: &'a mut State,
+        link: CallersTerm<'a>,
+        others: (&'a dyn Communicator, usize),
+    ) -> Self {
+        let mut solver = Self::new(state, &[]);
+        (solver.operator.term, solver.operator.others) = (Some(link), Some(others));
+        solver
     }
 }
 
@@ -83,11 +97,7 @@ impl Solver<'_> {
         self.state.work = work;
         self.state.seconds.solve = start.elapsed().as_secs_f64();
         let mut report = report?;
-        self.describe(&mut report);
-        if let Some(control) = self.state.backend.get()?.control() {
-            control.observe(report.history.len(), report.true_reduction);
-            report.pressure = Some(control.report.clone());
-        }
+        self.conclude(&mut report)?;
         Ok(report)
     }
 
@@ -152,9 +162,9 @@ impl Solver<'_> {
 
     /// This solver with a linear map `T` added to its operator, for as long as the result lives.
     ///
-    /// `term(x, y)` adds `T x` to `y`, which is zero on entry. The host then drives the loop: each
-    /// half iteration sends two vectors to the back end and fetches two. So pass standard wells
-    /// with [`Self::with_wells`]; the two combine.
+    /// `term(x, y)` adds `T x` to `y`, which is zero on entry. Except on `cpu`, the host then drives
+    /// the loop: each half iteration sends two vectors to the back end and fetches two. So pass
+    /// standard wells with [`Self::with_wells`]; the two combine.
     ///
     /// ```
     /// use ilufab::{Analysis, BackendKind, Options, generate};
@@ -178,8 +188,48 @@ impl Solver<'_> {
         &'b mut self,
         term: &'b mut impl FnMut(&[f64], &mut [f64]) -> Result<(), TermError>,
     ) -> Solver<'b> {
+        self.with_callback(None, term)
+    }
+
+    /// [`Self::with_term`] for a term that touches only these block rows, such as a well's cells.
+    /// Its `x` and `y` hold just those, in this order. On `cpu` the loop then keeps its full speed.
+    ///
+    /// ```
+    /// use ilufab::{Analysis, BackendKind, Options, matrix::BlockCsr};
+    ///
+    /// let a = BlockCsr::from_triplets(3, 1, [(0, 0, 4.0), (1, 1, 4.0), (2, 2, 4.0)])?;
+    /// let mut analysis = Analysis::new(a.pattern(), 1, &Options::new(BackendKind::Cpu))?;
+    /// let mut solver = analysis.factorise(a.values())?;
+    ///
+    /// // Row 2 reads row 0.
+    /// let mut link = |x: &[f64], y: &mut [f64]| {
+    ///     y[0] += x[1];
+    ///     Ok(())
+    /// };
+    /// let mut x = [0.0; 3];
+    /// let report = solver.with_term_on(&[2, 0], &mut link).solve(&[4.0, 4.0, 5.0], &mut x)?;
+    /// assert!(report.converged && x.iter().all(|x| (x - 1.0).abs() < 1e-6));
+    /// # Ok::<(), ilufab::Error>(())
+    /// ```
+    pub fn with_term_on<'b>(
+        &'b mut self,
+        cells: &'b [u32],
+        term: &'b mut impl FnMut(&[f64], &mut [f64]) -> Result<(), TermError>,
+    ) -> Solver<'b> {
+        self.with_callback(Some(cells), term)
+    }
+
+    fn with_callback<'b>(
+        &'b mut self,
+        cells: Option<&'b [u32]>,
+        callback: &'b mut impl FnMut(&[f64], &mut [f64]) -> Result<(), TermError>,
+    ) -> Solver<'b> {
         let mut solver = self.reborrow();
-        solver.operator.term = Some(term);
+        solver.operator.term = Some(CallersTerm {
+            block_size: solver.state.arrangement.block_size(),
+            cells,
+            callback,
+        });
         solver
     }
 
@@ -203,6 +253,16 @@ impl Solver<'_> {
     /// The time of each step; `solve` is that of the latest solve, apply or product.
     pub fn seconds(&self) -> Seconds {
         self.state.seconds
+    }
+
+    /// Completes a solve's report, and tells a pressure stage how it went.
+    pub(super) fn conclude(&mut self, report: &mut Report) -> Result<()> {
+        self.describe(report);
+        if let Some(control) = self.state.backend.get()?.control() {
+            control.observe(report.history.len(), report.true_reduction);
+            report.pressure = Some(control.report.clone());
+        }
+        Ok(())
     }
 
     /// Fills in the times, the device and its counters.

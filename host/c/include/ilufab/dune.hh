@@ -70,12 +70,12 @@ struct Arrays {
                 columns.push_back(static_cast<std::int32_t>(block.index()));
             starts.push_back(static_cast<std::int32_t>(columns.size()));
         }
-        values.resize(columns.size() * side * side);
     }
 
     // Copies the values of a matrix with this pattern.
     const double* take(const M& a) {
         if (!hasPattern(a)) DUNE_THROW(Dune::ISTLError, "ilufab: the pattern has changed");
+        values.resize(columns.size() * side * side);
         auto value = values.begin();
         for (const auto& row : a)
             for (const auto& block : row)
@@ -119,6 +119,13 @@ class Handle {
         p ? update(a, *p) : update(a);
     }
 
+    // One rank's part, which `analyse(arrays)` makes the solver of.
+    template <class Analyse>
+    Handle(const M& a, Analyse analyse) : a_(a) {
+        solver_.reset(analyse(a_));
+        update(a);
+    }
+
     void update(const M& a) { check(ilufab_factorise(solver(), a_.take(a))); }
 
     void update(const M& a, const M& p) {
@@ -137,7 +144,7 @@ class Handle {
         static_assert(sizeof(vector[0]) == side * sizeof(double), "the vector's blocks do not suit the matrix");
         if (vector.N() != a_.rows())
             DUNE_THROW(Dune::ISTLError, "ilufab: the vector's length does not suit the matrix");
-        return &Dune::Impl::asVector(vector[0])[0];
+        return vector.N() ? &Dune::Impl::asVector(vector[0])[0] : nullptr;
     }
 
   private:
@@ -192,7 +199,8 @@ class Solver : public Dune::InverseOperator<X, X> {
     // The wells of later solves, each of which reads their arrays anew.
     void setWells(const IlufabWells& wells) { wells_ = wells; }
 
-    // A further linear term of the operator: term(x, y) adds T x to y. The host then drives the loop.
+    // A further linear term of the operator: term(x, y) adds T x to y.
+    // Except on "cpu", the host then drives the loop.
     void setTerm(std::function<void(const X&, X&)> term) { term_ = std::move(term); }
 
     // Starts from the x given, and leaves b as it is.
@@ -216,6 +224,12 @@ class Solver : public Dune::InverseOperator<X, X> {
     }
 
     Dune::SolverCategory::Category category() const override { return Dune::SolverCategory::sequential; }
+
+  protected:
+    template <class Analyse>
+    Solver(std::in_place_t, const M& a, Analyse analyse) : handle_(a, analyse) {
+        Detail::check(ilufab_get_goal(handle_.solver(), &tol_, &maxIter_));
+    }
 
   private:
     Solver(const M& a, const M* p, const Settings& settings) : handle_(a, p, settings) {

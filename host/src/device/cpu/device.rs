@@ -11,6 +11,7 @@ use super::engine::{Engine, Input};
 use super::job::Goal;
 use super::layout::Layout;
 use super::plan::Plan;
+use super::rows::Rows;
 use super::schedule::Flow;
 use super::steps::{FusedSteps, Workspace};
 use super::team::NO_SUMS;
@@ -19,10 +20,12 @@ use crate::device::composed::Instruments;
 use crate::device::threads::Threads;
 use crate::error::Result;
 use crate::method::bicgstab::bicgstab;
+use crate::method::coupling::Coupling;
 use crate::method::device::{Device, FactorKind, Job, Planner, Side, Vectors};
 use crate::method::host::Host;
 use crate::method::krylov::Krylov;
 use crate::method::run::Run;
+use crate::method::summed::Summed;
 use crate::method::system::{Alone, System};
 use crate::options::{Method, Options};
 use crate::sparse::matrix::Pattern;
@@ -285,10 +288,32 @@ impl Device for Cpu {
         }
         // One read of a block serves the sweep and the product only if they share it.
         let (layout, wells) = matrix.shared_with(factors)?;
+        let rest = &mut |_: &Rows, z: &[f64], v: &mut [f64]| wells.subtract_product(z, v);
         // SAFETY: see the top.
         let mut steps =
-            unsafe { FusedSteps::new(&mut self.engine, layout, wells, &mut self.workspace) };
+            unsafe { FusedSteps::new(&mut self.engine, layout, rest, &mut self.workspace) };
         Some(bicgstab(&mut steps, job.b, job.x, job.stop, job.progress))
+    }
+
+    fn fused_coupled_run(
+        &mut self,
+        matrix: &CpuMatrix,
+        factors: &CpuFactors,
+        coupling: &mut Coupling,
+        job: &mut Job,
+    ) -> Option<Result<Run>> {
+        let (layout, wells) = (matrix.shared_with(factors)).filter(|_| factors.plan.is_some())?;
+        Some(coupling.begin(Ok(())).and_then(|()| {
+            let rest = &mut |order: &Rows, z: &[f64], v: &mut [f64]| {
+                wells.subtract_product(z, v);
+                order.add_term(coupling.term, z, v);
+            };
+            // SAFETY: see the top.
+            let own =
+                unsafe { FusedSteps::new(&mut self.engine, layout, rest, &mut self.workspace) };
+            let mut steps = Summed(own, coupling.communicator);
+            bicgstab(&mut steps, job.b, job.x, job.stop, job.progress)
+        }))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::buffer::View;
+use crate::method::term::Term;
 use crate::sparse::matrix::block::with_block_size;
 use crate::sparse::order::Permutation;
 
@@ -12,6 +13,12 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// `y += T x`, on vectors in this order.
+    pub fn add_term(&self, term: &mut Term, x: &[f64], y: &mut [f64]) {
+        let new_of_old = self.permutation.new_of_old();
+        term.add(1.0, |row| new_of_old[row as usize], x, y);
+    }
+
     /// The length of a vector.
     pub fn scalars(&self) -> usize {
         self.permutation.old_of_new().len() * self.block_size

@@ -23,7 +23,6 @@ use super::team::{NO_SUMS, Sums};
 use super::vector::{add_scaled, dot, halve, turn};
 use crate::error::Result;
 use crate::method::bicgstab::Steps;
-use crate::sparse::wells::Wells;
 
 /// Rounding makes `r'` drift from `lower r` by a part of the largest residual so far. So it is
 /// swept afresh whenever the squared norm has fallen by this factor.
@@ -113,11 +112,14 @@ impl Task<'_> {
     }
 }
 
+/// Adds the rest of the operator times `z` to `v`, in the engine's row order.
+pub type Rest<'a> = dyn FnMut(&Rows, &[f64], &mut [f64]) + 'a;
+
 /// One run.
 pub struct FusedSteps<'a> {
     engine: &'a mut Engine,
     layout: &'a Layout,
-    wells: &'a Wells,
+    rest: &'a mut Rest<'a>,
     workspace: &'a mut Workspace,
     /// The length of the last step, by which `x` has yet to move along `z`, and `r'` along `v'`
     /// or `t'`.
@@ -136,13 +138,13 @@ impl<'a> FusedSteps<'a> {
     pub unsafe fn new(
         engine: &'a mut Engine,
         layout: &'a Layout,
-        wells: &'a Wells,
+        rest: &'a mut Rest<'a>,
         workspace: &'a mut Workspace,
     ) -> Self {
         Self {
             engine,
             layout,
-            wells,
+            rest,
             workspace,
             step: 0.0,
             beta: None,
@@ -194,7 +196,7 @@ impl<'a> FusedSteps<'a> {
         });
         self.step = 0.0;
         let [z, v] = self.workspace.scratch();
-        self.wells.subtract_product(z, v);
+        (self.rest)(&self.engine.rows, z, v);
         self.pass(Flow::Down, |mut task| {
             // SAFETY: both go down.
             unsafe { task.sweep(lower, swept) };

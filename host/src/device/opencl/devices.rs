@@ -115,6 +115,18 @@ pub fn choose(devices: &[Device], wanted: Option<usize>) -> Result<&Device> {
     Err(Error::Device(problem))
 }
 
+/// The device of the process that has this `turn` among those of a machine. They go round the
+/// boards, or else the devices that are as good as the best.
+pub fn in_turn(devices: &[Device], wants_board: bool, turn: usize) -> Option<usize> {
+    let best = choose(devices, None).ok().map(|best| best.kind);
+    let suits = |it: &&Device| match wants_board {
+        true => it.kind == DeviceKind::Accelerator,
+        false => it.fp64 && Some(it.kind) == best,
+    };
+    let suitable = Vec::from_iter(devices.iter().filter(suits));
+    Some(suitable[turn.checked_rem(suitable.len())?].index)
+}
+
 const NO_DEVICE: &str = "no OpenCL device was found: install the OpenCL loader (libOpenCL) and \
     the device's driver, which must be listed in /etc/OpenCL/vendors";
 
@@ -162,6 +174,17 @@ mod tests {
         assert_eq!(chosen(&kinds, None), Ok(2));
         assert_eq!(chosen(&kinds, Some(0)), Ok(0));
         assert_eq!(chosen(&kinds[..2], None), Ok(0));
+    }
+
+    #[test]
+    fn the_processes_of_a_machine_go_round_its_best_devices() {
+        let board = (DeviceKind::Accelerator, false);
+        let kinds = [(Cpu, true), (Gpu, true), board, (Gpu, false), (Gpu, true)];
+        let devices: Vec<_> = kinds.iter().enumerate().map(device).collect();
+        let turns = |wants_board| [0, 1, 2].map(|turn| in_turn(&devices, wants_board, turn));
+        assert_eq!(turns(false), [1, 4, 1].map(Some));
+        assert_eq!(turns(true), [Some(2); 3]);
+        assert_eq!(in_turn(&devices[..2], true, 0), None);
     }
 
     #[test]

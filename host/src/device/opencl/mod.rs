@@ -10,6 +10,7 @@ mod queue;
 mod staging;
 mod values;
 
+pub(crate) use devices::in_turn;
 pub use devices::{Device, DeviceKind, choose, devices};
 pub(crate) use failure::{check_process, failed};
 pub(crate) use pinned::Pinned;

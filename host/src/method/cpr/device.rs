@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::weights::{Cells, Weighted};
 use super::wells::WellTerms;
 use crate::error::Result;
+use crate::method::coupling::Coupling;
 use crate::method::device::{Device, Job};
 use crate::method::multigrid::Hierarchy;
 use crate::method::run::Run;
@@ -51,6 +52,17 @@ pub trait CprDevice: Device + Sized {
         x1: &mut Self::Vector,
         rest: Option<&mut Self::Vector>,
     ) -> Result<()>;
+
+    /// As [`Device::fused_coupled_run`]. The term comes after each stage.
+    fn fused_coupled_cpr_run(
+        &mut self,
+        _matrix: &Self::Matrix,
+        _stages: (&mut Self::Stage, &Self::Factors),
+        _coupling: &mut Coupling,
+        _job: &mut Job,
+    ) -> Option<Result<Run>> {
+        None
+    }
 
     /// As [`Device::fused_run`], for BiCGStab. Without factors there is no second stage.
     fn fused_cpr_run(

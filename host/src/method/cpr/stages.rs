@@ -8,6 +8,7 @@ use super::index;
 use super::weights::{Cells, scale};
 use super::wells::WellTerms;
 use crate::error::{Error, Result};
+use crate::method::coupling::Coupling;
 use crate::method::device::{FactorKind, Job, Planner, Side};
 use crate::method::multigrid::{Hierarchy, OneThread, Smoothing};
 use crate::method::pressure::Control;
@@ -235,6 +236,18 @@ impl<D: CprDevice<Vector: Send>> Preconditioner<D> for Cpr<D> {
     ) -> Option<Result<Run>> {
         let factors = self.has_sweep.then_some(&self.factors);
         device.fused_cpr_run(matrix, (&mut self.room.as_mut()?.stage, factors), job)
+    }
+
+    fn coupled_bicgstab(
+        &mut self,
+        device: &mut D,
+        matrix: &D::Matrix,
+        coupling: &mut Coupling,
+        job: &mut Job,
+    ) -> Option<Result<Run>> {
+        let factors = self.has_sweep.then_some(&self.factors)?;
+        let stages = (&mut self.room.as_mut()?.stage, factors);
+        device.fused_coupled_cpr_run(matrix, stages, coupling, job)
     }
 
     fn control(&mut self) -> Option<&mut Control> {

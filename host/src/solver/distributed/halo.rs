@@ -1,89 +1,85 @@
-//! The exchange of the rows that other ranks' products read.
+//! The exchange of rows, or of blocks, with the neighbouring ranks.
 
-use mpi::Count;
-use mpi::datatype::{Partition, PartitionMut};
-use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, CommunicatorCollectives, Equivalence};
+use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::ranks::Ranks;
+
+/// What goes to one rank, or comes from it.
+struct Message {
+    rank: usize,
+    places: Vec<u32>,
+    values: Vec<f64>,
+}
+
+/// Items of so many values, which this rank sends from some places and receives into others.
 pub struct Halo {
-    block_size: usize,
-    /// This rank's rows that go out, rank by rank, counted from its first.
-    sent_rows: Vec<u32>,
-    /// For each rank, how many rows go to it, and how many come from it.
-    sent_counts: Vec<Count>,
-    received_counts: Vec<Count>,
-    sent: Vec<f64>,
-    received: Vec<f64>,
+    width: usize,
+    sent: Vec<Message>,
+    received: Vec<Message>,
 }
 
 impl Halo {
-    /// `ghosts` are the rows of other ranks that this one reads, rising.
-    pub fn new(
-        world: &SimpleCommunicator,
-        first_rows: &[usize],
-        ghosts: &[u32],
-        block_size: usize,
-    ) -> Self {
-        let before = |row: usize| ghosts.partition_point(|&ghost| (ghost as usize) < row) as Count;
-        let received_counts: Vec<_> = (first_rows.windows(2))
-            .map(|ends| before(ends[1]) - before(ends[0]))
-            .collect();
-        let mut sent_counts = vec![0; received_counts.len()];
-        world.all_to_all_into(&received_counts[..], &mut sent_counts[..]);
-        let mut sent_rows = vec![0; sent_counts.iter().map(|&count| count as usize).sum()];
-        swap(
-            world,
-            1,
-            (ghosts, &received_counts),
-            (&mut sent_rows, &sent_counts),
-        );
-        let first = first_rows[world.rank() as usize] as u32;
-        sent_rows.iter_mut().for_each(|row| *row -= first);
+    /// The places are listed for every rank. Those with none are not talked to.
+    pub fn new(width: usize, sent: Vec<Vec<u32>>, received: Vec<Vec<u32>>) -> Self {
+        let [sent, received] = [sent, received].map(|lists| {
+            let neighbours = lists.into_iter().enumerate().filter(|it| !it.1.is_empty());
+            Vec::from_iter(neighbours.map(|(rank, places)| Message {
+                values: vec![0.0; places.len() * width],
+                rank,
+                places,
+            }))
+        });
         Self {
-            sent: vec![0.0; sent_rows.len() * block_size],
-            received: vec![0.0; ghosts.len() * block_size],
-            block_size,
-            sent_rows,
-            sent_counts,
-            received_counts,
+            width,
+            sent,
+            received,
         }
     }
 
-    /// Sends this rank's share of `x`, and gives the ghosts' values.
-    pub fn exchange(&mut self, world: &SimpleCommunicator, x: &[f64]) -> &[f64] {
-        let size = self.block_size;
-        for (to, &row) in self.sent.chunks_exact_mut(size).zip(&self.sent_rows) {
-            to.copy_from_slice(&x[row as usize * size..][..size]);
+    pub fn sent_places(&self) -> impl Iterator<Item = u32> {
+        self.sent.iter().flat_map(|it| &it.places).copied()
+    }
+
+    /// Gives the copies in `vector` their owners' values.
+    pub fn refresh(&mut self, ranks: &dyn Ranks, vector: &mut [f64]) {
+        self.exchange(ranks, vector);
+        self.unpack(vector);
+    }
+
+    /// Sends from `from`, and keeps what arrives for [`Self::unpack`].
+    pub fn exchange(&mut self, ranks: &dyn Ranks, from: &[f64]) {
+        for message in &mut self.sent {
+            pick(self.width, &message.places, from, &mut message.values);
         }
-        let sent = (&self.sent[..], &self.sent_counts[..]);
-        swap(
-            world,
-            size,
-            sent,
-            (&mut self.received, &self.received_counts),
-        );
-        &self.received
+        let sent = self.sent.iter().map(|it| (it.rank, cast_slice(&it.values)));
+        let due = (self.received.iter_mut()).map(|it| (it.rank, cast_slice_mut(&mut it.values)));
+        ranks.exchange(&Vec::from_iter(sent), &mut Vec::from_iter(due));
+    }
+
+    pub fn unpack(&self, to: &mut [f64]) {
+        for message in &self.received {
+            put(self.width, &message.places, &message.values, to);
+        }
     }
 }
 
-/// An all-to-all of so many rows, of `size` items each, to and from each rank.
-fn swap<T: Equivalence>(
-    world: &SimpleCommunicator,
-    size: usize,
-    (sent, sent_rows): (&[T], &[Count]),
-    (received, received_rows): (&mut [T], &[Count]),
-) {
-    let shares = |rows: &[Count]| -> (Vec<_>, Vec<_>) {
-        let counts = rows.iter().map(|rows| rows * size as Count);
-        let placed = counts.scan(0, |end, count| {
-            *end += count;
-            Some((count, *end - count))
-        });
-        placed.unzip()
-    };
-    let ((counts, starts), (due, places)) = (shares(sent_rows), shares(received_rows));
-    world.all_to_all_varcount_into(
-        &Partition::new(sent, counts, starts),
-        &mut PartitionMut::new(received, due, places),
-    );
+/// Copies the items at these places into `packed`.
+pub fn pick(width: usize, places: &[u32], from: &[f64], packed: &mut [f64]) {
+    for (item, &place) in packed.chunks_exact_mut(width).zip(places) {
+        (item.iter_mut().zip(&from[place as usize * width..])).for_each(|(to, from)| *to = *from);
+    }
+}
+
+/// Copies `packed` to these places.
+pub fn put(width: usize, places: &[u32], packed: &[f64], to: &mut [f64]) {
+    for (item, &place) in packed.chunks_exact(width).zip(places) {
+        (to[place as usize * width..].iter_mut().zip(item)).for_each(|(to, from)| *to = *from);
+    }
+}
+
+/// Sets the items at these places to zero.
+pub fn clear(width: usize, places: &[u32], vector: &mut [f64]) {
+    for &place in places {
+        vector[place as usize * width..][..width].fill(0.0);
+    }
 }

@@ -1,89 +1,101 @@
 //! What the ranks tell each other. All get the same bits, so all take the same branches.
 
-use std::ops::Range;
-
-use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, CommunicatorCollectives, Root};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::method::system;
-use crate::sparse::matrix::{MatrixError, check_count};
+use crate::method::system::Communicator;
 
-/// Each rank's numbers, in rank order.
-pub fn gather<const N: usize>(world: &SimpleCommunicator, own: [f64; N]) -> Vec<[f64; N]> {
-    let mut all = vec![[0.0; N]; world.size() as usize];
-    world.all_gather_into(&own[..], all.as_flattened_mut());
+/// The processes that share a system, as one of them sees them. Only the thread that calls the
+/// solver calls these.
+pub trait Ranks {
+    /// This one's number, from 0.
+    fn rank(&self) -> usize;
+
+    /// How many there are.
+    fn count(&self) -> usize;
+
+    /// This one's number among those on its machine, by which it picks a device. It is collective.
+    fn rank_on_node(&self) -> usize;
+
+    /// Fills `all` with each rank's `own`, in rank order. All give as many words.
+    fn gather(&self, own: &[u64], all: &mut [u64]);
+
+    /// Sends and receives these messages at once, each with the other's rank, and waits for all.
+    /// None is empty, or for this rank itself.
+    fn exchange(&self, sent: &[(usize, &[u64])], received: &mut [(usize, &mut [u64])]);
+}
+
+/// Each rank's numbers, one rank after another. They are of 64 bits.
+pub fn gather<T: Pod>(ranks: &dyn Ranks, own: &[T]) -> Vec<T> {
+    let mut all = vec![T::zeroed(); own.len() * ranks.count()];
+    ranks.gather(cast_slice(own), cast_slice_mut(&mut all));
     all
 }
 
-impl system::Communicator for SimpleCommunicator {
-    /// Adds in rank order.
+pub fn all(ranks: &dyn Ranks, holds: bool) -> bool {
+    !gather(ranks, &[u64::from(holds)]).contains(&0)
+}
+
+pub fn all_equal(ranks: &dyn Ranks, own: &[f64]) -> bool {
+    (gather(ranks, own).chunks(own.len())).all(|other| other == own)
+}
+
+/// Gives each rank its list, and returns the lists that they give this one. It is for set-up.
+pub fn all_to_all(ranks: &dyn Ranks, lists: &[Vec<u64>]) -> Vec<Vec<u64>> {
+    let swap = |sent: &[Vec<u64>], mut received: Vec<Vec<u64>>| {
+        let own = ranks.rank();
+        let travels = |rank: usize, list: &[u64]| rank != own && !list.is_empty();
+        let out = sent.iter().map(Vec::as_slice).enumerate();
+        let due = received.iter_mut().map(Vec::as_mut_slice).enumerate();
+        ranks.exchange(
+            &Vec::from_iter(out.filter(|(rank, list)| travels(*rank, list))),
+            &mut Vec::from_iter(due.filter(|(rank, list)| travels(*rank, list))),
+        );
+        received[own].clone_from(&sent[own]);
+        received
+    };
+    let lengths = Vec::from_iter(lists.iter().map(|list| vec![list.len() as u64]));
+    let due = swap(&lengths, vec![vec![0]; lists.len()]);
+    let room = due.iter().map(|length| vec![0; length[0] as usize]);
+    swap(lists, room.collect())
+}
+
+/// Adds in rank order.
+pub struct Sums<'a>(pub &'a dyn Ranks);
+
+impl Communicator for Sums<'_> {
     fn sum(&self, numbers: &mut [f64]) {
-        let count = numbers.len();
-        let mut all = vec![0.0; count * self.size() as usize];
-        self.all_gather_into(&*numbers, &mut all[..]);
+        let (count, all) = (numbers.len(), gather(self.0, numbers));
         for (index, number) in numbers.iter_mut().enumerate() {
             *number = all[index..].iter().step_by(count).sum();
         }
     }
 }
 
-pub fn all(world: &SimpleCommunicator, holds: bool) -> bool {
-    !gather(world, [f64::from(holds)]).contains(&[0.0])
-}
-
-pub fn all_equal<const N: usize>(world: &SimpleCommunicator, own: [f64; N]) -> bool {
-    gather(world, own).iter().all(|other| *other == own)
-}
-
-/// Where each rank's rows begin, and then where the last one's end.
-pub fn first_rows(world: &SimpleCommunicator, own_count: usize) -> Vec<usize> {
-    let counts = gather(world, [own_count as f64]);
-    let ends = counts.iter().scan(0, |end, &[count]| {
-        *end += count as usize;
-        Some(*end)
-    });
-    std::iter::once(0).chain(ends).collect()
-}
-
-pub fn own_rows(world: &SimpleCommunicator, first_rows: &[usize]) -> Result<Range<u32>> {
-    let (rank, rows) = (world.rank() as usize, first_rows[world.size() as usize]);
-    check_count("block rows", rows)?;
-    if rows == 0 {
-        return Err(MatrixError::Empty.into());
-    }
-    Ok(first_rows[rank] as u32..first_rows[rank + 1] as u32)
-}
-
 /// This rank's result if all ranks succeeded, and otherwise the error of the first that did not.
-///
-/// Every rank must call it. Use it around any work of your own that can fail on one rank alone.
-pub fn agree<T>(world: &SimpleCommunicator, result: Result<T>) -> Result<T> {
+pub fn agree<T>(ranks: &dyn Ranks, result: Result<T>) -> Result<T> {
     const KINDS: [ErrorKind; 3] = [ErrorKind::Numerical, ErrorKind::Input, ErrorKind::Device];
     let error = result.as_ref().err();
-    let mut message = error.map(Error::to_string).unwrap_or_default().into_bytes();
-    let code = error.map_or(0, |error| error.kind() as u8);
-    let outcomes = gather(world, [code.into(), message.len() as f64]);
-    let failure = outcomes
-        .iter()
-        .enumerate()
-        .find_map(|(rank, &[code, length])| {
-            let kind = KINDS
-                .into_iter()
-                .find(|&kind| f64::from(kind as u8) == code)?;
-            Some((rank, kind, length as usize))
-        });
+    let message = error.map(Error::to_string).unwrap_or_default().into_bytes();
+    let code = error.map_or(0, |error| error.kind() as u64);
+    let outcomes = gather(ranks, &[code, message.len() as u64]);
+    let mut outcomes = outcomes.as_chunks().0.iter().enumerate();
+    let failure = outcomes.find_map(|(rank, &[code, length])| {
+        let kind = KINDS.into_iter().find(|&kind| kind as u64 == code)?;
+        Some((rank, kind, length as usize))
+    });
     let Some((rank, kind, length)) = failure else {
         return result;
     };
-    message.resize(length, 0);
-    world
-        .process_at_rank(rank as i32)
-        .broadcast_into(&mut message[..]);
-    let message = String::from_utf8_lossy(&message).into_owned();
+    let mut words = vec![0_u64; length / size_of::<u64>() + 1];
+    if rank == ranks.rank() {
+        cast_slice_mut(&mut words)[..length].copy_from_slice(&message);
+    }
+    let all = gather(ranks, &words);
+    let bytes = &cast_slice(&all[rank * words.len()..])[..length];
     Err(Error::Rank {
         rank,
         kind,
-        message,
+        message: String::from_utf8_lossy(bytes).into_owned(),
     })
 }

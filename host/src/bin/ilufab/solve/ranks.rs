@@ -1,13 +1,11 @@
-//! `ilufab solve` under `mpirun`: each rank reads and solves its share of the rows.
+//! `ilufab solve` under `mpirun`: each rank reads a run of the rows, and solves a part of the graph.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
-use ilufab::distributed::mpi::datatype::PartitionMut;
 use ilufab::distributed::mpi::topology::SimpleCommunicator;
-use ilufab::distributed::mpi::traits::{Communicator, CommunicatorCollectives, Root};
-use ilufab::distributed::{DistributedSolver, agree, mpi};
-use ilufab::matrix::BlockCsr;
-use ilufab::{Error, Options, Result, mtx};
+use ilufab::distributed::mpi::traits::{Communicator, CommunicatorCollectives};
+use ilufab::distributed::{RankSolver, Share, Terms, agree, mpi};
+use ilufab::{Error, Options, Result};
 
 use super::summary::describe;
 use super::{Args, failed};
@@ -20,7 +18,8 @@ use crate::system::System;
 /// Only rank 0 has anything to say. It says it before any rank may end, since `mpirun` stops all
 /// of them at the first that fails.
 pub fn run(args: &Args, files: &NamedFiles, style: Style) -> std::process::ExitCode {
-    let Some(universe) = mpi::initialize() else {
+    // The solver has threads, and only this one calls MPI.
+    let Some((universe, _)) = mpi::initialize_with_threading(mpi::Threading::Funneled) else {
         return failed(Error::Device("MPI does not start".into())).print(style);
     };
     let world = universe.world();
@@ -64,26 +63,18 @@ fn solve(
     system: &System,
     progress: Option<Progress>,
 ) -> Result<Outcome> {
-    let (rank, ranks) = (world.rank() as usize, world.size() as usize);
+    let ranks = world.size() as usize;
     let (Some((b, x0)), 1) = (system.columns().next(), system.count()) else {
         let message = "several right-hand sides are for one process; run them without mpirun";
         return Err(Error::Unsupported(message.into()));
     };
     let matrix = &system.matrix;
-    let (pattern, size) = (matrix.pattern(), matrix.block_size());
-    let rows = mtx::share(pattern.rows(), rank, ranks);
-    let starts = &pattern.row_starts()[rows.start..=rows.end];
-    let blocks = starts[0] as usize..starts[rows.len()] as usize;
-    let row_starts: Vec<_> = starts.iter().map(|start| start - starts[0]).collect();
-    let columns = &pattern.columns()[blocks.clone()];
-    let link = Link::new(&args.device);
-    let mut solver =
-        DistributedSolver::new_with(world, &row_starts, columns, size, &options, |own| {
-            link.analysis(own, None, size, &options)
-        })?;
-    solver.factorise(&matrix.values()[scaled(&blocks, size * size)])?;
-    let mut x = x0[scaled(&rows, size)].to_vec();
-    let report = solver.solve_with(&b[scaled(&rows, size)], &mut x, |step| {
+    let (share, size) = (Share::new(&world, matrix)?, matrix.block_size());
+    let analyse = |own: &_, options: &_| Link::new(&args.device).analysis(own, None, size, options);
+    let mut solver = RankSolver::new_with(world, &share.part(), size, &options, analyse)?;
+    solver.factorise(&share.values)?;
+    let mut x = share.pick(x0);
+    let report = solver.solve_with(&share.pick(b), &mut x, Terms::default(), |step| {
         progress
             .iter()
             .for_each(|bar| bar.iterating(step, options.tol));
@@ -93,7 +84,7 @@ fn solve(
     let mut outcome = Outcome::default();
     let mut all_blocks = 0_u64;
     let sum = mpi::collective::SystemOperation::sum();
-    world.all_reduce_into(&(blocks.len() as u64), &mut all_blocks, sum);
+    world.all_reduce_into(&(matrix.pattern().blocks() as u64), &mut all_blocks, sum);
     outcome.matrix_of(
         &system.name,
         matrix.scalar_rows(),
@@ -103,38 +94,13 @@ fn solve(
     system.describe_vectors(&mut outcome);
     outcome.line(
         "ranks",
-        format!("{ranks}, block-Jacobi; the times and cycles are rank 0's"),
+        format!("{ranks}, additive Schwarz; the times and cycles are rank 0's"),
     );
     outcome.field("ranks", ranks);
     let _ = describe(&mut outcome, &options, &[report], args.device.clock_mhz());
     if let Some(path) = &args.out {
         let write = |x: Vec<f64>| outcome.write_vectors(Some(path), x.len(), &x);
-        agree(world, collect(world, matrix, &x).map_or(Ok(()), write))?;
+        agree(world, share.collect(&world, &x).map_or(Ok(()), write))?;
     }
     Ok(outcome)
-}
-
-fn scaled(range: &Range<usize>, factor: usize) -> Range<usize> {
-    range.start * factor..range.end * factor
-}
-
-/// The whole vector, on rank 0.
-fn collect(world: &SimpleCommunicator, matrix: &BlockCsr, own: &[f64]) -> Option<Vec<f64>> {
-    let (root, ranks) = (world.process_at_rank(0), world.size() as usize);
-    if world.rank() != 0 {
-        root.gather_varcount_into(own);
-        return None;
-    }
-    let (counts, starts): (Vec<_>, Vec<_>) = (0..ranks)
-        .map(|rank| {
-            scaled(
-                &mtx::share(matrix.pattern().rows(), rank, ranks),
-                matrix.block_size(),
-            )
-        })
-        .map(|rows| (rows.len() as mpi::Count, rows.start as mpi::Count))
-        .unzip();
-    let mut whole = vec![0.0; matrix.scalar_rows()];
-    root.gather_varcount_into_root(own, &mut PartitionMut::new(&mut whole[..], counts, starts));
-    Some(whole)
 }

@@ -12,10 +12,12 @@ use crate::device::cpu::schedule::Flow;
 use crate::device::cpu::team::NO_SUMS;
 use crate::error::Result;
 use crate::method::bicgstab::bicgstab;
+use crate::method::coupling::Coupling;
 use crate::method::cpr::{Cells, CprDevice, HostStage, Weighing, Weighted, WellTerms};
 use crate::method::device::{Job, Vectors as _};
 use crate::method::multigrid::Hierarchy;
 use crate::method::run::Run;
+use crate::method::summed::Summed;
 use crate::sparse::memory;
 
 pub struct CpuStage {
@@ -103,6 +105,22 @@ impl CprDevice for Cpu {
         };
         stage.multiply(engine, rest.values_mut());
         self.combine(rest, -1.0, &[(1.0, r)])
+    }
+
+    fn fused_coupled_cpr_run(
+        &mut self,
+        matrix: &CpuMatrix,
+        (stage, factors): (&mut CpuStage, &CpuFactors),
+        coupling: &mut Coupling,
+        job: &mut Job,
+    ) -> Option<Result<Run>> {
+        let (operator, (stage, vectors)) = (matrix.shared_with(factors)?, stage.parts());
+        // SAFETY: this device made them all, and runs one operation at a time.
+        let own = unsafe { CprSteps::new(&mut self.engine, operator, stage, vectors) };
+        Some(coupling.begin(Ok(())).and_then(|()| {
+            let mut steps = Summed(own.with_term(coupling.term), coupling.communicator);
+            bicgstab(&mut steps, job.b, job.x, job.stop, job.progress)
+        }))
     }
 
     fn fused_cpr_run(

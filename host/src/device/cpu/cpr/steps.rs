@@ -19,6 +19,7 @@ use crate::device::cpu::vector::{add_scaled, dot};
 use crate::device::vectorised::vectorised;
 use crate::error::Result;
 use crate::method::bicgstab::Steps;
+use crate::method::term::Term;
 use crate::sparse::wells::Wells;
 
 #[derive(Clone, Copy)]
@@ -119,7 +120,8 @@ impl Task<'_> {
 }
 
 /// One run.
-pub struct CprSteps<'a> {
+pub struct CprSteps<'a, 'b> {
+    term: Option<&'a mut Term<'b>>,
     engine: &'a mut Engine,
     layout: &'a Layout,
     wells: &'a Wells,
@@ -127,7 +129,7 @@ pub struct CprSteps<'a> {
     vectors: &'a mut Vectors,
 }
 
-impl<'a> CprSteps<'a> {
+impl<'a, 'b> CprSteps<'a, 'b> {
     /// # Safety
     /// All was made for the engine, and nothing writes the layout.
     pub unsafe fn new(
@@ -142,6 +144,21 @@ impl<'a> CprSteps<'a> {
             wells,
             stage,
             vectors,
+            term: None,
+        }
+    }
+
+    /// With this added to the operator.
+    pub fn with_term(self, term: &'a mut Term<'b>) -> Self {
+        let term = Some(term);
+        Self { term, ..self }
+    }
+
+    /// `sum += T y`
+    fn add_term(&mut self, sum: Vector) {
+        if let Some(term) = &mut self.term {
+            let [y, sum] = self.vectors.whole([Y, sum]);
+            self.engine.rows.add_term(term, y, sum);
         }
     }
 
@@ -170,6 +187,16 @@ impl<'a> CprSteps<'a> {
         let multiply_lower = kernels.multiply_lower;
         self.stage.cycle.run(self.engine);
         (self.stage).multiply(self.engine, self.vectors.whole([Image])[0]);
+        if self.term.is_some() {
+            self.pass(Flow::Free, |mut task| {
+                let (stage, order, rows) = (task.stage, task.order, task.rows.clone());
+                let [x1] = task.parts([Y]);
+                x1.fill(0.0);
+                stage.add_pressure(order, &rows, 1.0, x1);
+                NO_SUMS
+            });
+            self.add_term(Image);
+        }
         self.pass(Flow::Down, |mut task| {
             let [y, input, image] = task.parts([Y, input, Image]);
             vectorised(
@@ -187,6 +214,7 @@ impl<'a> CprSteps<'a> {
         });
         let [y, sum] = self.vectors.whole([Y, product]);
         self.wells.subtract_product(y, sum);
+        self.add_term(product);
         self.pass(Flow::Free, |mut task| {
             // SAFETY: `y` is final.
             unsafe { task.sweep(multiply_lower, product) };
@@ -197,7 +225,7 @@ impl<'a> CprSteps<'a> {
     }
 }
 
-impl Steps for CprSteps<'_> {
+impl Steps for CprSteps<'_, '_> {
     fn start(&mut self, b: &[f64]) -> Result<f64> {
         Ok(self.pass(Flow::Free, |mut task| {
             let (order, rows) = (task.order, task.rows.clone());
