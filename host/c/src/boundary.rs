@@ -26,7 +26,8 @@ thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
 }
 
-/// Why this thread's latest call failed, or why its solve did not converge; otherwise empty.
+/// Why this thread's latest call failed, or why its solve did not converge, or that its
+/// "pressure-index" seems wrong; otherwise empty.
 /// The text is valid until the thread's next call that returns a status. It counts rows from 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn ilufab_message() -> *const c_char {
@@ -112,6 +113,9 @@ pub unsafe fn vectors<'a>(
     (output_name, output): (&str, *mut f64),
     length: usize,
 ) -> Result<(Cow<'a, [f64]>, &'a mut [f64])> {
+    if length == 0 {
+        return Ok((Cow::default(), &mut []));
+    }
     check_pointer(output_name, output)?;
     let overlap = input.addr().abs_diff(output.addr()) < length * size_of::<f64>();
     // SAFETY: the caller's promise; no borrow of the input outlives this line if they overlap.

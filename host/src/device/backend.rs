@@ -9,7 +9,11 @@ use super::cycles::Cycles;
 use super::threads::Threads;
 use super::timeline::Journal;
 use crate::error::{Error, Result};
+use crate::method::coupling::Coupling;
+use crate::method::device::Job;
+use crate::method::pressure::Control;
 use crate::method::run::{Progress, Run, Stop};
+use crate::method::system::HostTerm;
 use crate::sparse::wells::Wells;
 
 /// A preconditioned solver for one pattern.
@@ -41,6 +45,16 @@ pub trait Backend: Send {
     /// `z = M^-1 r`, without relaxation.
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()>;
 
+    /// [`Self::apply`], for an operator that has this term too.
+    fn apply_with(&mut self, r: &[f64], z: &mut [f64], _term: &mut HostTerm) -> Result<()> {
+        self.apply(r, z)
+    }
+
+    /// The settings of the preconditioner's pressure stage, if it has one.
+    fn control(&mut self) -> Option<&mut Control> {
+        None
+    }
+
     /// Makes the operator `A - C^T D^-1 B` in [`Self::product`] and [`Self::iterate`], until the
     /// next call; an [`Self::update`] keeps the wells. It is called after an update, and only when
     /// the wells change. They may be none. Each has at least one cell, and cells may repeat.
@@ -65,6 +79,11 @@ pub trait Backend: Send {
         stop: Stop,
         progress: &mut Progress,
     ) -> Result<Run>;
+
+    /// [`Self::iterate`] with a term or other processes, unless the host has to drive that loop.
+    fn iterate_coupled(&mut self, _coupling: &mut Coupling, _job: &mut Job) -> Option<Result<Run>> {
+        None
+    }
 
     /// The norm of `b - A x` for the latest [`Self::iterate`], in twice the precision and from the
     /// values as they were sent, if the device finds that faster than the host could.

@@ -1,7 +1,15 @@
 //! What a Krylov method works on: an operator, a preconditioner and a communicator.
 
-use super::device::{Device, Vectors};
+use super::coupling::Coupling;
+pub use super::coupling::{Alone, Communicator};
+use super::device::{Device, Job, Vectors};
+use super::pressure::Control;
+use super::run::Run;
 use crate::error::Result;
+use crate::sparse::wells::Wells;
+
+/// A part `T` of the operator that only the host can apply: `y += T x`.
+pub type HostTerm<'a> = dyn FnMut(&[f64], &mut [f64]) -> Result<()> + 'a;
 
 /// A linear map on a device's vectors.
 pub trait Operator<S: Vectors> {
@@ -33,19 +41,51 @@ pub trait Preconditioner<D: Device>: Operator<D> + Send {
     fn factors(&mut self) -> Option<&mut D::Factors> {
         None
     }
-}
 
-/// The processes that each hold a part of every vector.
-pub trait Communicator {
-    /// Replaces each number by its sum over the processes, with the same bits in all.
-    fn sum(&self, numbers: &mut [f64]);
-}
+    /// Learns of the operator's wells.
+    fn set_wells(&mut self, _wells: &Wells) {}
 
-/// One process, which holds whole vectors.
-pub struct Alone;
+    /// Does what was left until the wells are known. It comes before the applies.
+    fn prepare(&mut self, _device: &mut D) -> Result<()> {
+        Ok(())
+    }
 
-impl Communicator for Alone {
-    fn sum(&self, _: &mut [f64]) {}
+    /// An apply for an operator that may have a term. One of several stages needs that between them.
+    fn apply_with(
+        &mut self,
+        device: &mut D,
+        r: &D::Vector,
+        z: &mut D::Vector,
+        _term: Option<&mut HostTerm>,
+    ) -> Result<()> {
+        self.apply(device, r, z)
+    }
+
+    /// The device's short cut for a whole run, if it is more than one sweep and there is one.
+    fn fused_bicgstab(
+        &mut self,
+        _device: &mut D,
+        _matrix: &D::Matrix,
+        _job: &mut Job,
+    ) -> Option<Result<Run>> {
+        None
+    }
+
+    /// [`Self::fused_bicgstab`] with a term or other processes, as [`Device::fused_coupled_run`].
+    fn coupled_bicgstab(
+        &mut self,
+        _device: &mut D,
+        _matrix: &D::Matrix,
+        _coupling: &mut Coupling,
+        _job: &mut Job,
+    ) -> Option<Result<Run>> {
+        None
+    }
+
+    /// The settings of its pressure stage, if it has one.
+    fn control(&mut self) -> Option<&mut Control> {
+        None
+    }
 }
 
 /// A right-preconditioned system.

@@ -235,6 +235,7 @@ impl Job<'_> {
         let board = args.assumptions.board(args.device.clock_mhz());
         let step = board.project(&solver, report.seconds.solve);
         board.describe(&mut outcome, step.as_ref());
+        summary::suggest_cpr(&mut outcome, options, &report, matrix);
         if let Some(mut reference) = reference {
             progress.stage("verifying");
             let mut reference = factorise(&mut reference, matrix, precond)?;

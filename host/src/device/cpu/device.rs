@@ -11,6 +11,7 @@ use super::engine::{Engine, Input};
 use super::job::Goal;
 use super::layout::Layout;
 use super::plan::Plan;
+use super::rows::Rows;
 use super::schedule::Flow;
 use super::steps::{FusedSteps, Workspace};
 use super::team::NO_SUMS;
@@ -19,10 +20,12 @@ use crate::device::composed::Instruments;
 use crate::device::threads::Threads;
 use crate::error::Result;
 use crate::method::bicgstab::bicgstab;
+use crate::method::coupling::Coupling;
 use crate::method::device::{Device, FactorKind, Job, Planner, Side, Vectors};
 use crate::method::host::Host;
 use crate::method::krylov::Krylov;
 use crate::method::run::Run;
+use crate::method::summed::Summed;
 use crate::method::system::{Alone, System};
 use crate::options::{Method, Options};
 use crate::sparse::matrix::Pattern;
@@ -52,6 +55,12 @@ pub struct CpuMatrix {
 }
 
 impl CpuMatrix {
+    /// Its layout and its wells, if these factors took its values.
+    pub(super) fn shared_with(&self, factors: &CpuFactors) -> Option<(&Layout, &Wells)> {
+        let layout = (self.twin.as_ref()).filter(|twin| Arc::ptr_eq(twin, &factors.layout))?;
+        Some((layout, &self.wells))
+    }
+
     fn parts(&self) -> (&Layout, &Wells) {
         let layout = self.twin.as_deref().or(self.own.as_ref());
         (layout.expect("it was given values"), &self.wells)
@@ -278,12 +287,33 @@ impl Device for Cpu {
             return Some(self.run_unpreconditioned(matrix, job));
         }
         // One read of a block serves the sweep and the product only if they share it.
-        let layout = (matrix.twin.as_ref()).filter(|twin| Arc::ptr_eq(twin, &factors.layout))?;
+        let (layout, wells) = matrix.shared_with(factors)?;
+        let rest = &mut |_: &Rows, z: &[f64], v: &mut [f64]| wells.subtract_product(z, v);
         // SAFETY: see the top.
-        let mut steps = unsafe {
-            FusedSteps::new(&mut self.engine, layout, &matrix.wells, &mut self.workspace)
-        };
+        let mut steps =
+            unsafe { FusedSteps::new(&mut self.engine, layout, rest, &mut self.workspace) };
         Some(bicgstab(&mut steps, job.b, job.x, job.stop, job.progress))
+    }
+
+    fn fused_coupled_run(
+        &mut self,
+        matrix: &CpuMatrix,
+        factors: &CpuFactors,
+        coupling: &mut Coupling,
+        job: &mut Job,
+    ) -> Option<Result<Run>> {
+        let (layout, wells) = (matrix.shared_with(factors)).filter(|_| factors.plan.is_some())?;
+        Some(coupling.begin(Ok(())).and_then(|()| {
+            let rest = &mut |order: &Rows, z: &[f64], v: &mut [f64]| {
+                wells.subtract_product(z, v);
+                order.add_term(coupling.term, z, v);
+            };
+            // SAFETY: see the top.
+            let own =
+                unsafe { FusedSteps::new(&mut self.engine, layout, rest, &mut self.workspace) };
+            let mut steps = Summed(own, coupling.communicator);
+            bicgstab(&mut steps, job.b, job.x, job.stop, job.progress)
+        }))
     }
 }
 

@@ -20,7 +20,7 @@ use super::driver::Driver;
 use super::packing::position;
 use super::program::writer::Program;
 use super::resident::{Part, Resident};
-use super::space::{BlockSchedule, Pass, Space};
+use super::space::{BlockSchedule, Space};
 use super::split::{self, Sweeps};
 use crate::error::{Error, FactorError, Result};
 use crate::method::device::FactorKind;
@@ -33,11 +33,8 @@ use tasks::{Made, Results, Tasks};
 /// The words of schedule that a block of the pattern may need in the plain form's passes.
 const PLAIN_WORDS: usize = 6;
 
-/// The passes that make one [`Part`]'s blocks. They are scheduled when it is first needed.
-enum Making {
-    Wanted(Vec<Vec<Wanted>>),
-    Scheduled(Vec<BlockSchedule>),
-}
+/// A pass's place on the board, and its lanes' schedules.
+type Placed = (BlockSchedule, Vec<LaneSchedule>);
 
 /// A pattern's factorisation as passes of the lanes.
 pub struct OnChip {
@@ -47,10 +44,12 @@ pub struct OnChip {
     elimination: BlockSchedule,
     /// The matrix, and the elimination's results.
     arrays: [Extent; 2],
-    /// By [`Part`].
-    parts: [Making; 3],
+    /// For each sweep of each [`Part`], its blocks until the part is first needed, and then the pass
+    /// that makes them.
+    wanted: [Vec<Vec<Wanted>>; 3],
+    passes: [Vec<BlockSchedule>; 3],
     /// The schedules that the board is yet to get.
-    unwritten: Vec<(BlockSchedule, Vec<LaneSchedule>)>,
+    unwritten: Vec<Placed>,
     /// The [`Driver::faults`] there had been when the results were made, if they are the matrix's.
     eliminated: Option<usize>,
 }
@@ -103,7 +102,8 @@ impl OnChip {
         let elimination = space.block_schedule(config.block * pass.steps, &lanes);
         let mut chip = Self {
             arrays: lengths.map(|blocks| space.take(GATHER_PORT, area * blocks)),
-            parts: [of_matrix, of_factors, of_split].map(Making::Wanted),
+            wanted: [of_matrix, of_factors, of_split],
+            passes: Default::default(),
             unwritten: vec![(elimination, lanes)],
             pattern: pattern.clone(),
             eliminated: None,
@@ -116,24 +116,23 @@ impl OnChip {
             None => &[Part::Matrix, Part::Factors],
         };
         for &part in first {
-            chip.schedule(config, part, space)?;
+            let passes = chip.schedule(config, part, space)?;
+            chip.adopt(part, passes);
         }
         Ok(chip)
     }
 
     /// `space` with room for the passes that are not scheduled yet.
     pub fn at_most(&self, config: &Config, mut space: Space) -> Space {
-        if matches!(self.parts[Part::Factors as usize], Making::Wanted(_)) {
+        if !self.wanted[Part::Factors as usize].is_empty() {
             let words = PLAIN_WORDS * self.pattern.blocks() / config.lanes;
             (0..config.block).for_each(|port| _ = space.take(port, words));
         }
         space
     }
 
-    fn schedule(&mut self, config: &Config, part: Part, space: &mut Space) -> Result<()> {
-        let Making::Wanted(sweeps) = &self.parts[part as usize] else {
-            return Ok(());
-        };
+    fn schedule(&self, config: &Config, part: Part, space: &mut Space) -> Result<Vec<Placed>> {
+        let sweeps = &self.wanted[part as usize];
         let sources = Sources {
             pattern: &self.pattern,
             store: &self.store,
@@ -145,10 +144,13 @@ impl OnChip {
         };
         let passes: Vec<_> = sweeps.par_iter().map(schedule).collect::<Result<_>>()?;
         let place = |(slots, lanes): (usize, Vec<_>)| (space.block_schedule(slots, &lanes), lanes);
-        let placed: Vec<_> = passes.into_iter().map(place).collect();
-        self.parts[part as usize] = Making::Scheduled(placed.iter().map(|it| it.0).collect());
-        self.unwritten.extend(placed);
-        Ok(())
+        Ok(passes.into_iter().map(place).collect())
+    }
+
+    fn adopt(&mut self, part: Part, passes: Vec<Placed>) {
+        self.wanted[part as usize] = Vec::new();
+        self.passes[part as usize] = passes.iter().map(|it| it.0).collect();
+        self.unwritten.extend(passes);
     }
 
     /// Writes the schedules that the board lacks.
@@ -192,9 +194,11 @@ impl OnChip {
     pub fn write(&mut self, resident: &mut Resident, parts: &[Part]) -> Result<()> {
         let (config, threads) = (resident.driver.config, resident.driver.threads.clone());
         for &part in parts {
-            if matches!(self.parts[part as usize], Making::Wanted(_)) {
-                resident
-                    .grow(|space| threads.install(|| self.schedule(&config, part, space))?)?;
+            if !self.wanted[part as usize].is_empty() {
+                let schedule =
+                    |space: &mut _| threads.install(|| self.schedule(&config, part, space))?;
+                let passes = resident.grow(schedule)?;
+                self.adopt(part, passes);
             }
         }
         self.write_schedules(&mut resident.driver)?;
@@ -208,11 +212,8 @@ impl OnChip {
             program.log(squares);
         }
         for &part in parts {
-            let Making::Scheduled(passes) = &self.parts[part as usize] else {
-                unreachable!("it was scheduled above")
-            };
-            let sweeps: Vec<&Pass> = resident.sweeps(part);
-            for (pass, sweep) in passes.iter().zip(sweeps).filter(|it| it.0.slots > 0) {
+            let passes = self.passes[part as usize].iter().zip(resident.sweeps(part));
+            for (pass, sweep) in passes.filter(|it| it.0.slots > 0) {
                 program.make_blocks(pass, self.arrays, sweep);
             }
         }
