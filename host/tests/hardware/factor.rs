@@ -33,7 +33,7 @@ fn with_cliques(side: usize) -> (BlockCsr, Vec<f64>) {
         // The large entries are off the block's diagonal, so pivots must be searched for.
         (0..side).for_each(|i| values[first + i * side + (i + row) % side] += weight);
     }
-    (BlockCsr::new(pattern.into(), side, values).unwrap(), b)
+    (BlockCsr::new(pattern, side, values).unwrap(), b)
 }
 
 #[test]

@@ -76,6 +76,7 @@ struct Run<'a> {
 impl BlockPass {
     /// Proves that `config` runs the pass to its end with the same result under any memory timing,
     /// and has `check` judge each result. Whether it reads within its arrays is for that to say.
+    /// They must start on a page.
     pub fn validate(
         &self,
         config: &Config,

@@ -2,7 +2,9 @@
 
 use ilufab_rdf::Config;
 use ilufab_rdf::gather::Gather;
-use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS, LIST_PORT, ON_CHIP_BEAT, ON_CHIP_BEATS};
+use ilufab_rdf::memory::{
+    BEAT_WORDS, BURST_BEATS, GATHER_PORT, LIST_PORT, ON_CHIP_BEAT, ON_CHIP_BEATS, PAGE_BEATS,
+};
 use ilufab_rdf::native::{Direction, LaneSchedule, Placement, Sweep};
 use ilufab_rdf::program::Extent;
 use ilufab_rdf::slot::Kind;
@@ -197,6 +199,12 @@ impl Space {
         let entries = lanes.iter().map(|lane| lane.p_indices_addr.len()).max();
         [(self.slot_port, words), (LIST_PORT, entries)]
             .map(|(port, n)| self.take(port, n.unwrap_or(0)))
+    }
+
+    /// An extent on the gather port that starts on a page, so that its gathers may straddle bursts.
+    pub fn array(&mut self, words: usize) -> Extent {
+        self.ends[GATHER_PORT] = self.ends[GATHER_PORT].next_multiple_of(PAGE_BEATS);
+        self.take(GATHER_PORT, words)
     }
 
     pub fn take(&mut self, port: usize, words: usize) -> Extent {

@@ -101,7 +101,7 @@ impl OnChip {
         let lanes = pass.encode(config);
         let elimination = space.block_schedule(config.block * pass.steps, &lanes);
         let mut chip = Self {
-            arrays: lengths.map(|blocks| space.take(GATHER_PORT, area * blocks)),
+            arrays: lengths.map(|blocks| space.array(area * blocks)),
             wanted: [of_matrix, of_factors, of_split],
             passes: Default::default(),
             unwritten: vec![(elimination, lanes)],
