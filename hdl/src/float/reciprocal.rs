@@ -9,7 +9,8 @@ const DIGITS: usize = 55;
 
 /// `1 / divisor`, one each cycle. Latency [`RECIPROCAL`](ilufab_rdf::latency::RECIPROCAL).
 ///
-/// Its long division does not restore a negative remainder, so a stage is one adder.
+/// Its long division does not restore a negative remainder, so a stage is one adder. Remainders are
+/// kept inverted: that makes it a subtraction, which takes one LUT for each bit.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Reciprocal {
     /// Everything moves on its rising edge.
@@ -42,7 +43,7 @@ pub struct Reciprocal {
     normal: Signal<Local, W<53>>,
     digits: Signal<Local, W<54>>,
     fits: Signal<Local, bool>,
-    addend: Signal<Local, W<55>>,
+    subtrahend: Signal<Local, W<55>>,
     scaler: Scaler<63>,
 }
 
@@ -71,7 +72,7 @@ impl Logic for Reciprocal {
         self.header_57.d.next = self.header_3.q.val() - self.normaliser.normal_header.val();
 
         // 4 to 58: a digit in each stage. The first stage's own falls off the top.
-        self.remainder.next = self.half.val();
+        self.remainder.next = !self.half.val();
         self.normal.next = self
             .normaliser
             .normal_significand
@@ -79,16 +80,15 @@ impl Logic for Reciprocal {
             .get_bits::<53>(at::NORMAL_FRACTION);
         self.digits.next = 0.into();
         for s in 0..self.remainders.len() {
-            self.fits.next = !self.remainder.val().get_bit(at::TRIAL_SIGN);
-            self.addend.next = bit_cast::<55, 53>(self.normal.val());
+            self.fits.next = self.remainder.val().get_bit(at::TRIAL_SIGN);
+            self.subtrahend.next = bit_cast::<55, 53>(self.normal.val());
             if self.fits.val() {
-                self.addend.next = !self.addend.val();
+                self.subtrahend.next = !self.subtrahend.val();
             }
-            // The carry that completes a negation goes in through the bit that doubling frees.
             self.remainders[s].clock.next = self.clock.val();
             self.remainders[s].d.next = ((self.remainder.val() << 1)
-                | bit_cast::<55, 1>(self.fits.val()))
-                + self.addend.val();
+                | bit_cast::<55, 1>(!self.fits.val()))
+                - self.subtrahend.val();
             self.divisors[s].clock.next = self.clock.val();
             self.divisors[s].d.next = self.normal.val();
             self.quotients[s].clock.next = self.clock.val();
@@ -103,7 +103,7 @@ impl Logic for Reciprocal {
         self.scaler.header.next = self.header_57.q.val();
         self.scaler.places.next = 0.into();
         self.scaler.significand.next = (bit_cast::<63, 54>(self.digits.val()) << 2)
-            | (bit_cast::<63, 1>(!self.remainder.val().get_bit(at::TRIAL_SIGN)) << 1)
+            | (bit_cast::<63, 1>(self.remainder.val().get_bit(at::TRIAL_SIGN)) << 1)
             | bit_cast::<63, 1>(self.normal.val().get_bits::<52>(0).any());
         if self.vanishes.q.val() {
             self.scaler.significand.next = 0.into();

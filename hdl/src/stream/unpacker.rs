@@ -52,8 +52,13 @@ pub struct Unpacker<const N: usize> {
     needed: Signal<Local, W<12>>,
     remaining: Signal<Local, W<12>>,
     cursor: Signal<Local, W<12>>,
-    read: Signal<Local, W<512>>,
-    offset: Signal<Local, W<9>>,
+    /// What the memories have read, twice in a row.
+    #[default(several(2 * BEAT_WORDS))]
+    read: Vec<Signal<Local, W<64>>>,
+    /// The words from the last even one that is not after the row's first.
+    #[default(several(N / 64 + 1))]
+    from_even: Vec<Signal<Local, W<64>>>,
+    word: Signal<Local, W<64>>,
     assembled: Signal<Local, W<N>>,
 }
 
@@ -112,7 +117,6 @@ impl<const N: usize> Logic for Unpacker<N> {
 
         // Only a row that starts in the upper half of a beat reaches into the next one's lower half.
         self.cursor.next = self.first_word.q.val() + at::HALF_BEAT;
-        self.read.next = 0.into();
         for w in 0..BEAT_WORDS {
             if w == at::HALF_BEAT_WORD {
                 self.cursor.next = self.first_word.q.val();
@@ -122,22 +126,31 @@ impl<const N: usize> Logic for Unpacker<N> {
             self.memories[w].write_address.next = self.arrived_beats.q.val().get_bits::<16>(0);
             self.memories[w].write_data.next = self.beat.val().get_bits::<64>(at::WORD * w);
             self.memories[w].read_address.next = self.cursor.val().get_bits::<16>(at::BEAT_OF_WORD);
-            self.read.next = self.read.val()
-                | (self.memories[w].read_data.val().get_bits::<512>(0) << (at::WORD * w));
+            self.read[w].next = self.memories[w].read_data.val();
+            self.read[w + at::BEAT].next = self.memories[w].read_data.val();
         }
         self.rotation.d.next = self.first_word.q.val().get_bits::<3>(0);
 
-        self.offset.next = bit_cast::<9, 3>(self.rotation.q.val()) << at::WORD_OF_BIT;
+        // One of four and then one of two take fewer LUTs than one of eight for each word.
+        for w in 0..self.from_even.len() {
+            self.from_even[w].next = self.read[w].val();
+            if self.rotation.q.val().get_bit(2) {
+                self.from_even[w].next = self.read[w + 4].val();
+                if self.rotation.q.val().get_bit(1) {
+                    self.from_even[w].next = self.read[w + 6].val();
+                }
+            } else if self.rotation.q.val().get_bit(1) {
+                self.from_even[w].next = self.read[w + 2].val();
+            }
+        }
         self.assembled.next = 0.into();
         for w in 0..(N / 64) {
-            self.assembled.next = self.assembled.val()
-                | (self
-                    .read
-                    .val()
-                    .get_bits::<64>(self.offset.val().index())
-                    .get_bits::<N>(0)
-                    << (at::WORD * w));
-            self.offset.next = self.offset.val() + 64;
+            self.word.next = self.from_even[w].val();
+            if self.rotation.q.val().get_bit(0) {
+                self.word.next = self.from_even[w + 1].val();
+            }
+            self.assembled.next =
+                self.assembled.val() | (self.word.val().get_bits::<N>(0) << (at::WORD * w));
         }
         self.words.d.next = 0.into();
         if self.has_begun.q.val() {

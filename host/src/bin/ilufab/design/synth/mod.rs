@@ -1,5 +1,7 @@
 //! `ilufab synth`.
 
+mod fan_out;
+mod graph;
 mod mapped;
 mod paths;
 #[cfg(test)]
@@ -17,6 +19,7 @@ use super::folder::Folder;
 use super::target::Target;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
+use graph::Graph;
 use mapped::Mapped;
 
 const EXAMPLES: &str = "\
@@ -26,6 +29,8 @@ Examples:
 
 /// How many stages the report names.
 const STAGES: usize = 8;
+/// And how many nets.
+const NETS: usize = 3;
 
 /// Estimate area and logic depth on UltraScale+, with Yosys
 #[derive(clap::Args)]
@@ -85,7 +90,13 @@ pub fn run(Args { target, yosys }: &Args) -> Result<Outcome> {
     let flawed = |flaw| Error::Device(format!("the synthesised design has {flaw}"));
     let used = mapped.resources(&rtl.top).map_err(flawed)?;
     mapped.check_block_rams(&rtl.block_rams).map_err(flawed)?;
-    let stages = paths::deepest(&mapped, &rtl.top, STAGES).map_err(flawed)?;
+    let graph = Graph::of(&mapped, &rtl.top).map_err(flawed)?;
+    let (mut stages, nets) = (
+        paths::stages(&graph).map_err(flawed)?,
+        fan_out::widest(&graph, NETS),
+    );
+    let long = stages.iter().filter(|it| !it.depth.is_short()).count();
+    stages.truncate(STAGES);
 
     let mut outcome = Outcome::default();
     target.describe(&mut outcome);
@@ -101,8 +112,15 @@ pub fn run(Args { target, yosys }: &Args) -> Result<Outcome> {
     for (rank, stage) in stages.iter().enumerate() {
         outcome.line(if rank == 0 { "deepest" } else { "" }, stage);
     }
+    let text = format!("{long} kinds of stage have more than 6 LUTs, or 4 and one carry chain");
+    outcome.line("long", text);
+    for (rank, it) in nets.iter().enumerate() {
+        let text = format!("{} loads on logic in {}", grouped(it.loads), it.net);
+        outcome.line(if rank == 0 { "fan-out" } else { "" }, text);
+    }
     outcome.fields(serde_json::json!({
         "tool": mapped.tool(), "used": used, "available": available, "deepest": stages,
+        "long_stages": long, "fan_out": nets,
     }));
     if let Err(error) = target.check_fit(&used) {
         outcome.fail(ErrorKind::Input, "input_error", error);

@@ -1,26 +1,37 @@
-//! The logic between registers, followed across modules. Memories count as registers.
+//! The logic between registers, followed across modules.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::Serialize;
 
-use super::mapped::{Bit, Cell, Flaw, Mapped, Module, Part, REGISTER};
+use super::graph::{Driver, Gate, Graph};
+use super::mapped::Flaw;
+
+/// The most LUTs in a short stage, and the most beside a carry chain.
+const MOST_LUTS: [u16; 2] = [6, 4];
 
 /// The cells on a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Depth {
     pub luts: u16,
     pub carries: u16,
+    /// How many chains those form.
+    pub chains: u16,
     pub dsps: u16,
 }
 
 impl Depth {
+    pub fn is_short(&self) -> bool {
+        (MOST_LUTS.get(usize::from(self.chains))).is_some_and(|&most| self.luts <= most)
+    }
+
     /// A rough delay, good only for ranking: a LUT with its wire takes about as long as 16 carry
-    /// cells, and a DSP without its registers as 6 LUTs.
-    fn weight(&self) -> u32 {
-        16 * u32::from(self.luts) + u32::from(self.carries) + 96 * u32::from(self.dsps)
+    /// cells, the way into a chain and out of it as 2 LUTs, and a DSP without its registers as 6.
+    fn weight(&self) -> (bool, u16) {
+        let luts = self.luts + 2 * self.chains + 6 * self.dsps;
+        (!self.is_short(), 16 * luts + self.carries)
     }
 }
 
@@ -37,158 +48,110 @@ impl fmt::Display for Stage {
         let Depth {
             luts,
             carries,
+            chains,
             dsps,
         } = self.depth;
+        let register = &self.register;
         write!(
             f,
-            "{luts:2} LUT {carries:2} carry {dsps} DSP into {}",
-            self.register
+            "{luts:2} LUT {carries:2} carry in {chains} chain {dsps} DSP into {register}"
         )
     }
 }
 
-/// The `count` deepest stages under `top`. Of registers that differ only in numbers, one is named.
-pub fn deepest(mapped: &Mapped, top: &str, count: usize) -> Result<Vec<Stage>, Flaw> {
-    let mut graph = Graph::default();
-    if let Part::Module(module) = mapped.part(top)? {
-        graph.add_instance(mapped, top, module)?;
-    }
+/// The deepest paths with no chain, with one, and with more. None is the deepest for all that follows.
+type Paths = [Option<Depth>; 3];
+
+#[derive(Clone, Copy)]
+enum Visit {
+    Never,
+    UnderWay,
+    Done(Paths),
+}
+
+/// Every stage, the deepest first. Of registers that differ only in numbers, one is named.
+pub fn stages(graph: &Graph) -> Result<Vec<Stage>, Flaw> {
+    let mut walk = Walk {
+        visits: vec![Visit::Never; graph.drivers.len()],
+        graph,
+    };
     let mut stages = vec![];
-    for (register, nets) in std::mem::take(&mut graph.ends) {
-        let depth = graph.deepest_of(&nets);
-        let depth = depth.ok_or_else(|| Flaw::Loop(register.clone()))?;
-        stages.push(Stage { register, depth });
+    for (register, nets) in &graph.ends {
+        let mut paths = Paths::default();
+        (walk.extend(&mut paths, nets, |_| ())).ok_or_else(|| Flaw::Loop(register.clone()))?;
+        let deepest = paths.into_iter().flatten().max_by_key(Depth::weight);
+        stages.push(Stage {
+            register: register.clone(),
+            depth: deepest.unwrap_or_default(),
+        });
     }
     stages.sort_by_key(|stage| (Reverse(stage.depth.weight()), stage.register.clone()));
     let mut seen = HashSet::new();
     stages.retain(|stage| seen.insert(stage.register.replace(char::is_numeric, "")));
-    stages.truncate(count);
     Ok(stages)
 }
 
-#[derive(Clone)]
-enum Net {
-    Known(Depth),
-    /// A cell's own depth, and its inputs.
-    Driven(Depth, Vec<usize>),
-    Visiting,
+struct Walk<'a> {
+    graph: &'a Graph<'a>,
+    visits: Vec<Visit>,
 }
 
-/// The nets of every instance.
-#[derive(Default)]
-struct Graph {
-    nets: Vec<Net>,
-    /// The inputs of registers, by module and name.
-    ends: HashMap<String, Vec<usize>>,
-}
-
-fn nets<'a>(bits: impl IntoIterator<Item = &'a Bit>, base: usize) -> Vec<usize> {
-    let numbers = bits.into_iter().filter_map(Bit::net);
-    numbers.map(|net| base + net).collect()
-}
-
-fn pins(cell: &Cell, outputs: bool, base: usize) -> Vec<usize> {
-    let ports = (cell.connections.iter()).filter(|(port, _)| cell.is_output(port) == outputs);
-    nets(ports.flat_map(|(_, bits)| bits), base)
-}
-
-impl Graph {
-    /// Returns where the instance's nets start.
-    fn add_instance(
+impl Walk<'_> {
+    /// Adds the paths to these nets, each after one more `cell`. `None` if a loop lies before them.
+    fn extend(
         &mut self,
-        mapped: &Mapped,
-        name: &str,
-        module: &Module,
-    ) -> Result<usize, Flaw> {
-        let base = self.nets.len();
-        let all = nets(module.netnames.values().flat_map(|wire| &wire.bits), base);
-        let end = all.into_iter().max().unwrap_or(base) + 1;
-        self.nets.resize(end, Net::Known(Depth::default()));
-        let registers: HashMap<_, _> = (module.netnames.iter())
-            .filter(|(_, wire)| wire.attributes.contains_key(REGISTER))
-            .flat_map(|(name, wire)| nets(&wire.bits, base).into_iter().map(move |n| (n, name)))
-            .collect();
-
-        for cell in module.cells.values() {
-            let (inputs, outputs) = (pins(cell, false, base), pins(cell, true, base));
-            let (luts, carries, dsps) = match mapped.part(&cell.kind)? {
-                Part::Lut => (1, 0, 0),
-                Part::Carry => (0, 1, 0),
-                Part::Dsp => (0, 0, 1),
-                Part::WideMux => (0, 0, 0),
-                Part::Module(child) => {
-                    let child_base = self.add_instance(mapped, &cell.kind, child)?;
-                    self.join(cell, base, child, child_base);
-                    continue;
-                }
-                _ => {
-                    let register = outputs.iter().find_map(|net| registers.get(net));
-                    let end = register.map_or(name.into(), |register| format!("{name}.{register}"));
-                    self.ends.entry(end).or_default().extend(inputs);
-                    continue;
-                }
-            };
-            for output in outputs {
-                self.nets[output] = Net::Driven(
-                    Depth {
-                        luts,
-                        carries,
-                        dsps,
-                    },
-                    inputs.clone(),
-                );
+        paths: &mut Paths,
+        nets: &[usize],
+        cell: impl Fn(&mut Depth),
+    ) -> Option<()> {
+        for &net in nets {
+            for mut depth in self.paths(net)?.into_iter().flatten() {
+                cell(&mut depth);
+                let known = &mut paths[usize::from(depth.chains).min(2)];
+                *known = known
+                    .iter()
+                    .copied()
+                    .chain([depth])
+                    .max_by_key(Depth::weight);
             }
         }
-        Ok(base)
+        Some(())
     }
 
-    /// Wires an instance's ports to its parent's nets.
-    fn join(&mut self, cell: &Cell, base: usize, child: &Module, child_base: usize) {
-        for (port, wire) in &child.ports {
-            for (outer, inner) in cell
-                .connections
-                .get(port)
-                .into_iter()
-                .flatten()
-                .zip(&wire.bits)
-            {
-                if let (Some(outer), Some(inner)) = (outer.net(), inner.net()) {
-                    let (from, to) = match cell.is_output(port) {
-                        true => (child_base + inner, base + outer),
-                        false => (base + outer, child_base + inner),
-                    };
-                    self.nets[to] = Net::Driven(Depth::default(), vec![from]);
-                }
+    fn paths(&mut self, net: usize) -> Option<Paths> {
+        let (graph, net) = (self.graph, self.graph.source(net));
+        match self.visits[net] {
+            Visit::Never => self.visits[net] = Visit::UnderWay,
+            Visit::UnderWay => return None,
+            Visit::Done(paths) => return Some(paths),
+        }
+        let mut paths = Paths::default();
+        match &graph.drivers[net] {
+            Driver::Start | Driver::Port(_) => paths[0] = Some(Depth::default()),
+            Driver::Logic(Gate::Lut, inputs) => {
+                self.extend(&mut paths, inputs, |it| it.luts += 1)?
+            }
+            Driver::Logic(Gate::Dsp, inputs) => {
+                self.extend(&mut paths, inputs, |it| it.dsps += 1)?
+            }
+            Driver::Logic(Gate::WideMux, inputs) => self.extend(&mut paths, inputs, |_| ())?,
+            Driver::Carry(inputs, carry) => {
+                let cell = |begins: bool| {
+                    move |it: &mut Depth| {
+                        (it.carries, it.chains) = (it.carries + 1, it.chains + u16::from(begins))
+                    }
+                };
+                self.extend(&mut paths, inputs, cell(true))?;
+                let goes_on =
+                    |&net: &usize| matches!(graph.drivers[graph.source(net)], Driver::Carry(..));
+                self.extend(
+                    &mut paths,
+                    carry.as_slice(),
+                    cell(!carry.iter().any(goes_on)),
+                )?;
             }
         }
-    }
-
-    /// `None` if a loop lies before any of the nets.
-    fn deepest_of(&mut self, nets: &[usize]) -> Option<Depth> {
-        nets.iter().try_fold(Depth::default(), |deepest, &net| {
-            let depth = self.depth(net)?;
-            Some(if depth.weight() > deepest.weight() {
-                depth
-            } else {
-                deepest
-            })
-        })
-    }
-
-    fn depth(&mut self, net: usize) -> Option<Depth> {
-        let depth = match std::mem::replace(&mut self.nets[net], Net::Visiting) {
-            Net::Visiting => return None,
-            Net::Known(depth) => depth,
-            Net::Driven(own, inputs) => {
-                let before = self.deepest_of(&inputs)?;
-                Depth {
-                    luts: own.luts + before.luts,
-                    carries: own.carries + before.carries,
-                    dsps: own.dsps + before.dsps,
-                }
-            }
-        };
-        self.nets[net] = Net::Known(depth);
-        Some(depth)
+        self.visits[net] = Visit::Done(paths);
+        Some(paths)
     }
 }

@@ -1,7 +1,24 @@
 use serde_json::{Value, json};
 
+use super::fan_out::widest;
+use super::graph::Graph;
 use super::mapped::{Flaw, Mapped, REGISTER};
-use super::paths::deepest;
+use super::paths::{Stage, stages};
+
+fn deepest(mapped: &Mapped) -> Result<Vec<Stage>, Flaw> {
+    stages(&Graph::of(mapped, "top")?)
+}
+
+/// A top module of these cells, whose last net goes into a register.
+fn flat(mut cells: Vec<Value>, last: usize) -> Mapped {
+    cells.push(cell("FDRE", last, last + 1));
+    let cells: serde_json::Map<_, _> = (cells.into_iter().enumerate())
+        .map(|(index, cell)| (index.to_string(), cell))
+        .collect();
+    let names = json!({ "all": { "bits": Vec::from_iter(2..last + 2) } });
+    let top = json!({ "ports": {}, "cells": cells, "netnames": names });
+    serde_json::from_value(json!({ "creator": "Yosys", "modules": { "top": top } })).unwrap()
+}
 
 fn cell(kind: &str, input: usize, output: usize) -> Value {
     json!({
@@ -39,9 +56,42 @@ fn cells_are_counted_for_each_instance() {
 
 #[test]
 fn a_path_is_followed_through_instances() {
-    let stages = deepest(&design("CARRY4", 5), "top", 3).unwrap();
+    let stages = deepest(&design("CARRY4", 5)).unwrap();
     let lines: Vec<_> = stages.iter().map(ToString::to_string).collect();
-    assert_eq!(lines, [" 2 LUT  2 carry 0 DSP into top.sum"]);
+    assert_eq!(lines, [" 2 LUT  2 carry in 2 chain 0 DSP into top.sum"]);
+}
+
+#[test]
+fn a_stage_is_short_with_six_luts_or_with_four_and_one_chain() {
+    // `+` goes on with the chain before it.
+    let is_short = |path: &str| {
+        let cells = (2..).zip(path.chars()).map(|(net, kind)| match kind {
+            'L' => cell("LUT2", net, net + 1),
+            'C' => cell("CARRY4", net, net + 1),
+            _ => json!({
+                "type": "CARRY4",
+                "port_directions": { "CI": "input", "CO": "output" },
+                "connections": { "CI": [net], "CO": [net + 1] },
+            }),
+        });
+        let stages = deepest(&flat(cells.collect(), 2 + path.len())).unwrap();
+        stages[0].depth.is_short()
+    };
+    assert_eq!(["LLLLLL", "LLC+++LL"].map(is_short), [true; 2]);
+    assert_eq!(
+        ["LLLLLLL", "LLLC+LL", "CC", "CL+"].map(is_short),
+        [false; 4]
+    );
+}
+
+#[test]
+fn loads_count_for_a_net_of_logic_and_not_for_a_registers() {
+    let readers = |net| (0..3).map(move |it| cell("FDRE", net, 5 + it));
+    let cells = [cell("FDRE", 2, 3), cell("LUT1", 3, 4)].into_iter();
+    let cells = cells.chain(readers(3)).chain(readers(4).take(2));
+    let mapped = flat(cells.collect(), 8);
+    let found = widest(&Graph::of(&mapped, "top").unwrap(), 5);
+    assert_eq!(Vec::from_iter(found.iter().map(|it| it.loads)), [2]);
 }
 
 #[test]
@@ -49,7 +99,7 @@ fn latches_loops_unknown_cells_and_large_memories_in_luts_are_found() {
     let flaw = |inner| design(inner, 2).resources("top").unwrap_err();
     assert_eq!(flaw("LDCE"), Flaw::Latch("child".into()));
     assert_eq!(flaw("$mul"), Flaw::UnknownCell("$mul".into()));
-    let looped = deepest(&design("CARRY4", 4), "top", 1);
+    let looped = deepest(&design("CARRY4", 4));
     assert_eq!(looped.unwrap_err(), Flaw::Loop("top.sum".into()));
     let check = |inner| design(inner, 2).check_block_rams(&["child".into()]);
     assert_eq!(check("RAMB36E2"), Ok(()));
