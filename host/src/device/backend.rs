@@ -85,6 +85,12 @@ pub trait Backend: Send {
         None
     }
 
+    /// Says whether later runs may iterate on a rounded copy of the matrix. Returns whether one has
+    /// since the last call.
+    fn allow_rounding(&mut self, _allowed: bool) -> bool {
+        false
+    }
+
     /// The norm of `b - A x` for the latest [`Self::iterate`], in twice the precision and from the
     /// values as they were sent, if the device finds that faster than the host could.
     fn true_residual(&mut self) -> Result<Option<f64>> {

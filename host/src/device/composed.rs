@@ -33,6 +33,11 @@ pub trait Instruments: Device {
         None
     }
 
+    /// As [`Backend::allow_rounding`].
+    fn allow_rounding(&mut self, _allowed: bool) -> bool {
+        false
+    }
+
     /// As [`Backend::device_bytes`].
     fn bytes(&self) -> Option<u64> {
         None
@@ -222,6 +227,10 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
         // The host's loop meets a failure here again, and can tell the other processes.
         self.preconditioner.prepare(device).ok()?;
         (self.preconditioner).coupled_bicgstab(device, matrix, coupling, job)
+    }
+
+    fn allow_rounding(&mut self, allowed: bool) -> bool {
+        self.device.allow_rounding(allowed)
     }
 
     fn true_residual(&mut self) -> Result<Option<f64>> {

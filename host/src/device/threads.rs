@@ -79,6 +79,11 @@ impl Threads {
         self.count
     }
 
+    /// Whether they speed up a plain pass over so many values, which one may end before others wake.
+    pub(crate) fn pay_for(&self, values: usize) -> bool {
+        self.count > 1 && values * self.count.min(8) >= 1 << 19
+    }
+
     /// Runs `work`, whose parallel iterators then use these threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T> {
         let (pool, _demand) = (self.pool()?, Demand::new(&self.demand));

@@ -6,9 +6,7 @@ use crate::error::Result;
 use crate::sparse::matrix::{all_finite, norm};
 
 /// The values that a thread takes at a time.
-const SHARE: usize = 1 << 14;
-/// One thread ends a pass over a shorter vector before others could wake.
-const PARALLEL_LENGTH: usize = 1 << 18;
+const SHARE: usize = 1 << 13;
 
 /// What [`Passes::advance`] has left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +24,7 @@ pub struct Passes(Option<Threads>);
 impl Passes {
     /// For vectors of this length.
     pub fn new(threads: &Threads, length: usize) -> Self {
-        Self((length >= PARALLEL_LENGTH).then(|| threads.clone()))
+        Self(threads.pay_for(length).then(|| threads.clone()))
     }
 
     fn map<I: ExactSizeIterator + Send, T: Send>(
@@ -96,6 +94,16 @@ impl Passes {
             )
         })?;
         Ok(sums.into_iter().min().unwrap_or(Sum::Scaled))
+    }
+
+    pub fn all_finite(&self, vector: &[f64]) -> Result<bool> {
+        let share = |share| {
+            vectorised(
+                #[inline(always)]
+                || all_finite(share),
+            )
+        };
+        Ok(!self.map(vector.chunks(SHARE), share)?.contains(&false))
     }
 
     /// `to = from`

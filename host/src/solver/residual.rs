@@ -1,7 +1,7 @@
 //! The true residual, and other checks on the caller's own values, which trust no back end.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -40,6 +40,8 @@ pub struct TrueResidual {
     block_size: usize,
     /// None if one thread is as fast.
     threads: Option<Threads>,
+    /// The row and the position of each diagonal block that is factorised.
+    pivots: OnceLock<Vec<[u32; 2]>>,
 }
 
 impl TrueResidual {
@@ -49,6 +51,7 @@ impl TrueResidual {
             threads: (large && threads.count() > 1).then_some(threads),
             pattern,
             block_size,
+            pivots: OnceLock::new(),
         }
     }
 
@@ -68,24 +71,17 @@ impl TrueResidual {
         Ok(check_values(pattern, self.block_size, values)?)
     }
 
-    /// [`Scales::check_f32`] of a whole matrix.
+    /// [`Scales::check_f32`] of the preconditioner's matrix, whose pattern is the same in each call.
     pub fn check_f32_spread(&self, pattern: &Pattern, values: &[f64]) -> Result<()> {
-        let rows = pattern.rows();
-        let task = |first: usize| {
-            let rows = first..rows.min(first + ROWS_PER_TASK);
-            with_block_size!(self.block_size, B => Scales::of::<B>(pattern, blocks(values), rows))
-        };
-        let scales = match &self.threads {
-            Some(threads) => threads.install(|| {
-                let firsts = (0..rows).into_par_iter().step_by(ROWS_PER_TASK);
-                firsts.map(task).reduce(|| Scales::NONE, Scales::join)
-            })?,
-            None => (0..rows)
-                .step_by(ROWS_PER_TASK)
-                .map(task)
-                .fold(Scales::NONE, Scales::join),
-        };
-        Ok(scales.check_f32()?)
+        let pivot = |row| Some([row, pattern.find(row, row)?].map(|it| it as u32));
+        let pivots = (self.pivots).get_or_init(|| (0..pattern.rows()).filter_map(pivot).collect());
+        let task =
+            |part| with_block_size!(self.block_size, B => Scales::of::<B>(blocks(values), part));
+        let parts = self.map(pivots.chunks(ROWS_PER_TASK), task)?;
+        Ok(parts
+            .into_iter()
+            .fold(Scales::NONE, Scales::join)
+            .check_f32()?)
     }
 
     /// Whether [`Self::estimate`] saves time that anyone would notice.
@@ -137,7 +133,14 @@ impl TrueResidual {
         task: impl Fn(usize, &mut [f64]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let parts = r.chunks_mut(ROWS_PER_TASK * self.block_size).enumerate();
-        let task = |(index, r)| task(index * ROWS_PER_TASK, r);
+        self.map(parts, |(index, r)| task(index * ROWS_PER_TASK, r))
+    }
+
+    fn map<I: ExactSizeIterator + Send, T: Send>(
+        &self,
+        parts: I,
+        task: impl Fn(I::Item) -> T + Sync,
+    ) -> Result<Vec<T>> {
         match &self.threads {
             Some(threads) => threads.map(parts, task),
             None => Ok(parts.map(task).collect()),

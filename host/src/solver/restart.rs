@@ -37,6 +37,11 @@ pub trait Problem {
         Ok(None)
     }
 
+    /// As [`Backend::allow_rounding`](crate::device::backend::Backend::allow_rounding).
+    fn allow_rounding(&mut self, _allowed: bool) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Refuses infinities and NaN, unless that was done before. It is asked only if there may be any.
     fn check(&self, _b: &[f64], _x: &[f64]) -> Result<()> {
         Ok(())
@@ -161,6 +166,8 @@ impl Tally {
             return Ok(Status::NotFinite);
         }
 
+        // Only the first run may round the matrix, and if that fails it is as if it had not been.
+        problem.allow_rounding(true)?;
         let per_iteration = options.method.steps_per_iteration();
         let (mut current_norm, mut end) = (first_norm, End::Limit);
         loop {
@@ -198,9 +205,7 @@ impl Tally {
                 .extend(run.history.iter().map(|norm| norm / goal));
 
             let sum = passes.advance(x, candidate, unit, lift)?;
-            if !problem.everywhere(sum != Sum::NotFinite) {
-                return Ok(Status::NotFinite);
-            }
+            let is_finite = problem.everywhere(sum != Sum::NotFinite);
             // A first run from zero has solved the caller's very system, but for a power of two.
             // Its device can then confirm success. To go on, the host needs the vector itself.
             let confirmed = match is_whole_system && sum == Sum::Scaled && end == End::Reached {
@@ -210,8 +215,16 @@ impl Tally {
             let wanted = Some(options.tol * first_norm);
             let next_norm = match confirmed.map(|norm| norm * unit) {
                 Some(norm) if norm.is_normal() && norm / first_norm <= options.tol => norm,
-                _ => measure(problem, (lift, wanted), [b, candidate], residual)?,
+                _ if is_finite => measure(problem, (lift, wanted), [b, candidate], residual)?,
+                _ => f64::INFINITY,
             };
+            let has_helped = next_norm < current_norm && end != End::NotFinite;
+            let has_rounded = problem.allow_rounding(false)?;
+            if has_rounded && !has_helped && !matches!(end, End::Limit | End::Cancelled) {
+                measure(problem, (lift, None), [b, x], residual)?;
+                end = End::Restart;
+                continue;
+            }
             if !(next_norm / first_norm).is_finite() {
                 return Ok(Status::NotFinite);
             }

@@ -306,6 +306,10 @@ impl Problem for Solver<'_> {
         }
     }
 
+    fn allow_rounding(&mut self, allowed: bool) -> Result<bool> {
+        Ok(self.state.backend.get()?.allow_rounding(allowed))
+    }
+
     fn check(&self, b: &[f64], x: &[f64]) -> Result<()> {
         let length = self.state.arrangement.scalar_rows();
         check_vector("the right-hand side", length, b)?;

@@ -242,7 +242,9 @@ impl State {
     ) -> Result<()> {
         let start = Instant::now();
         let (arrangement, [input, output]) = (&self.arrangement, &mut self.work);
-        check_vector("the vector", input.len(), from)?;
+        if from.len() != input.len() || !self.passes.all_finite(from)? {
+            check_vector("the vector", input.len(), from)?;
+        }
         check_length("the result", input.len(), to.len())?;
         let input = if arrangement.permutation().is_some() {
             arrangement.to_new(from, input);
@@ -251,11 +253,16 @@ impl State {
             from
         };
         run(self.backend.get()?, arrangement, input, output)?;
-        if let Some((at, _)) = first_not_finite(output) {
+        if !self.passes.all_finite(output)?
+            && let Some((at, _)) = first_not_finite(output)
+        {
             let row = at / arrangement.block_size();
             return Err(arrangement.explain(Error::Factor(FactorError::Overflow { row })));
         }
-        arrangement.to_old(output, to);
+        match arrangement.permutation() {
+            Some(_) => arrangement.to_old(output, to),
+            None => self.passes.copy(output, to)?,
+        }
         self.seconds.solve = start.elapsed().as_secs_f64();
         Ok(())
     }

@@ -109,6 +109,7 @@ fn bench_times_the_device_alone_and_leaves_the_matrix_whole() {
     for step in ["factor", "apply", "product", "iteration"] {
         assert!(report["on_device"]["seconds"][step].as_f64().unwrap() > 0.0);
     }
+    assert!(report["from_host"]["pinned"].as_f64().unwrap() > 0.0);
 }
 
 #[test]
@@ -151,6 +152,19 @@ fn the_devices_true_residual_has_twice_the_precision() {
     backend.iterate(&b, &mut x, stop, &mut go_on).unwrap();
     let found = backend.true_residual().unwrap().unwrap() / norm(&b);
     assert_close(&[found], &[true_reduction(&a, &b, &x)], 1e-12);
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn the_device_holds_the_matrix_little_more_than_twice() {
+    let (a, b) = large();
+    let backend = ilufab::backend::new(a.pattern().clone(), 3, &Options::new(BackendKind::Gpu));
+    let matrix = size_of_val(a.values()) + size_of_val(a.pattern().columns());
+    let held = backend.unwrap().device_bytes().unwrap() as usize - 9 * size_of_val(&b[..]);
+    assert!(
+        (2.0..2.4).contains(&(held as f64 / matrix as f64)),
+        "{held}"
+    );
 }
 
 #[test]

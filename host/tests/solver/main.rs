@@ -17,6 +17,7 @@ mod other_matrix;
 mod outputs;
 mod properties;
 mod right_hand_sides;
+mod rounded;
 mod settings;
 mod triangular;
 mod untrusted_back_end;

@@ -104,6 +104,12 @@ impl<'a, T: Real> View<'a, T> {
         self.start.wrapping_add(index * width)
     }
 
+    /// The address of a value that may lie outside, for a prefetch.
+    #[inline(always)]
+    pub fn near(self, index: usize) -> *const T {
+        self.start.wrapping_add(index)
+    }
+
     /// The values in `range`, which other tasks may read too.
     ///
     /// # Safety

@@ -11,6 +11,7 @@ use super::engine::{Engine, Input};
 use super::job::Goal;
 use super::layout::Layout;
 use super::plan::Plan;
+use super::rounding::FEWEST_VALUES;
 use super::rows::Rows;
 use super::schedule::Flow;
 use super::steps::{FusedSteps, Workspace};
@@ -27,7 +28,7 @@ use crate::method::krylov::Krylov;
 use crate::method::run::Run;
 use crate::method::summed::Summed;
 use crate::method::system::{Alone, System};
-use crate::options::{Method, Options};
+use crate::options::{Method, Options, Precision};
 use crate::sparse::matrix::Pattern;
 use crate::sparse::wells::Wells;
 
@@ -42,6 +43,9 @@ pub struct Cpu {
     pub(super) engine: Engine,
     workspace: Workspace,
     threads: Threads,
+    /// Whether a run may read the matrix as `f32`, and whether one has since that was last set.
+    may_round: bool,
+    has_rounded: bool,
 }
 
 pub struct CpuMatrix {
@@ -81,6 +85,8 @@ impl Cpu {
             workspace: Workspace::new(engine.rows.scalars())?,
             engine,
             threads,
+            may_round: true,
+            has_rounded: false,
         })
     }
 
@@ -292,6 +298,11 @@ impl Device for Cpu {
         // SAFETY: see the top.
         let mut steps =
             unsafe { FusedSteps::new(&mut self.engine, layout, rest, &mut self.workspace) };
+        let is_large = layout.blocks() * layout.block_size.pow(2) >= FEWEST_VALUES;
+        self.has_rounded = layout.precision == Precision::F32 && is_large && self.may_round;
+        if self.has_rounded {
+            steps = steps.rounded();
+        }
         Some(bicgstab(&mut steps, job.b, job.x, job.stop, job.progress))
     }
 
@@ -320,6 +331,11 @@ impl Device for Cpu {
 impl Instruments for Cpu {
     fn describe(&self) -> String {
         self.engine.describe()
+    }
+
+    fn allow_rounding(&mut self, allowed: bool) -> bool {
+        self.may_round = allowed;
+        std::mem::take(&mut self.has_rounded)
     }
 
     fn threads(&self) -> Option<Threads> {

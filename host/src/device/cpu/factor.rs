@@ -11,9 +11,9 @@ use super::load::{fetch_values, load_rows, transposed};
 use super::plan::{Place, Update};
 use super::simd::{Column, Quad};
 use super::sweep::{DOWN, fetch};
-use crate::method::factor::{FactorError, fits_f32, invert_pivot, pivot_fits_f32};
+use crate::method::factor::{FactorError, invert_pivot, pivot_fits_f32};
 use crate::options::Precision;
-use crate::sparse::matrix::block::Block;
+use crate::sparse::matrix::block::{Block, blocks};
 use crate::sparse::prefetch::prefetch;
 
 /// Rows that are loaded together: few enough to be in a near cache when they are eliminated.
@@ -41,13 +41,21 @@ pub unsafe fn factorise<Q: Quad, const B: usize>(job: &LoadJob, rows: Range<usiz
                 batch.for_each(|row| fetch_values::<B>(job, row + BATCH));
                 continue;
             };
-            for row in batch {
+            for row in batch.clone() {
                 // Elimination keeps the processor busy, and leaves the memory free for this.
                 fetch_values::<B>(job, row + BATCH);
+                if job.layout.precision == Precision::F32 {
+                    fetch_narrow::<B>(job.layout, row);
+                }
                 let updates = plan.updates(job.layout, row, &mut spare);
                 if let Err(error) = eliminate::<Q, B>(job.layout, &plan.mirrors, updates, row) {
                     job.report(error);
                 }
+            }
+            if job.layout.precision == Precision::F32 && !narrow_rows::<B>(job.layout, &batch) {
+                let unfit = |&row: &usize| !narrow_rows::<B>(job.layout, &(row..row + 1));
+                (batch.filter(unfit))
+                    .for_each(|row| job.report(FactorError::OutOfF32Range { row }));
             }
         }
     }
@@ -105,45 +113,57 @@ unsafe fn eliminate<Q: Quad, const B: usize>(
         let inverse = fetch::<B, f64, DOWN>(layout.inverse.view(), row);
         let inverse = &mut *inverse.cast::<Block<B>>().cast_mut();
         *inverse = transposed(&invert_pivot(row, &transposed(&stored(&pivot)))?);
-        if layout.precision == Precision::F32 && !narrow_row(layout, row, inverse) {
-            return Err(FactorError::OutOfF32Range { row });
-        }
     }
     Ok(())
 }
 
-/// Stores the row's own factors as `f32`. Returns whether they fit.
+/// Asks for the places of a row's narrow blocks, as many as a 7-point stencil has.
 #[inline(always)]
-unsafe fn narrow_row<const B: usize>(layout: &Layout, row: usize, inverse: &Block<B>) -> bool {
-    let mut fits = pivot_fits_f32(inverse);
-    // SAFETY: the caller owns the row.
+fn fetch_narrow<const B: usize>(layout: &Layout, row: usize) {
+    let ask = |buffer: &Buffer<f32>, first: usize, blocks: usize| {
+        for line in 0..(blocks * B * B).div_ceil(16) {
+            prefetch(buffer.view().near(first * B * B + 16 * line));
+        }
+    };
+    ask(&layout.lower.narrow_matrix, layout.lower_row(row).start, 3);
+    ask(&layout.upper.narrow_matrix, layout.upper_row(row).start, 3);
+    ask(&layout.narrow_diagonal, row, 1);
+    ask(&layout.narrow_inverse, row, 1);
+}
+
+/// Stores all blocks of `rows` as `f32`. Returns whether they fit.
+#[inline(always)]
+unsafe fn narrow_rows<const B: usize>(layout: &Layout, rows: &Range<usize>) -> bool {
+    let Layout { lower, upper, .. } = layout;
+    let [left, left_updated] = lower.positions(rows);
+    let [right, right_updated] = upper.positions(&layout.upper_steps(rows));
+    let parts = [
+        (&lower.matrix, &lower.narrow_matrix, left),
+        (&lower.updated, &lower.narrow_updated, left_updated),
+        (&upper.matrix, &upper.narrow_matrix, right),
+        (&upper.updated, &upper.narrow_updated, right_updated),
+        (&layout.diagonal, &layout.narrow_diagonal, rows.clone()),
+        (&layout.inverse, &layout.narrow_inverse, rows.clone()),
+    ];
+    let span = |blocks: &Range<usize>| blocks.start * B * B..blocks.end * B * B;
+    let mut fits = true;
+    // SAFETY: the caller owns the rows.
     unsafe {
-        narrow(&layout.narrow_inverse, row, inverse);
-        for (stream, own) in [
-            (&layout.lower, layout.lower_row(row)),
-            (&layout.upper, layout.upper_row(row)),
-        ] {
-            for at in own.updated..own.updated + (own.end - own.split) {
-                let value = &*array::<f64, B>(&stream.updated).add(at);
-                narrow(&stream.narrow_updated, at, value);
-                fits &= fits_f32(value.as_flattened());
+        for (from, to, part) in parts {
+            let (from, to) = (
+                from.view().shared(span(&part)),
+                to.view().slice(span(&part)),
+            );
+            for (to, &from) in to.iter_mut().zip(from) {
+                *to = from as f32;
+                fits &= to.abs() < f32::INFINITY;
             }
+        }
+        for inverse in blocks::<B>(layout.inverse.view().shared(span(rows))) {
+            fits &= pivot_fits_f32(inverse);
         }
     }
     fits
-}
-
-#[inline(always)]
-unsafe fn narrow<const B: usize>(buffer: &Buffer<f32>, at: usize, value: &Block<B>) {
-    // SAFETY: the caller owns the block.
-    let target = unsafe { &mut *array::<f32, B>(buffer).add(at) };
-    for (to, &from) in target
-        .as_flattened_mut()
-        .iter_mut()
-        .zip(value.as_flattened())
-    {
-        *to = from as f32;
-    }
 }
 
 #[inline(always)]

@@ -32,14 +32,26 @@ pub struct Kernels {
     pub solve_upper: SweepFn,
     /// `solved = (D + U)^-1 solved` with `f64` blocks, as `solve_lower` is `(D + L)^-1` with them.
     pub substitute_upper: SweepFn,
-    /// `product = (diagonal + upper) input`.
+    /// `product = upper input`.
     pub multiply_upper: SweepFn,
-    /// `product += lower input`.
+    /// `product += (lower + diagonal) input`.
     pub multiply_lower: SweepFn,
     /// `solve_upper`, and `multiply_upper` of its result.
     pub solve_multiply_upper: SweepFn,
     /// `multiply_lower`, and `solve_lower` from its result into `solved`.
     pub multiply_solve_lower: SweepFn,
+    /// Those that read the matrix too in the factors' precision.
+    pub rounded: HalfStep,
+}
+
+/// The kernels of BiCGStab's half steps, which all read the same blocks.
+#[derive(Clone, Copy)]
+pub struct HalfStep {
+    pub solve_lower: SweepFn,
+    /// As [`Kernels::solve_multiply_upper`].
+    pub upper: SweepFn,
+    /// As [`Kernels::multiply_solve_lower`].
+    pub lower: SweepFn,
 }
 
 /// Defines `$table`, whose kernels are compiled with the given attributes.
@@ -47,13 +59,13 @@ macro_rules! instruction_set {
     ($table:ident, $name:literal, $quad:ty $(, #[$enable:meta])?) => {
         fn $table<const B: usize, F: FactorValue>() -> Kernels {
             $(#[$enable])?
-            unsafe fn kernel<const B: usize, F: FactorValue, const WAY: bool, const SOLVE: u8, const MULTIPLY: bool>(
+            unsafe fn kernel<const B: usize, M: FactorValue, F: FactorValue, const WAY: bool, const SOLVE: u8, const MULTIPLY: bool>(
                 layout: &Layout,
                 rows: Range<usize>,
                 vectors: Operands,
             ) {
                 // SAFETY: this is a `SweepFn`, from a table for this processor.
-                unsafe { sweep::<$quad, B, F, WAY, SOLVE, MULTIPLY>(layout, rows, vectors) }
+                unsafe { sweep::<$quad, B, M, F, WAY, SOLVE, MULTIPLY>(layout, rows, vectors) }
             }
             $(#[$enable])?
             unsafe fn factor_kernel<const B: usize>(job: &LoadJob, rows: Range<usize>) {
@@ -63,13 +75,18 @@ macro_rules! instruction_set {
             Kernels {
                 factorise: factor_kernel::<B>,
                 instruction_set: $name,
-                solve_lower: kernel::<B, F, DOWN, DIVIDE, false>,
-                solve_upper: kernel::<B, F, UP, CORRECT, false>,
-                substitute_upper: kernel::<B, f64, UP, DIVIDE, false>,
-                multiply_upper: kernel::<B, f64, UP, SKIP, true>,
-                multiply_lower: kernel::<B, f64, DOWN, SKIP, true>,
-                solve_multiply_upper: kernel::<B, F, UP, CORRECT, true>,
-                multiply_solve_lower: kernel::<B, F, DOWN, DIVIDE, true>,
+                solve_lower: kernel::<B, f64, F, DOWN, DIVIDE, false>,
+                solve_upper: kernel::<B, F, F, UP, CORRECT, false>,
+                substitute_upper: kernel::<B, f64, f64, UP, DIVIDE, false>,
+                multiply_upper: kernel::<B, f64, f64, UP, SKIP, true>,
+                multiply_lower: kernel::<B, f64, f64, DOWN, SKIP, true>,
+                solve_multiply_upper: kernel::<B, f64, F, UP, CORRECT, true>,
+                multiply_solve_lower: kernel::<B, f64, F, DOWN, DIVIDE, true>,
+                rounded: HalfStep {
+                    solve_lower: kernel::<B, F, F, DOWN, DIVIDE, false>,
+                    upper: kernel::<B, F, F, UP, CORRECT, true>,
+                    lower: kernel::<B, F, F, DOWN, DIVIDE, true>,
+                },
             }
         }
     };
@@ -100,7 +117,19 @@ impl Kernels {
 
     /// The two sweeps of `M^-1`, with their flows.
     pub fn preconditioner(&self) -> [(SweepFn, Flow); 2] {
-        [(self.solve_lower, Flow::Down), (self.solve_upper, Flow::Up)]
+        [
+            (self.rounded.solve_lower, Flow::Down),
+            (self.solve_upper, Flow::Up),
+        ]
+    }
+
+    /// Those that read the matrix as it was given.
+    pub fn exact(&self) -> HalfStep {
+        HalfStep {
+            solve_lower: self.solve_lower,
+            upper: self.solve_multiply_upper,
+            lower: self.multiply_solve_lower,
+        }
     }
 
     /// Those that run on any processor.

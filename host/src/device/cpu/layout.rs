@@ -2,8 +2,8 @@
 //!
 //! The preconditioner is `(D + L) D^-1 (D + U)`. Most blocks of its `L` and `U` are the matrix's
 //! own: all of them under DILU, and under ILU0 those that no elimination *updates*. They are
-//! stored once, so one read serves both a sweep and the product. Only the rest, and `D^-1`, are
-//! ever narrowed to `f32`: a narrow copy of a shared block would be one more thing to read.
+//! stored once, so one read serves both a sweep and the product. With `f32` factors every array has
+//! a *narrow* copy, the matrix's too.
 //! Blocks are stored by columns.
 
 use std::ops::Range;
@@ -30,9 +30,9 @@ pub struct Layout {
     /// For each row, the position of its diagonal block among the caller's values.
     pub diagonal_sources: Vec<u32>,
     pub diagonal: Buffer<f64>,
+    pub narrow_diagonal: Buffer<f32>,
     /// `D^-1`.
     pub inverse: Buffer<f64>,
-    /// `D^-1`, if the factors are `f32`.
     pub narrow_inverse: Buffer<f32>,
 }
 
@@ -47,11 +47,11 @@ pub struct Stream {
     /// For each block, its position among the caller's values.
     pub sources: Vec<u32>,
     pub matrix: Buffer<f64>,
+    pub narrow_matrix: Buffer<f32>,
     /// The same as `sources`, for the updated blocks.
     pub updated_sources: Vec<u32>,
     /// The factor's blocks where they differ from the matrix's.
     pub updated: Buffer<f64>,
-    /// The same, if the factors are `f32`.
     pub narrow_updated: Buffer<f32>,
 }
 
@@ -121,6 +121,7 @@ impl Layout {
             upper: builder.stream(Triangle::Upper)?,
             diagonal_sources: memory::collect(order.iter().map(|&row| diagonal[row as usize]))?,
             diagonal: Buffer::new(values)?,
+            narrow_diagonal: Buffer::new(if builder.narrow { values } else { 0 })?,
             inverse: Buffer::new(values)?,
             narrow_inverse: Buffer::new(if builder.narrow { values } else { 0 })?,
             order: memory::copy(order)?,
@@ -196,6 +197,7 @@ impl Builder<'_> {
             updated_sources,
             sources,
             matrix: Buffer::new(values)?,
+            narrow_matrix: Buffer::new(if self.narrow { values } else { 0 })?,
             updated: Buffer::new(updated)?,
             narrow_updated: Buffer::new(if self.narrow { updated } else { 0 })?,
         })

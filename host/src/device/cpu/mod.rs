@@ -12,6 +12,7 @@ mod kernels;
 mod layout;
 mod load;
 mod plan;
+mod rounding;
 mod rows;
 mod schedule;
 mod simd;

@@ -1,6 +1,6 @@
 //! Cuts the rows into tasks, and finds which tasks wait for which.
 //!
-//! Nothing here depends on the number of threads, which is why the results do not.
+//! The tasks do not depend on the number of threads, which is why the results do not.
 
 use std::ops::Range;
 
@@ -106,6 +106,34 @@ impl Schedule {
             Flow::Up => self.later.row_columns(task),
             Flow::Free => &[],
         }
+    }
+
+    /// The tasks of each of `threads`, in rising order. Each goes to the thread that could begin it
+    /// first, if results took a while to reach another. So neighbours tend to share a cache.
+    pub fn shares(&self, threads: usize) -> Vec<Vec<u32>> {
+        /// That while, as the time for so many rows.
+        const DELAY: usize = 32;
+        let mut shares = vec![Vec::new(); threads];
+        let (mut free, mut loads) = (vec![0; threads], vec![0; threads]);
+        // For each task so far, its thread and when it ends, counted in rows.
+        let mut placed: Vec<(usize, usize)> = Vec::with_capacity(self.tasks());
+        for task in 0..self.tasks() {
+            let begin = |thread: usize| {
+                let needs = self
+                    .needs(task, Flow::Down)
+                    .iter()
+                    .map(|&it| placed[it as usize]);
+                let arrivals = needs.map(|(on, end)| end + if on == thread { 0 } else { DELAY });
+                arrivals.fold(free[thread], usize::max)
+            };
+            let best = (0..threads).min_by_key(|&thread| (begin(thread), loads[thread]));
+            let (thread, rows) = (best.expect("there is a thread"), self.rows(task).len());
+            free[thread] = begin(thread) + rows;
+            loads[thread] += rows;
+            placed.push((thread, free[thread]));
+            shares[thread].push(task as u32);
+        }
+        shares
     }
 
     /// How many tasks can run at once, on average.

@@ -14,8 +14,9 @@ use std::ops::Range;
 
 use super::buffer::{Buffer, View};
 use super::engine::Engine;
-use super::kernels::SweepFn;
+use super::kernels::{HalfStep, SweepFn};
 use super::layout::Layout;
+use super::rounding::Rounding;
 use super::rows::Rows;
 use super::schedule::Flow;
 use super::sweep::Operands;
@@ -130,6 +131,11 @@ pub struct FusedSteps<'a> {
     squared_norm: f64,
     /// The largest `r.r` or `s.s` since `r'` was swept.
     peak: f64,
+    /// Whether `r'` has to be swept afresh in any case.
+    is_stale: bool,
+    kernels: HalfStep,
+    /// While the kernels read the narrow matrix.
+    rounding: Option<Rounding>,
 }
 
 impl<'a> FusedSteps<'a> {
@@ -142,6 +148,9 @@ impl<'a> FusedSteps<'a> {
         workspace: &'a mut Workspace,
     ) -> Self {
         Self {
+            kernels: engine.kernels.exact(),
+            rounding: None,
+            is_stale: false,
             engine,
             layout,
             rest,
@@ -151,6 +160,12 @@ impl<'a> FusedSteps<'a> {
             squared_norm: 0.0,
             peak: 0.0,
         }
+    }
+
+    /// On the narrow matrix, for a run that no other process shares: it decides by its own norms.
+    pub fn rounded(mut self) -> Self {
+        (self.kernels, self.rounding) = (self.engine.kernels.rounded, Some(Rounding::default()));
+        self
     }
 
     fn pass(&mut self, flow: Flow, work: impl Fn(Task) -> Sums + Sync) -> Sums {
@@ -167,7 +182,7 @@ impl<'a> FusedSteps<'a> {
 
     /// `r' = lower r`.
     fn sweep_residual(&mut self) {
-        let kernel = self.engine.kernels.solve_lower;
+        let kernel = self.kernels.solve_lower;
         self.pass(Flow::Down, |mut task| {
             let [r, r_swept] = task.parts([R, RSwept]);
             r_swept.copy_from_slice(r);
@@ -175,7 +190,7 @@ impl<'a> FusedSteps<'a> {
             unsafe { task.sweep(kernel, RSwept) };
             NO_SUMS
         });
-        self.peak = self.squared_norm;
+        (self.peak, self.is_stale) = (self.squared_norm, false);
     }
 
     /// After `prepare` has put a swept vector in `z`: `z = upper z`, `v = A z` and
@@ -186,8 +201,7 @@ impl<'a> FusedSteps<'a> {
         swept: Vector,
         measure: impl Fn(&mut Task) -> Sums + Sync,
     ) -> Sums {
-        let upper = self.engine.kernels.solve_multiply_upper;
-        let lower = self.engine.kernels.multiply_solve_lower;
+        let HalfStep { upper, lower, .. } = self.kernels;
         self.pass(Flow::Up, |mut task| {
             prepare(&mut task);
             // SAFETY: both go up.
@@ -202,6 +216,43 @@ impl<'a> FusedSteps<'a> {
             unsafe { task.sweep(lower, swept) };
             measure(&mut task)
         })
+    }
+
+    /// Replaces `r` by `r0 - A x`, with the matrix as it was given. Returns `[r.r, r0.r]`.
+    fn correct(&mut self) -> Sums {
+        let (step, kernels) = (self.step, &self.engine.kernels);
+        let (upper, lower) = (kernels.multiply_upper, kernels.multiply_lower);
+        self.pass(Flow::Up, |mut task| {
+            let [x, z] = task.parts([X, Z]);
+            add_scaled(x, step, z);
+            z.copy_from_slice(x);
+            // SAFETY: both go up.
+            unsafe { task.sweep(upper, Z) };
+            NO_SUMS
+        });
+        let [z, v] = self.workspace.scratch();
+        (self.rest)(&self.engine.rows, z, v);
+        let [gap, _] = self.pass(Flow::Free, |mut task| {
+            // SAFETY: its input is final.
+            unsafe { task.sweep(lower, Z) };
+            let [r, r0, v] = task.parts([R, R0, V]);
+            for ((r, b), v) in r.iter_mut().zip(r0).zip(&mut *v) {
+                (*r, *v) = (*b - *v, *b - *v - *r);
+            }
+            [dot(v, v), 0.0]
+        });
+        let sums = self.pass(Flow::Free, |mut task| {
+            let [r, r0, z] = task.parts([R, R0, Z]);
+            // `x` has taken its step.
+            z.fill(0.0);
+            [dot(r, r), dot(r0, r)]
+        });
+        self.rounding = Rounding::after(gap, self.squared_norm);
+        if self.rounding.is_none() {
+            self.kernels = self.engine.kernels.exact();
+        }
+        (self.squared_norm, self.is_stale) = (sums[0], true);
+        sums
     }
 
     /// `r -= step v`. Returns `r.r`, and `r0.r` if it is wanted.
@@ -232,7 +283,7 @@ impl Steps for FusedSteps<'_> {
     }
 
     fn first_product(&mut self) -> Result<f64> {
-        let fresh = self.squared_norm < REFRESH * self.peak;
+        let fresh = self.is_stale || self.squared_norm < REFRESH * self.peak;
         if fresh {
             self.sweep_residual();
         }
@@ -270,7 +321,10 @@ impl Steps for FusedSteps<'_> {
     }
 
     fn update_x_r(&mut self, _alpha: f64, omega: f64) -> Result<[f64; 2]> {
-        Ok(self.advance(omega, true))
+        let sums = self.advance(omega, true);
+        let fall = self.squared_norm / self.peak;
+        let is_due = self.rounding.as_mut().is_some_and(|it| it.is_due(fall));
+        Ok(if is_due { self.correct() } else { sums })
     }
 
     fn update_p(&mut self, beta: f64, _omega: f64) -> Result<()> {

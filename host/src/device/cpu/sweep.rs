@@ -51,11 +51,13 @@ pub const CORRECT: u8 = 2;
 pub const DOWN: bool = false;
 pub const UP: bool = true;
 
-/// A type in which factors are stored, and where those of that type are.
+/// A type in which blocks are stored, and where those of that type are.
 pub trait FactorValue: Stored {
     /// The blocks that are not the matrix's.
     fn blocks(stream: &Stream) -> &Buffer<Self>;
     fn inverse(layout: &Layout) -> &Buffer<Self>;
+    fn matrix(stream: &Stream) -> &Buffer<Self>;
+    fn diagonal(layout: &Layout) -> &Buffer<Self>;
 }
 
 impl FactorValue for f64 {
@@ -64,6 +66,12 @@ impl FactorValue for f64 {
     }
     fn inverse(layout: &Layout) -> &Buffer<f64> {
         &layout.inverse
+    }
+    fn matrix(stream: &Stream) -> &Buffer<f64> {
+        &stream.matrix
+    }
+    fn diagonal(layout: &Layout) -> &Buffer<f64> {
+        &layout.diagonal
     }
 }
 
@@ -74,14 +82,23 @@ impl FactorValue for f32 {
     fn inverse(layout: &Layout) -> &Buffer<f32> {
         &layout.narrow_inverse
     }
+    fn matrix(stream: &Stream) -> &Buffer<f32> {
+        &stream.narrow_matrix
+    }
+    fn diagonal(layout: &Layout) -> &Buffer<f32> {
+        &layout.narrow_diagonal
+    }
 }
 
+/// It reads the matrix's blocks as `M`, and the factors' own as `F`.
+///
 /// # Safety
 /// As for a [`SweepFn`](super::kernels::SweepFn), and the processor has the instructions of `Q`.
 #[inline(always)]
 pub unsafe fn sweep<
     Q: Quad,
     const B: usize,
+    M: FactorValue,
     F: FactorValue,
     const WAY: bool,
     const SOLVE: u8,
@@ -96,8 +113,8 @@ pub unsafe fn sweep<
         DOWN => (&layout.lower, rows),
         UP => (&layout.upper, layout.upper_steps(&rows)),
     };
-    let (matrix, factors) = (stream.matrix.view(), F::blocks(stream).view());
-    let (diagonal, inverse) = (layout.diagonal.view(), F::inverse(layout).view());
+    let (matrix, factors) = (M::matrix(stream).view(), F::blocks(stream).view());
+    let (diagonal, inverse) = (M::diagonal(layout).view(), F::inverse(layout).view());
     let columns = stream.columns.as_ptr();
     let Operands {
         solved, product, ..
@@ -148,29 +165,23 @@ pub unsafe fn sweep<
             }
 
             let y = if MULTIPLY && WAY == DOWN {
-                let total = sum.add(Column::new(*at(product, row)));
+                let block = fetch::<B, _, DOWN>(diagonal, row);
+                let own = Column::product(block, &*at(input, row));
+                let total = sum.add(own.add(Column::new(*at(product, row))));
                 *at(product, row) = total.values();
                 total
             } else {
                 Column::new(*at(solved, row))
             };
-            let result = match SOLVE {
-                SKIP => *at(input, row),
-                DIVIDE => {
-                    let pivot = fetch::<B, _, WAY>(inverse, row);
-                    Column::<Q, B>::product(pivot, &y.sub(known).values()).values()
-                }
-                _ => {
-                    let pivot = fetch::<B, _, WAY>(inverse, row);
-                    y.sub(Column::product(pivot, &known.values())).values()
-                }
-            };
             if SOLVE != SKIP {
-                *at(solved, row) = result;
+                let pivot = fetch::<B, _, WAY>(inverse, row);
+                *at(solved, row) = match SOLVE {
+                    DIVIDE => Column::<Q, B>::product(pivot, &y.sub(known).values()).values(),
+                    _ => y.sub(Column::product(pivot, &known.values())).values(),
+                };
             }
             if MULTIPLY && WAY == UP {
-                let block = fetch::<B, _, UP>(diagonal, row);
-                *at(product, row) = sum.add(Column::product(block, &result)).values();
+                *at(product, row) = sum.values();
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Runs the tasks of a pass on several threads, with no barrier between levels.
 //!
-//! Each thread walks its own share of the tasks. If one is not ready, the thread runs what it
-//! needs, whoever's share that is. A task is claimed only once it can run, so a thread that waits
-//! or has no core holds nobody up, and the caller can finish a pass alone.
+//! Each thread walks its own share of the tasks. If it waits for one whose thread does not come, it
+//! runs that itself. A task is claimed only once it can run, so a thread that has no core holds
+//! nobody up for long, and the caller can finish a pass alone.
 //!
 //! The helpers are lent by the pool. They stay while passes follow each other closely.
 
@@ -20,6 +20,7 @@ use super::schedule::{Flow, Schedule};
 use crate::device::threads::Threads;
 use crate::error::Result;
 use crate::options::Options;
+use crate::sparse::prefetch::prefetch;
 
 /// What a task adds to the two sums of its pass.
 pub type Sums = [f64; 2];
@@ -49,6 +50,8 @@ struct Board {
     /// Points at that pass's [`Work`], and dangles once all its tasks are done.
     work: AtomicPtr<()>,
     slots: Vec<Slot>,
+    /// The tasks of each thread.
+    shares: Vec<Vec<u32>>,
     /// For each helper, the process in which it is at work, or [`ABSENT`]. So the child of a `fork`
     /// finds none.
     helpers: Vec<AtomicU32>,
@@ -107,6 +110,7 @@ impl Team {
         }
         let board = Arc::new(Board {
             slots: (0..schedule.tasks()).map(|_| Slot::default()).collect(),
+            shares: schedule.shares(size),
             schedule,
             pass: AtomicU64::new(0),
             work: AtomicPtr::default(),
@@ -166,8 +170,9 @@ impl Team {
         board.pass.store(pass.0, SeqCst);
         board.catching(|| self.call_helpers());
         board.do_share(0, pass);
+        let is_patient = &mut true;
         let sums = tasks.map(|task| {
-            board.complete(task, pass);
+            board.complete(task, pass, is_patient);
             let sums = board.slots[task].sums.each_ref();
             sums.map(|bits| f64::from_bits(bits.load(Relaxed)))
         });
@@ -227,32 +232,43 @@ impl Board {
 
     /// A task keeps its thread in every flow, so that its data stay in that core's cache.
     fn do_share(&self, thread: usize, pass: Pass) {
-        let share = (thread..self.slots.len()).step_by(self.helpers.len() + 1);
+        let (share, is_patient) = (self.shares[thread].iter(), &mut true);
+        let start = |&task: &u32| self.start(task as usize, pass, is_patient);
         match pass.flow() {
-            Flow::Down | Flow::Free => share.for_each(|task| self.start(task, pass)),
-            Flow::Up => share.rev().for_each(|task| self.start(task, pass)),
+            Flow::Down | Flow::Free => share.for_each(start),
+            Flow::Up => share.rev().for_each(start),
         }
     }
 
-    /// Returns once some thread has claimed `task`.
-    fn start(&self, task: usize, pass: Pass) {
-        let mut backoff = Backoff::default();
-        while self.state(task) == pass.unclaimed() {
-            match self.runnable(task, pass) {
-                Some(ready) => {
-                    self.try_run(ready, pass);
-                    backoff = Backoff::default();
-                }
-                None => backoff.wait(),
-            }
+    /// Returns once some thread has claimed `task`, which is in this thread's share.
+    fn start(&self, task: usize, pass: Pass, is_patient: &mut bool) {
+        let needs = self.schedule.needs(task, pass.flow());
+        if self.state(task) == pass.unclaimed() {
+            needs
+                .iter()
+                .for_each(|&it| prefetch(&self.slots[it as usize]));
+            needs
+                .iter()
+                .for_each(|&it| self.complete(it as usize, pass, is_patient));
+            self.try_run(task, pass);
         }
     }
 
-    /// Returns once `task` is done.
-    fn complete(&self, task: usize, pass: Pass) {
-        self.start(task, pass);
-        let mut backoff = Backoff::default();
+    /// Returns once `task` is done. What holds it up is left to its own thread, whose cache has the
+    /// data. A thread loses patience when it finds the same task ready and unclaimed twice.
+    fn complete(&self, task: usize, pass: Pass, is_patient: &mut bool) {
+        let (mut backoff, mut idle) = (Backoff::default(), None);
         while self.state(task) < pass.done() {
+            if !*is_patient || backoff.has_waited_long() {
+                let is_unclaimed = self.state(task) == pass.unclaimed();
+                let ready = is_unclaimed.then(|| self.runnable(task, pass)).flatten();
+                if let Some(ready) = ready.filter(|_| !*is_patient || ready == idle) {
+                    self.try_run(ready, pass);
+                    (backoff, *is_patient) = (Backoff::default(), false);
+                    continue;
+                }
+                idle = ready;
+            }
             backoff.wait();
         }
     }
@@ -300,6 +316,11 @@ struct Backoff(u32);
 impl Backoff {
     const SPINS: u32 = 512;
     const YIELDS: u32 = 512;
+
+    /// True now and then: about once in the time of a task, and after each sleep.
+    fn has_waited_long(&self) -> bool {
+        self.0 % (Self::SPINS / 2) == Self::SPINS / 2 - 1 || self.0 > Self::SPINS + Self::YIELDS
+    }
 
     /// Waits a moment on the core; false once that has gone on for too long.
     fn spin(&mut self) -> bool {

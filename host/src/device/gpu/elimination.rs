@@ -26,6 +26,13 @@ pub struct Update {
     right: u32,
 }
 
+impl Update {
+    /// Whether it is not padding.
+    pub fn is_real(&self) -> bool {
+        self.pivot != NONE
+    }
+}
+
 /// The blocks to compute. Each has a *slot*: first the pivots, in the new order, and then the other
 /// blocks that elimination changes. On a 7-point grid, and in DILU, there are no others.
 pub struct Elimination {

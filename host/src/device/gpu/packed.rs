@@ -1,13 +1,12 @@
 //! A matrix's values on the device, and the triangles that are packed from them.
 
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::engine::Engine;
 use super::order::{Band, RowOrder};
 use super::program::sweep_depth;
 use super::schedule::{Schedule, Tiling};
-use super::slices::{LANES, NONE, Sliced, cut_spread};
+use super::slices::{LANES, NONE, Sliced, Turn, cut_spread};
 use super::state::State;
 use crate::device::backend::Triangle;
 use crate::device::fingerprint::Fingerprint;
@@ -44,14 +43,6 @@ impl Values {
         self.fingerprint = state.fingerprint().checked()?;
         Ok(())
     }
-}
-
-/// `Turn` in `slices.cl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Turn {
-    lanes: u32,
-    first: u32,
 }
 
 /// A triangle in slices. Its columns are padded, and its blocks are not.
@@ -102,22 +93,12 @@ impl Packed {
             let column = |at: usize| permutation.new_of_old()[pattern.columns()[at] as usize];
             entries.extend(inside(new).map(|at| (0, [column(at), sources[at]])));
         };
+        let sliced = Sliced::new(&cuts, [NONE; 2], list)?;
+        let (turns, sources) =
+            sliced.compact(|&[column, source]| (column != NONE).then_some(source));
         let Sliced {
             slices, entries, ..
-        } = Sliced::new(&cuts, [NONE; 2], list)?;
-
-        let (mut turns, mut sources) = (Vec::new(), Vec::with_capacity(entries.len()));
-        for slice in &slices {
-            let own = entries[slice.entry as usize..].chunks(slice.lanes as usize);
-            for turn in own.take(slice.width as usize) {
-                let (mut lanes, first) = (0, sources.len() as u32);
-                for (lane, &[_, source]) in turn.iter().enumerate().filter(|it| it.1[0] != NONE) {
-                    lanes |= 1 << lane;
-                    sources.push(source);
-                }
-                turns.push(Turn { lanes, first });
-            }
-        }
+        } = sliced;
         let values = sources.len().next_multiple_of(LANES) * block_size.pow(2);
         let packed = Self {
             schedule: Schedule::new(queue, &cuts, &slices)?,

@@ -33,6 +33,15 @@ pub struct Slice {
     pub wait: u32,
 }
 
+/// Where the entries of a turn are, once the padding is gone. `Turn` in `slices.cl` mirrors it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Turn {
+    /// A bit for each lane that has an entry.
+    lanes: u32,
+    first: u32,
+}
+
 /// A slice to be.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cut {
@@ -134,6 +143,25 @@ impl<T: Copy + Send + Sync> Sliced<T> {
             whole.needs.extend(part.needs);
         }
         Ok(whole)
+    }
+
+    /// Its turns, and what `keep` makes of each entry that is not padding.
+    pub fn compact<U>(&self, keep: impl Fn(&T) -> Option<U>) -> (Vec<Turn>, Vec<U>) {
+        let (mut turns, mut kept) = (Vec::new(), Vec::with_capacity(self.entries.len()));
+        for slice in &self.slices {
+            let own = self.entries[slice.entry as usize..].chunks(slice.lanes as usize);
+            for turn in own.take(slice.width as usize) {
+                let (mut lanes, first) = (0, kept.len() as u32);
+                for (lane, entry) in turn.iter().enumerate() {
+                    if let Some(entry) = keep(entry) {
+                        lanes |= 1 << lane;
+                        kept.push(entry);
+                    }
+                }
+                turns.push(Turn { lanes, first });
+            }
+        }
+        (turns, kept)
     }
 
     fn with_capacity(entries: usize) -> Self {

@@ -7,6 +7,7 @@ use super::engine::{Engine, PENDING, Vector};
 use super::order::RowOrder;
 use super::packed::{Packed, Values};
 use super::schedule::{Schedule, Tiling};
+use super::slices::Turn;
 use crate::device::backend::Triangle;
 use crate::device::opencl::Buffer;
 use crate::error::Result;
@@ -21,6 +22,7 @@ use crate::sparse::matrix::Pattern;
 pub struct Triangles<const N: usize> {
     schedule: Schedule,
     gates: Buffer<u32>,
+    turns: Buffer<Turn>,
     updates: Buffer<Update>,
     origins: Buffer<u32>,
     results: Buffer<f64>,
@@ -45,12 +47,17 @@ impl<const N: usize> Triangles<N> {
         let pack = |&side| Packed::triangle(form, pattern, order, side, &work.sources);
         let (packed, updates) = rayon::join(
             || triangles.par_iter().map(pack).collect::<Result<Vec<_>>>(),
-            || queue.buffer_of(&work.updates.entries),
+            || -> Result<_> {
+                let (turns, updates) = work.updates.compact(|it| it.is_real().then_some(*it));
+                Ok((queue.buffer_of(&turns)?, queue.buffer_of(&updates)?))
+            },
         );
+        let (turns, updates) = updates?;
         Ok(Self {
             schedule: Schedule::new(queue, &work.cuts, &work.updates.slices)?,
             gates: queue.buffer_of(&work.gates)?,
-            updates: updates?,
+            turns,
+            updates,
             origins: queue.buffer_of(&work.origins)?,
             results: queue.buffer(work.origins.len() * engine.block_size.pow(2))?,
             slots: work.origins.len() as u32,
@@ -73,6 +80,7 @@ impl<const N: usize> Triangles<N> {
                 &self.schedule,
                 &[
                     &self.gates,
+                    &self.turns,
                     &self.updates,
                     &self.origins,
                     &values.buffer,

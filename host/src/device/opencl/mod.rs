@@ -16,4 +16,4 @@ pub(crate) use failure::{check_process, failed};
 pub(crate) use pinned::Pinned;
 pub(crate) use queue::{Argument, Buffer, Kernel, Queue};
 pub(crate) use staging::Staging;
-pub use values::{Pin, PinnedValues};
+pub use values::PinnedValues;

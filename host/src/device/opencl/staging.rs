@@ -1,5 +1,7 @@
 //! Arrays on their way over the bus.
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::{__m128d, _mm_sfence, _mm_stream_pd};
 use std::sync::Arc;
 
 use super::pinned::Pinned;
@@ -7,10 +9,8 @@ use super::queue::{Buffer, Queue};
 use crate::device::threads::Threads;
 use crate::error::Result;
 
-/// One core cannot keep up with the bus, so this many values or more are copied by all.
-const PARALLEL_VALUES: usize = 1 << 18;
 /// The values that a thread copies at a time.
-const SHARE: usize = 1 << 14;
+const SHARE: usize = 1 << 13;
 /// The most values of a piece. Pinning costs more than twenty transfers.
 const LONGEST_PIECE: usize = 1 << 21;
 
@@ -44,7 +44,12 @@ impl Staging {
         }
         for (index, part) in from.chunks(self.piece_len).enumerate() {
             let piece = &mut self.pieces[index % 2];
-            copy(&self.threads, part, &mut piece.wait()?[..part.len()])?;
+            copy(
+                &self.threads,
+                part,
+                &mut piece.wait()?[..part.len()],
+                write_through,
+            )?;
             piece.send(to, index * self.piece_len, part.len())?;
         }
         Ok(())
@@ -60,17 +65,39 @@ impl Staging {
                 self.pieces[(index + 1) % 2].fetch(from, next, step.min(len - next))?;
             }
             let pinned = &self.pieces[index % 2].wait()?[..part.len()];
-            copy(&self.threads, pinned, part)?;
+            copy(&self.threads, pinned, part, <[f64]>::copy_from_slice)?;
         }
         Ok(())
     }
 }
 
-fn copy(threads: &Threads, from: &[f64], to: &mut [f64]) -> Result<()> {
-    if from.len() < PARALLEL_VALUES {
+/// `to = from`. If that takes threads, each copies its shares by `shared`.
+fn copy(
+    threads: &Threads,
+    from: &[f64],
+    to: &mut [f64],
+    shared: fn(&mut [f64], &[f64]),
+) -> Result<()> {
+    if !threads.pay_for(from.len()) {
         to.copy_from_slice(from);
         return Ok(());
     }
     let shares = to.chunks_mut(SHARE).zip(from.chunks(SHARE));
-    (threads.map(shares, |(to, from)| to.copy_from_slice(from))).map(drop)
+    (threads.map(shares, |(to, from)| shared(to, from))).map(drop)
+}
+
+/// A copy that goes past the caches. The bus would fetch from those of many cores at half its speed.
+fn write_through(to: &mut [f64], from: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    if to.len() == from.len()
+        && let Ok(pairs) = bytemuck::try_cast_slice_mut::<_, __m128d>(to)
+    {
+        for (to, &from) in pairs.iter_mut().zip(from.as_chunks::<2>().0) {
+            // SAFETY: every x86-64 processor has SSE2, and the fence comes before any other access.
+            unsafe { _mm_stream_pd(std::ptr::from_mut(to).cast(), bytemuck::cast(from)) };
+        }
+        // SAFETY: every x86-64 processor has SSE.
+        return unsafe { _mm_sfence() };
+    }
+    to.copy_from_slice(from);
 }

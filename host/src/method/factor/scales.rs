@@ -1,9 +1,6 @@
 //! How unlike in scale the rows and columns of the diagonal blocks are.
 
-use std::ops::Range;
-
 use crate::error::FactorError;
-use crate::sparse::matrix::Pattern;
 use crate::sparse::matrix::block::Block;
 use crate::sparse::prefetch::prefetch_ends;
 
@@ -26,23 +23,22 @@ impl Scales {
         largest: 0.0,
     };
 
-    /// Of these block rows, whose values are finite.
-    pub fn of<const B: usize>(pattern: &Pattern, values: &[Block<B>], rows: Range<usize>) -> Self {
-        let pivots = rows.filter_map(|row| Some((row, &values[pattern.find(row, row)?])));
-        let pivots: Vec<_> = pivots.collect();
+    /// Of these diagonal blocks, each a row and a position, whose values are finite.
+    pub fn of<const B: usize>(values: &[Block<B>], pivots: &[[u32; 2]]) -> Self {
         let mut all = Self::NONE;
-        for (index, &(row, block)) in pivots.iter().enumerate() {
-            if let Some((_, later)) = pivots.get(index + PREFETCH_ROWS) {
-                prefetch_ends(later);
+        for (index, &[row, position]) in pivots.iter().enumerate() {
+            if let Some(&[_, later]) = pivots.get(index + PREFETCH_ROWS) {
+                prefetch_ends(&values[later as usize]);
             }
-            all = all.join(Self::of_block(row, block));
+            all = all.join(Self::of_block(row as usize, &values[position as usize]));
         }
         all
     }
 
+    #[inline(always)]
     fn of_block<const B: usize>(row: usize, block: &Block<B>) -> Self {
         let mut own = Self { row, ..Self::NONE };
-        for scale in line_scales(block).into_iter().flatten() {
+        for &scale in line_scales(block).as_flattened() {
             own.largest = larger(own.largest, scale);
             let nonzero = if scale > 0.0 { scale } else { f64::INFINITY };
             own.smallest = smaller(own.smallest, nonzero);

@@ -32,8 +32,8 @@ pub struct Figures {
     pub analyse: f64,
     /// Checking, factorising, packing and uploading new values.
     pub factor: f64,
-    /// The same from pinned memory, on a GPU.
-    pub pinned_factor: Option<f64>,
+    /// On a GPU, a factorisation and a solve in one go: from ordinary memory, and from pinned.
+    pub from_host: Option<[f64; 2]>,
     /// What a device holds for a solve.
     pub device_bytes: Option<u64>,
     pub apply: f64,
@@ -79,7 +79,7 @@ impl Bench<'_> {
         let (factor, ()) = self.best("timing the factorisation", || {
             analysis.factorise(values).map(drop)
         })?;
-        let pinned_factor = self.pinned_factor(&mut analysis)?;
+        let from_host = self.newton_steps(&mut analysis, &mut x)?;
         let mut solver = analysis.factorise(values)?;
         let (apply, ()) = self.best("timing the apply", || solver.apply(self.b, &mut x))?;
         let (product, ()) = self.best("timing the product", || solver.product(self.b, &mut x))?;
@@ -96,7 +96,7 @@ impl Bench<'_> {
         Ok(Figures {
             analyse,
             factor,
-            pinned_factor,
+            from_host,
             device_bytes,
             apply,
             product,
@@ -128,13 +128,22 @@ impl Bench<'_> {
         }
     }
 
-    fn pinned_factor(&self, analysis: &mut Analysis) -> Result<Option<f64>> {
+    fn newton_steps(&self, analysis: &mut Analysis, x: &mut [f64]) -> Result<Option<[f64; 2]>> {
         if self.options.backend != BackendKind::Gpu {
             return Ok(None);
         }
-        let values = PinnedValues::new(self.matrix.values().to_vec(), &self.options)?;
-        let factorise = || analysis.factorise(&values).map(drop);
-        Ok(Some(self.best("timing the factorisation", factorise)?.0))
+        let mut time = |values: &[f64]| {
+            self.best("timing a Newton step", || {
+                x.fill(0.0);
+                analysis.factorise(values)?.solve(self.b, x).map(drop)
+            })
+        };
+        let (pageable, ()) = time(self.matrix.values())?;
+        let (pinned, ()) = time(&PinnedValues::new(
+            self.matrix.values().to_vec(),
+            &self.options,
+        )?)?;
+        Ok(Some([pageable, pinned]))
     }
 
     fn whole_step(&self, analysis: &mut Analysis, x: &mut [f64]) -> Result<Option<Timeline>> {

@@ -52,22 +52,21 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
     let fields = table(outcome, "host copy", figures.copy_bandwidth, &steps);
     outcome.fields(fields);
 
-    if let Some(pinned) = figures.pinned_factor {
-        let steps = [
-            ("factor", Some(pinned), factor),
-            ("solution", Some(pinned + figures.solve), None),
-        ];
-        outcome.text("\nWith the values in pinned memory:\n");
-        let fields = table(outcome, "host copy", figures.copy_bandwidth, &steps);
-        outcome.field("pinned", fields);
-    }
-    if let Some(bytes) = figures.device_bytes {
-        let (size, share) = (
-            bytes as f64 / f64::from(1 << 20),
-            bytes as f64 / values as f64,
+    if let Some([pageable, pinned]) = figures.from_host {
+        let text = format!(
+            "{}, or {} with pinned values",
+            duration(pageable),
+            duration(pinned)
         );
         outcome.text("\n");
-        let text = format!("{size:.1} MiB on the device, {share:.2} times the matrix");
+        outcome.line("whole step", text);
+        outcome.field(
+            "from_host",
+            json!({ "pageable": pageable, "pinned": pinned }),
+        );
+    }
+    if let Some(bytes) = figures.device_bytes {
+        let text = format!("{:.1} MiB on the device", bytes as f64 / f64::from(1 << 20));
         outcome.line("memory", text);
         outcome.field("device_bytes", bytes);
     }

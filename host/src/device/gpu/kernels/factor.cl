@@ -15,6 +15,13 @@ typedef struct {
     uint left, pivot, right;
 } Update;
 
+INLINE Update update_at(Slice slice, uint k, global const Turn *turns, global const Update *updates) {
+    Update none = {NONE, NONE, NONE};
+    if (k >= slice.width) return none;
+    Turn turn = turns[slice.turn + k];
+    return has_entry(turn) ? updates[number_in(turn)] : none;
+}
+
 INLINE void load_given(Store store, uint source, double block[BB]) {
     FOR(e, BB) block[e] = store.values[(size_t)source * BB + e];
 }
@@ -44,9 +51,10 @@ INLINE void pass_gate(uint gate, global const double *results, global State *sta
 }
 
 // Fills `results`, which must be pending. The first `pivots` slots are stored inverted.
-// A work-group takes a slice, whose spare lanes repeat the last so that all can vote.
+// A work-group takes a slice, whose spare lanes stay so that all can vote.
 kernel void factorise(global State *state, global const Slice *slices, uint first_slice,
-                      global const uint *gates, global const Update *updates,
+                      global const uint *gates, global const Turn *turns,
+                      global const Update *updates,
                       global const uint *origins, global const double *values, uint blocks,
                       global double *results, uint slots, uint pivots,
                       global const uint *old_of_new) {
@@ -59,17 +67,19 @@ kernel void factorise(global State *state, global const Slice *slices, uint firs
     load_given(store, origins[slot], block);
     // Only the first wait has time to spare, so the operands of later ones are brought near now.
     for (uint k = 1; PTX && k < slice.width; k++) {
-        Update update = updates[entry_at(slice, k)];
+        Update update = update_at(slice, k, turns, updates);
         prefetch_given(store, update.left);
         prefetch_given(store, update.right);
     }
     uint passed = NONE;
+    Update next = update_at(slice, 0, turns, updates);
     for (uint k = 0; k < slice.width; k++) {
-        Update update = updates[entry_at(slice, k)];
+        Update update = next;
         uint gate = gates[slice.turn + k], polls = 0;
         double left[BB], pivot[BB], right[BB];
         if (update.left < blocks) load_given(store, update.left, left);
         if (update.right < blocks) load_given(store, update.right, right);
+        next = update_at(slice, k + 1, turns, updates);
         if (gate != passed) pass_gate(gate, results, state);
         passed = gate;
         bool missing;
@@ -116,8 +126,8 @@ kernel void pack(global State *state, global const Slice *slices, uint slice_cou
     FOR(e, BB) pivot[e] = results[AT(slots, row, e)];
     for (uint k = 0; k < slice.width; k++) {
         Turn turn = turns[slice.turn + k];
-        if (!(turn.lanes >> LANE & 1)) continue;
-        uint source = sources[block_of(turn)];
+        if (!has_entry(turn)) continue;
+        uint source = sources[number_in(turn)];
         double block[BB], scaled[BB];
         if (source < blocks) load_given(store, source, block);
         else FOR(e, BB) block[e] = results[AT(slots, source - blocks, e)];
@@ -126,7 +136,7 @@ kernel void pack(global State *state, global const Slice *slices, uint slice_cou
         FOR(e, BB) {
             FACTOR stored = scaled[e];
             fits &= isfinite(stored) != 0;
-            factors[block_at(block_of(turn)) + e * LANES] = stored;
+            factors[block_at(number_in(turn)) + e * LANES] = stored;
         }
         if (!fits)
             atomic_min(&state->bad_rows[all_finite(scaled) ? BEYOND_F32 : OVERFLOWED],

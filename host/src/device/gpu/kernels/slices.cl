@@ -18,12 +18,10 @@ typedef struct {
 #define LANE ((uint)get_local_id(0) % LANES)
 INLINE uint item_of(Slice slice) { return slice.first + LANE % slice.items; }
 
-// Where this lane's entry `k` is. Spare lanes repeat the last.
-INLINE uint entry_at(Slice slice, uint k) {
-    return slice.entry + k * slice.lanes + min(LANE, slice.lanes - 1);
-}
+// The column of this lane's entry `k`.
 INLINE uint column_at(Slice slice, global const uint *columns, uint k) {
-    return k < slice.width && LANE < slice.lanes ? columns[entry_at(slice, k)] : NONE;
+    return k < slice.width && LANE < slice.lanes ? columns[slice.entry + k * slice.lanes + LANE]
+                                                 : NONE;
 }
 
 // A block of the caller's, in aligned pairs of values. Neighbouring lanes read far apart, so a load
@@ -41,13 +39,14 @@ INLINE void load_block(global const double *values, uint position, double block[
     FOR(e, BB) block[e] = odd ? flat[(e + BB - 1) % BB] : flat[e];
 }
 
-// In a triangle, a bit for each lane that has a block in a turn, and the number of the first block.
-// `Turn` in packed.rs mirrors it.
+// A bit for each lane that has an entry in a turn, and the number of the first entry.
+// `Turn` in slices.rs mirrors it.
 typedef struct {
     uint lanes, first;
 } Turn;
 
-INLINE uint block_of(Turn turn) { return turn.first + popcount(turn.lanes & ((1u << LANE) - 1)); }
+INLINE bool has_entry(Turn turn) { return turn.lanes >> LANE & 1; }
+INLINE uint number_in(Turn turn) { return turn.first + popcount(turn.lanes & ((1u << LANE) - 1)); }
 
 // Where a triangle's block begins. Those of a warp are interleaved, so its values lie LANES apart.
 INLINE size_t block_at(uint block) { return (size_t)(block / LANES) * (BB * LANES) + block % LANES; }

@@ -61,7 +61,7 @@ INLINE void find_blocks(Slice slice, uint start, global const uint *columns,
     FOR(k, DEPTH) column[k] = column_at(slice, columns, start + k);
     Turn turn[DEPTH], none = {0, 0};
     FOR(k, DEPTH) turn[k] = start + k < slice.width ? turns[slice.turn + start + k] : none;
-    FOR(k, DEPTH) number[k] = block_of(turn[k]);
+    FOR(k, DEPTH) number[k] = number_in(turn[k]);
 }
 
 // Computes a slice. Unless it is `tiled`, all operands come from global memory.
