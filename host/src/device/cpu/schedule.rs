@@ -113,6 +113,8 @@ impl Schedule {
     pub fn shares(&self, threads: usize) -> Vec<Vec<u32>> {
         /// That while, as the time for so many rows.
         const DELAY: usize = 32;
+        // Even a chain of tasks is shared out, for the passes that need no order.
+        let most = self.starts[self.tasks()] as usize / threads * 5 / 4;
         let mut shares = vec![Vec::new(); threads];
         let (mut free, mut loads) = (vec![0; threads], vec![0; threads]);
         // For each task so far, its thread and when it ends, counted in rows.
@@ -126,7 +128,8 @@ impl Schedule {
                 let arrivals = needs.map(|(on, end)| end + if on == thread { 0 } else { DELAY });
                 arrivals.fold(free[thread], usize::max)
             };
-            let best = (0..threads).min_by_key(|&thread| (begin(thread), loads[thread]));
+            let rank = |&thread: &usize| (loads[thread] > most, begin(thread), loads[thread]);
+            let best = (0..threads).min_by_key(rank);
             let (thread, rows) = (best.expect("there is a thread"), self.rows(task).len());
             free[thread] = begin(thread) + rows;
             loads[thread] += rows;
