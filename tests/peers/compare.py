@@ -53,7 +53,7 @@ def output_of(command: list[str], environment: dict[str, str]) -> str:
 def build(source: Path, packages: str, folder: Path) -> Path:
     """Compiles a driver for this processor, unless it is up to date."""
     driver = folder / source.stem
-    changed = max(path.stat().st_mtime for path in (source, HERE / "system.hpp"))
+    changed = max(path.stat().st_mtime for path in (source, *HERE.glob("*.hpp")))
     if not driver.exists() or driver.stat().st_mtime < changed:
         folder.mkdir(parents=True, exist_ok=True)
         flags = shlex.split(
@@ -112,7 +112,9 @@ def main() -> None:
     parser.add_argument(
         "--rounds", type=int, default=1, help="turns for each solver; the best counts"
     )
-    parser.add_argument("--tol", type=float, default=1e-6, help="the goal of each solve")
+    parser.add_argument(
+        "--tol", type=float, default=1e-6, help="the goal of each solve"
+    )
     args = parser.parse_args()
     if not args.ilufab.is_file():
         parser.error(f"there is no {args.ilufab}; run `cargo build --release`")

@@ -204,6 +204,7 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
         if method == Method::Bicgstab
             && let Some(run) = preconditioner.fused_bicgstab(device, &self.matrix, job)
         {
+            self.ran_fused = true;
             return run;
         }
         let mut system = System {

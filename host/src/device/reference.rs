@@ -1,6 +1,5 @@
 //! Plain sequential code, which defines what is right.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,11 +7,11 @@ use super::backend::{Triangle, TriangularBackend};
 use super::composed::Instruments;
 use super::threads::Threads;
 use crate::error::Result;
-use crate::method::cpr::{Cells, CprDevice, HostStage, Weighing, Weighted, WellTerms};
+use crate::method::cpr::{Cells, CprDevice, HostStage, Weighing, WellTerms};
 use crate::method::device::{Device, FactorKind, Planner, Side, Vectors};
 use crate::method::factor::IluFactors;
 use crate::method::host::Host;
-use crate::method::multigrid::{Cycle, Hierarchy, OneThread};
+use crate::method::multigrid::{Cycle, Hierarchy, Links, OneThread};
 use crate::options::{Options, Precision};
 use crate::sparse::matrix::block::{blocks, minus, row_times, times, with_block_size};
 use crate::sparse::matrix::{BlockCsr, Pattern, check_values};
@@ -145,17 +144,22 @@ impl Device for Reference {
 impl CprDevice for Reference {
     type Stage = (HostStage, Option<Cycle>);
 
-    fn stage(&mut self, cells: &Arc<Cells>) -> Result<Self::Stage> {
+    fn stage(&mut self, cells: &Arc<Cells>, _: bool) -> Result<Self::Stage> {
         Ok((HostStage::new(cells)?, None))
     }
 
     fn weigh(&mut self, (host, _): &mut Self::Stage, weighing: Weighing<Self>) -> Result<()> {
-        host.weigh(weighing, &mut OneThread);
+        host.weigh(weighing.on_host(), &mut OneThread);
         Ok(())
     }
 
-    fn weighted<'a>(&mut self, (host, _): &'a Self::Stage) -> Result<Cow<'a, Weighted>> {
-        Ok(Cow::Borrowed(&host.weighted))
+    fn pressure_matrix(
+        &mut self,
+        (host, _): &Self::Stage,
+        pattern: &Links,
+        wells: &WellTerms,
+    ) -> Result<Vec<f64>> {
+        wells.pressure_matrix(&host.cells, &host.weighted, pattern)
     }
 
     fn adopt(&mut self, (host, cycle): &mut Self::Stage, hierarchy: &Arc<Hierarchy>) -> Result<()> {

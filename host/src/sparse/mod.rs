@@ -7,5 +7,6 @@ pub mod layout;
 pub mod matrix;
 pub mod memory;
 pub mod order;
+pub mod pages;
 pub mod prefetch;
 pub mod wells;

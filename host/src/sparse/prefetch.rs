@@ -19,3 +19,10 @@ pub fn prefetch_ends<T>(block: &T) {
     prefetch(start);
     prefetch(start.wrapping_add(1).wrapping_byte_sub(1));
 }
+
+/// Asks for what a stream holds some way beyond `item`.
+#[inline(always)]
+pub fn prefetch_ahead<T>(item: &T) {
+    const AHEAD_BYTES: usize = 2048;
+    prefetch(std::ptr::from_ref(item).wrapping_byte_add(AHEAD_BYTES));
+}

@@ -3,6 +3,7 @@
 #![cfg(feature = "sim")]
 
 mod bits;
+mod cpr;
 mod cycles;
 mod factor;
 mod faults;

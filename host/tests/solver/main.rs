@@ -135,6 +135,13 @@ use ilufab::{BackendKind, Options};
 
 cpr_back_end!(cpr_reference, Options::new(BackendKind::Reference));
 cpr_back_end!(cpr_cpu, Options::new(BackendKind::Cpu));
+cpr_back_end!(
+    cpr_gpu,
+    Options::new(BackendKind::Gpu),
+    ignore = "needs an OpenCL device"
+);
+#[cfg(feature = "sim")]
+cpr_back_end!(cpr_sim, Options::new(BackendKind::Sim));
 
 back_end!(reference, Options::new(BackendKind::Reference));
 

@@ -5,6 +5,7 @@
 
 use std::ops::ControlFlow;
 
+use ilufab_rdf::memory::PROGRAM_WORDS;
 use ilufab_rdf::report::Account;
 
 use super::driver::{Driver, LOG_WORDS};
@@ -41,7 +42,12 @@ pub fn run(
     loop {
         let (done, most) = (history.len(), 2 * leg.iterations);
         let mut told = done;
-        let outcome = driver.run_watched(program(&leg).words(), &mut |logged, word| {
+        let program = program(&leg);
+        if program.words().len() > PROGRAM_WORDS {
+            let message = "the multigrid has too many levels for the hardware's program memory";
+            return Err(Error::Unsupported(message.into()));
+        }
+        let outcome = driver.run_watched(program.words(), &mut |logged, word| {
             if logged > most {
                 return ControlFlow::Continue(());
             }

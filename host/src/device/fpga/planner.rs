@@ -18,7 +18,7 @@ use crate::device::factoriser::{Factoriser, MakeFactoriser};
 use crate::device::threads::Threads;
 use crate::error::{Error, Result};
 use crate::method::device::{FactorKind, Planner};
-use crate::options::{Factorise, Method, Options, Precision};
+use crate::options::{Factorise, Method, Options, Precision, Precond};
 use crate::sparse::matrix::Pattern;
 
 /// A plan that may save the scheduling.
@@ -126,6 +126,7 @@ impl Planner for HardwarePlanner<'_> {
         let splits = (self.options.method, self.options.factors)
             == (Method::Bicgstab, Precision::F64)
             && kind != FactorKind::Identity
+            && !matches!(self.options.precond, Precond::Cpr | Precond::CprDilu)
             && matrix == pattern;
         let (options, threads) = (self.options, self.driver.threads.clone());
         let (config, addresses) = (&options.config, factoriser.addresses()?);

@@ -42,7 +42,7 @@ pub struct Resident {
     pub ran_split: bool,
     pub block_size: usize,
     tally: Tally,
-    placement: Placement,
+    pub placement: Placement,
     /// What the matrix and the vectors take. Wells come after it.
     space: Space,
     /// Vectors that nobody has asked for yet.
@@ -79,6 +79,7 @@ impl Resident {
             dot: space.pass(&dot, Precision::F64),
             vectors: Vectors::new(&mut space, &placement),
             wells: None,
+            first_stage: None,
         };
         let split = split.and_then(|sweeps| Split::lay_out(&driver, &mut space, sweeps));
         extend(&driver, &mut space, split.is_some())?;

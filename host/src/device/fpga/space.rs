@@ -69,7 +69,7 @@ impl Workload {
 }
 
 /// Hands out extents, one after another.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Space {
     /// The first free beat of each port.
     ends: Vec<usize>,

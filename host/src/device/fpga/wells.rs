@@ -163,7 +163,7 @@ fn extend(cells: &Placement, rows: &Placement) -> (usize, Placement) {
     (head_rows, one_color(lanes.collect()))
 }
 
-fn one_color(lanes: Vec<Vec<u32>>) -> Placement {
+pub fn one_color(lanes: Vec<Vec<u32>>) -> Placement {
     let color_sizes = lanes.iter().map(|rows| rows.len() as u32).collect();
     Placement { lanes, color_sizes }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::engine::{Engine, Vector};
 use super::factors::GpuFactors;
-use super::fused::FusedLoop;
+use super::fused::{FusedLoop, Queued};
 use super::matrix::GpuMatrix;
 use super::state::State;
 use super::vectors::{Dots, Totals, combine};
@@ -37,10 +37,10 @@ impl Gpu {
         })
     }
 
-    fn run_fused(
+    pub(super) fn run_fused(
         &mut self,
         matrix: &GpuMatrix,
-        factors: &GpuFactors,
+        preconditioner: &impl Queued,
         job: &mut Job,
     ) -> Result<Run> {
         let Self { engine, fused, .. } = self;
@@ -49,7 +49,7 @@ impl Gpu {
         first.goal = job.stop.residual;
         first.half_step_limit = job.stop.half_steps.try_into().unwrap_or(u32::MAX);
         let (run, _) = engine.attempt(first, |engine| {
-            fused.run(engine, matrix, factors, job.progress)
+            fused.run(engine, matrix, preconditioner, job.progress)
         })?;
         engine.export(&fused.x, job.x)?;
         Ok(run)
@@ -194,7 +194,7 @@ impl Instruments for Gpu {
             Work::Product => batch(&mut || matrix.product(engine, [x, &fused.v, x])),
             Work::Iteration => {
                 let go_on = &mut |_, _| ControlFlow::Continue(());
-                fused.run(engine, matrix, factors, go_on).map(drop)
+                fused.run(engine, matrix, &*factors, go_on).map(drop)
             }
             Work::Copy => {
                 batch(&mut || (copy.iter_mut()).try_for_each(|to| engine.queue.copy(values, to)))

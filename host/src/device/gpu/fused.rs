@@ -7,6 +7,18 @@ use super::state::After;
 use crate::error::Result;
 use crate::method::run::{End, Progress, Run};
 
+/// A preconditioner that needs nothing from the host.
+pub trait Queued {
+    /// Queues `M^-1 r`, and tells where it will be: in `z`, or in `r`.
+    fn queue<'a>(&self, engine: &Engine, r: &'a Vector, z: &'a Vector) -> Result<&'a Vector>;
+}
+
+impl Queued for GpuFactors {
+    fn queue<'a>(&self, engine: &Engine, r: &'a Vector, z: &'a Vector) -> Result<&'a Vector> {
+        self.apply(engine, r, z)
+    }
+}
+
 /// The loop's vectors, named as in [`crate::method::bicgstab`].
 pub struct FusedLoop {
     /// The right-hand side.
@@ -37,7 +49,7 @@ impl FusedLoop {
         &self,
         engine: &mut Engine,
         matrix: &GpuMatrix,
-        factors: &GpuFactors,
+        preconditioner: &impl Queued,
         progress: &mut Progress,
     ) -> Result<Run> {
         let (length, groups) = (engine.length() as u64, engine.vector_groups());
@@ -60,7 +72,7 @@ impl FusedLoop {
         let (mut queued, mut seen) = (0, 0);
         let end = loop {
             while !cancelled && queued <= seen + ahead {
-                self.iteration(engine, matrix, factors)?;
+                self.iteration(engine, matrix, preconditioner)?;
                 engine.request_report(queued)?;
                 queued += 1;
             }
@@ -83,14 +95,19 @@ impl FusedLoop {
         Ok(Run::new(end, history))
     }
 
-    fn iteration(&self, engine: &Engine, matrix: &GpuMatrix, factors: &GpuFactors) -> Result<()> {
+    fn iteration(
+        &self,
+        engine: &Engine,
+        matrix: &GpuMatrix,
+        preconditioner: &impl Queued,
+    ) -> Result<()> {
         let (kernels, state, partials) = (&engine.kernels, &engine.state, &matrix.partials);
         let (length, groups) = (engine.length() as u64, engine.vector_groups());
         let Self {
             r0, x, r, p, v, t, ..
         } = self;
         for (second, [direction, w, u]) in (0u32..).zip([[p, v, r0], [r, t, r]]) {
-            let z = factors.apply(engine, direction, &self.z)?;
+            let z = preconditioner.queue(engine, direction, &self.z)?;
             matrix.product(engine, [z, w, u])?;
             decide(engine, matrix, second, After::Product)?;
             // SAFETY: these are `advance`'s parameters, and as large as `start`'s.

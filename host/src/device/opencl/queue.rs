@@ -127,13 +127,18 @@ impl Queue {
         Kernel::create(&programs[&key], name).map_err(failed("making a kernel"))
     }
 
-    /// An array whose contents are not defined. It counts against the device's memory for as long
-    /// as the queue lives: drivers allocate lazily, and would refuse late and vaguely.
+    /// An array whose contents are not defined. It counts against the device's memory until it is
+    /// [freed](Self::free): drivers allocate lazily, and would refuse late and vaguely.
     pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
         self.check_room(bytes)?;
         self.allocated.fetch_add(bytes, Relaxed);
         self.allocate(len, CL_MEM_READ_WRITE)
+    }
+
+    /// Drops a [`Self::buffer`], which then no longer counts.
+    pub fn free<T>(&self, buffer: Buffer<T>) {
+        (self.allocated).fetch_sub((buffer.len * size_of::<T>()) as u64, Relaxed);
     }
 
     /// A [`Self::buffer`] that is soon dropped, and so does not count.

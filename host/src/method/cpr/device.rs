@@ -1,14 +1,13 @@
 //! The seam for CPR's first stage.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::weights::{Cells, Weighted};
+use super::weights::Cells;
 use super::wells::WellTerms;
 use crate::error::Result;
 use crate::method::coupling::Coupling;
 use crate::method::device::{Device, Job};
-use crate::method::multigrid::Hierarchy;
+use crate::method::multigrid::{Hierarchy, Links};
 use crate::method::run::Run;
 
 /// New values, which the device has just factorised.
@@ -23,20 +22,32 @@ pub struct Weighing<'a, D: Device> {
     pub weights: Option<&'a [f64]>,
 }
 
+impl<'a, D: Device> Weighing<'a, D> {
+    /// The values, the index and the weights.
+    pub fn on_host(&self) -> (&'a [f64], usize, Option<&'a [f64]>) {
+        (self.values, self.index, self.weights)
+    }
+}
+
 /// A device that runs the first stage. The calls come in the order in which they stand here, and
 /// each may come again.
 pub trait CprDevice: Device + Sized {
     /// The weights, the pressure's columns and the hierarchy, on the device.
     type Stage: Send;
 
-    /// Makes room for the weights and the columns.
-    fn stage(&mut self, cells: &Arc<Cells>) -> Result<Self::Stage>;
+    /// Makes room for the weights and the columns. Without a second stage no `rest` is asked for.
+    fn stage(&mut self, cells: &Arc<Cells>, has_sweep: bool) -> Result<Self::Stage>;
 
     /// Computes them.
     fn weigh(&mut self, stage: &mut Self::Stage, weighing: Weighing<Self>) -> Result<()>;
 
-    /// Hands them to the host, which builds a hierarchy from them.
-    fn weighted<'a>(&mut self, stage: &'a Self::Stage) -> Result<Cow<'a, Weighted>>;
+    /// The pressure matrix on a pattern that has the wells' links, for the host to build a hierarchy.
+    fn pressure_matrix(
+        &mut self,
+        stage: &Self::Stage,
+        pattern: &Links,
+        wells: &WellTerms,
+    ) -> Result<Vec<f64>>;
 
     /// Makes room for a hierarchy, in place of any earlier one.
     fn adopt(&mut self, stage: &mut Self::Stage, hierarchy: &Arc<Hierarchy>) -> Result<()>;

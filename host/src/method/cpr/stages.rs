@@ -10,7 +10,7 @@ use super::wells::WellTerms;
 use crate::error::{Error, Result};
 use crate::method::coupling::Coupling;
 use crate::method::device::{FactorKind, Job, Planner, Side};
-use crate::method::multigrid::{Hierarchy, OneThread, Smoothing};
+use crate::method::multigrid::{Hierarchy, Smoothing};
 use crate::method::pressure::Control;
 use crate::method::run::Run;
 use crate::method::system::{HostTerm, Operator, Preconditioner};
@@ -18,10 +18,6 @@ use crate::options::Options;
 use crate::sparse::matrix::Pattern;
 use crate::sparse::memory;
 use crate::sparse::wells::{Well, Wells};
-
-/// The second stage smooths the pressure too, so the two finest levels, which hold most entries,
-/// can do less.
-const BEFORE_A_SWEEP: &[Smoothing] = &[Smoothing::Beside, Smoothing::After];
 
 pub struct Cpr<D: CprDevice> {
     pattern: Arc<Pattern>,
@@ -93,7 +89,7 @@ impl<D: CprDevice> Cpr<D> {
             x1: vector(Side::Domain)?,
             rest: vector(Side::Range)?,
             image: vector(Side::Range)?,
-            stage: device.stage(&self.cells)?,
+            stage: device.stage(&self.cells, self.has_sweep)?,
         })
     }
 
@@ -130,12 +126,14 @@ impl<D: CprDevice> Cpr<D> {
         self.hierarchy
             .take_if(|it| terms.positions(it.finest()).is_none());
         if self.hierarchy.is_none() {
-            let (pattern, weighted) = (terms.extend(&self.cells.links)?, device.weighted(stage)?);
-            let mut values = memory::zeros(pattern.len())?;
-            weighted.assemble(&self.cells, &pattern, &mut values, &mut OneThread);
-            terms.add_to(&pattern, &weighted.weights, &mut values);
-            drop(weighted);
-            let smoothing = if self.has_sweep { BEFORE_A_SWEEP } else { &[] };
+            let pattern = terms.extend(&self.cells.links)?;
+            let values = device.pressure_matrix(stage, &pattern, &terms)?;
+            // A second stage smooths the pressure too, so the finest level can do less.
+            let smoothing = if self.has_sweep {
+                Smoothing::Beside
+            } else {
+                Smoothing::Both
+            };
             let hierarchy = Arc::new(Hierarchy::new(pattern, values, smoothing)?);
             device.adopt(stage, &hierarchy)?;
             let sizes = hierarchy.matrices().map(|it| (it.rows(), it.len()));

@@ -8,7 +8,11 @@ use crate::method::factor::invert;
 use crate::method::multigrid::{Links, Workers};
 use crate::sparse::matrix::Pattern;
 use crate::sparse::matrix::block::{Block, blocks, with_block_size};
-use crate::sparse::memory;
+use crate::sparse::pages::Pages;
+use crate::sparse::prefetch::prefetch_ends;
+
+/// How many blocks ahead the sums fetch.
+const AHEAD: usize = 64;
 
 /// A block pattern by rows and by columns.
 pub struct Cells {
@@ -41,8 +45,12 @@ impl Cells {
         let own = &values[self.diagonal[cell] as usize];
         let column = self.column_starts[cell] as usize..self.column_starts[cell + 1] as usize;
         let mut sum = [[0.0; B]; B];
-        for &at in &self.by_column[column] {
-            let terms = values[at as usize].as_flattened();
+        for at in column {
+            // A column's last blocks lie a whole layer of the grid ahead.
+            if let Some(&later) = self.by_column.get(at + AHEAD) {
+                prefetch_ends(&values[later as usize]);
+            }
+            let terms = values[self.by_column[at] as usize].as_flattened();
             (sum.as_flattened_mut().iter_mut().zip(terms)).for_each(|(sum, term)| *sum += term);
         }
         // The pressure's column sets only their scale, and in the sum it is nearly zero.
@@ -71,19 +79,18 @@ pub fn scale(weights: &[f64], block: &[f64], index: usize) -> f64 {
 }
 
 /// All that CPR's first stage takes from a matrix.
-#[derive(Clone)]
 pub struct Weighted {
     /// `W`: a weight for each equation.
-    pub weights: Vec<f64>,
+    pub weights: Pages,
     /// `A E`: the pressure's column of each block.
-    pub columns: Vec<f64>,
+    pub columns: Pages,
 }
 
 impl Weighted {
     pub fn new(cells: &Cells) -> Result<Self> {
         Ok(Self {
-            weights: memory::zeros(cells.links.rows() * cells.block_size)?,
-            columns: memory::zeros(cells.links.len() * cells.block_size)?,
+            weights: Pages::new(cells.links.rows() * cells.block_size)?,
+            columns: Pages::new(cells.links.len() * cells.block_size)?,
         })
     }
 

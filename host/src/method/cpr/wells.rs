@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::weights::dot;
+use super::weights::{Cells, Weighted, dot};
 use crate::error::Result;
-use crate::method::multigrid::Links;
+use crate::method::multigrid::{Links, OneThread};
 use crate::sparse::matrix::MAX_BLOCK_SIZE;
 use crate::sparse::memory;
 use crate::sparse::wells::Wells;
@@ -94,6 +94,19 @@ impl WellTerms {
             (own.map_while(move |link| (link.0 as usize == row).then_some(link.1)))
                 .chain(pattern.row_columns(row).iter().copied())
         })
+    }
+
+    /// The pressure matrix with them, on a pattern that has their links.
+    pub fn pressure_matrix(
+        &self,
+        cells: &Cells,
+        weighted: &Weighted,
+        pattern: &Links,
+    ) -> Result<Vec<f64>> {
+        let mut values = memory::zeros(pattern.len())?;
+        weighted.assemble(cells, pattern, &mut values, &mut OneThread);
+        self.add_to(pattern, &weighted.weights, &mut values);
+        Ok(values)
     }
 
     /// Adds them to a pressure matrix whose pattern has their links.

@@ -11,6 +11,10 @@ pub const ALONE: u32 = u32::MAX;
 /// between devices, does not decide among equal ones.
 const CLEARLY: f64 = 1.0001;
 
+/// A row without strong links still follows neighbours that make up this much of its diagonal.
+/// Those are tight cells among open ones, which the coarse level would otherwise take for a boundary.
+const DEPENDENT: f64 = 0.1;
+
 pub struct Aggregates {
     pub count: usize,
     pub of_row: Vec<u32>,
@@ -56,6 +60,19 @@ impl Aggregates {
             best.0
         };
         let mut of_row = memory::collect((0..rows).map(join))?;
+        for row in 0..rows {
+            if of_row[row] != ALONE {
+                continue;
+            }
+            let mut best = 0.0;
+            for at in matrix.row(row).filter(|&at| at != diagonal[row] as usize) {
+                let (aggregate, strength) = (of_row[matrix.columns[at] as usize], values[at].abs());
+                is_strong[at] = strength > DEPENDENT * roots[row].powi(2);
+                if is_strong[at] && aggregate != ALONE && strength > CLEARLY * best {
+                    (of_row[row], best) = (aggregate, strength);
+                }
+            }
+        }
         // The smoother alone solves a level without strong links. One row spares devices an empty level.
         if count == 0 {
             (of_row[0], count) = (0, 1);

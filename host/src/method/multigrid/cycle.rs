@@ -87,7 +87,7 @@ impl Cycle {
         let answer = self.visit(hierarchy, depth + 1, restricted)?;
         let (up, values) = match level.smoothing {
             Smoothing::Beside => (&level.prolongation, places.prolongation),
-            Smoothing::After | Smoothing::Both => (&level.product, places.product),
+            Smoothing::Both => (&level.product, places.product),
         };
         self.push(matrix.rows(), |row| {
             let smoothed = [b].into_iter().chain(t);

@@ -8,9 +8,11 @@ use crate::error::Result;
 use crate::sparse::memory;
 
 /// So many rows or fewer get a dense inverse.
-const DENSE_ROWS: usize = 300;
-/// Above this a link is strong on the finest level. It is halved on each further one.
-const THRESHOLD: f64 = 0.08;
+const DENSE_ROWS: usize = 128;
+/// Above this a link is strong on the finest level.
+const THRESHOLD: f64 = 0.12;
+/// The factor on it for each further level.
+const DECAY: f64 = 0.5;
 
 pub struct Hierarchy {
     pub levels: Vec<Level>,
@@ -18,14 +20,18 @@ pub struct Hierarchy {
 }
 
 impl Hierarchy {
-    /// Finds aggregates and patterns from these values. The first levels smooth as `smoothing`
-    /// says, and all others both before and after.
-    pub fn new(mut matrix: Links, values: Vec<f64>, smoothing: &[Smoothing]) -> Result<Self> {
+    /// Finds aggregates and patterns from these values. All levels but the `finest` smooth both
+    /// before and after.
+    pub fn new(mut matrix: Links, values: Vec<f64>, finest: Smoothing) -> Result<Self> {
         let (mut levels, mut pool, mut start, mut threshold) = (Vec::new(), values, 0, THRESHOLD);
         while matrix.rows() > DENSE_ROWS {
-            let smoothing = *smoothing.get(levels.len()).unwrap_or(&Smoothing::Both);
+            let smoothing = if levels.is_empty() {
+                finest
+            } else {
+                Smoothing::Both
+            };
             let (level, coarse) = Level::new(matrix, (&pool, start), threshold, smoothing)?;
-            (start, threshold) = (level.places.end, threshold / 2.0);
+            (start, threshold) = (level.places.end, threshold * DECAY);
             let more = start + coarse.len() - pool.len();
             memory::reserve(&mut pool, more)?;
             pool.resize(start + coarse.len(), 0.0);

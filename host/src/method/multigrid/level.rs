@@ -15,6 +15,9 @@ use crate::sparse::memory;
 /// The part of a Jacobi step by which the prolongation is smoothed.
 pub const DAMPING: f64 = 2.0 / 3.0;
 
+/// SPAI0 is cautious on the coarse levels, whose rows have many small links.
+const COARSE_BOOST: f64 = 1.2;
+
 /// The slot of a link that is added to the diagonal.
 pub const WEAK: u32 = u32::MAX;
 /// The slot of a link into a row of no aggregate, and of such a row's diagonal entry.
@@ -25,8 +28,6 @@ pub const DROPPED: u32 = u32::MAX - 1;
 pub enum Smoothing {
     /// `x = M b + P c`, which needs no product with the level's matrix.
     Beside,
-    /// `x = M b + (I - M A) P c`
-    After,
     /// `t = (I - A M) b` goes to the next level, and `x = M (b + t) + (I - M A) P c`.
     Both,
 }
@@ -124,6 +125,15 @@ impl Level {
         Ok((level, coarse))
     }
 
+    /// The factor on SPAI0.
+    pub fn boost(&self) -> f64 {
+        if self.places.matrix == 0 {
+            1.0
+        } else {
+            COARSE_BOOST
+        }
+    }
+
     /// Computes its other values, and the `coarse` matrix, from those of its own matrix.
     pub fn refresh(&self, coarse: &Links, pool: &mut [f64], workers: &mut impl Workers) {
         let (at, rows, width) = (self.places, self.matrix.rows(), coarse.rows());
@@ -158,12 +168,10 @@ impl Level {
                 multiply(left, (&self.product, ap), (coarse, width), rows, next);
             },
         );
-        if self.smoothing != Smoothing::Beside {
+        if self.smoothing == Smoothing::Both {
             workers.fill(rows, [ap], starts, |rows, [ap]| {
                 self.smooth_after(m, p, rows, ap);
             });
-        }
-        if self.smoothing == Smoothing::Both {
             let starts = |row| [self.matrix.start(row)];
             workers.fill(rows, [remainder], starts, |rows, [remainder]| {
                 self.smooth_before(a, m, rows, remainder);
@@ -174,6 +182,7 @@ impl Level {
     /// The smoother and the prolongation of `rows`.
     fn smooth(&self, a: &[f64], rows: Range<usize>, m: &mut [f64], p: &mut [f64]) {
         p.fill(0.0);
+        let boost = self.boost();
         for (row, m) in rows.clone().zip(m) {
             let (own, pivot) = (self.matrix.row(row), self.diagonal[row] as usize);
             let p = &mut p[self.prolongation.row_after(rows.start, row)];
@@ -193,7 +202,7 @@ impl Level {
             }
             let is_usable = f64::is_finite(squares);
             *m = if is_usable {
-                1.0 / (diagonal * squares)
+                boost / (diagonal * squares)
             } else {
                 0.0
             };
@@ -253,11 +262,17 @@ fn multiply(
     SUMS.with_borrow_mut(|sums| {
         sums.resize(sums.len().max(width), 0.0);
         let sums = &mut sums[..width];
+        assert!(values.len() == right.len());
         for row in rows.clone() {
             for (at, &middle) in left.row(row).zip(left.row_columns(row)) {
-                let (factor, terms) = (factor(at), right.row(middle as usize));
-                for (&column, value) in right.columns[terms.clone()].iter().zip(&values[terms]) {
-                    sums[column as usize] += factor * value;
+                let factor = factor(at);
+                for term in right.row(middle as usize) {
+                    // SAFETY: a row lies within its pattern, and its columns within the width. Rows
+                    // have two or three terms, so checks would take most of the time.
+                    unsafe {
+                        let column = *right.columns.get_unchecked(term) as usize;
+                        *sums.get_unchecked_mut(column) += factor * values.get_unchecked(term);
+                    }
                 }
             }
             let own = &mut result[product.row_after(rows.start, row)];

@@ -12,7 +12,8 @@ mod links;
 mod workers;
 
 pub use cycle::{Cycle, Product};
+pub use dense::NOISE;
 pub use hierarchy::Hierarchy;
-pub use level::Smoothing;
+pub use level::{DAMPING, DROPPED, Smoothing, WEAK};
 pub use links::Links;
-pub use workers::{OneThread, Workers};
+pub use workers::{OneThread, Pool, Workers};

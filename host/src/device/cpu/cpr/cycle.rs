@@ -11,6 +11,7 @@ use crate::device::cpu::engine::Engine;
 use crate::error::Result;
 use crate::method::multigrid::{Cycle, Product, Workers};
 use crate::sparse::memory;
+use crate::sparse::prefetch::prefetch_ahead;
 
 /// The rows of a slice.
 const HEIGHT: usize = 4;
@@ -118,6 +119,8 @@ impl Sliced {
         for (targets, ends) in self.targets[slices].iter().zip(bounds) {
             let (own, mut sums) = (ends[0] as usize..ends[1] as usize, [0.0; HEIGHT]);
             for (columns, values) in self.columns[own.clone()].iter().zip(&values[own]) {
+                prefetch_ahead(values);
+                prefetch_ahead(columns);
                 for i in 0..HEIGHT {
                     // SAFETY: a column lies before the product's start.
                     sums[i] += values[i] * unsafe { *work.at(columns[i] as usize, 1) };

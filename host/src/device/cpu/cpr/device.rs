@@ -1,6 +1,5 @@
 //! The host's cores behind CPR's seam.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::cycle::SlicedCycle;
@@ -13,9 +12,9 @@ use crate::device::cpu::team::NO_SUMS;
 use crate::error::Result;
 use crate::method::bicgstab::bicgstab;
 use crate::method::coupling::Coupling;
-use crate::method::cpr::{Cells, CprDevice, HostStage, Weighing, Weighted, WellTerms};
+use crate::method::cpr::{Cells, CprDevice, HostStage, Weighing, WellTerms};
 use crate::method::device::{Job, Vectors as _};
-use crate::method::multigrid::Hierarchy;
+use crate::method::multigrid::{Hierarchy, Links};
 use crate::method::run::Run;
 use crate::method::summed::Summed;
 use crate::sparse::memory;
@@ -42,7 +41,7 @@ impl CpuStage {
 impl CprDevice for Cpu {
     type Stage = CpuStage;
 
-    fn stage(&mut self, cells: &Arc<Cells>) -> Result<CpuStage> {
+    fn stage(&mut self, cells: &Arc<Cells>, _: bool) -> Result<CpuStage> {
         Ok(CpuStage {
             host: HostStage::new(cells)?,
             cycle: None,
@@ -52,12 +51,17 @@ impl CprDevice for Cpu {
     }
 
     fn weigh(&mut self, stage: &mut CpuStage, weighing: Weighing<Self>) -> Result<()> {
-        stage.host.weigh(weighing, &mut self.engine);
+        stage.host.weigh(weighing.on_host(), &mut self.engine);
         Ok(())
     }
 
-    fn weighted<'a>(&mut self, stage: &'a CpuStage) -> Result<Cow<'a, Weighted>> {
-        Ok(Cow::Borrowed(&stage.host.weighted))
+    fn pressure_matrix(
+        &mut self,
+        CpuStage { host, .. }: &CpuStage,
+        pattern: &Links,
+        wells: &WellTerms,
+    ) -> Result<Vec<f64>> {
+        wells.pressure_matrix(&host.cells, &host.weighted, pattern)
     }
 
     fn adopt(&mut self, stage: &mut CpuStage, hierarchy: &Arc<Hierarchy>) -> Result<()> {

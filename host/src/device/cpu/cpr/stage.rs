@@ -10,6 +10,7 @@ use crate::device::cpu::engine::Engine;
 use crate::device::cpu::rows::Rows;
 use crate::method::cpr::{HostStage, dot};
 use crate::sparse::matrix::block::with_block_size;
+use crate::sparse::prefetch::prefetch_ahead;
 
 /// A first stage whose hierarchy has values.
 pub struct Stage<'a> {
@@ -62,7 +63,9 @@ impl Stage<'_> {
                 let columns = self.host.weighted.columns.as_chunks::<B>().0;
                 for cell in cells {
                     let (own, mut sum) = (links.row(cell), [0.0; B]);
+                    prefetch_ahead(&links.columns[own.start]);
                     for (column, &other) in columns[own.clone()].iter().zip(&links.columns[own]) {
+                        prefetch_ahead(column);
                         let pressure = pressure[other as usize];
                         sum = from_fn(|i| sum[i] + column[i] * pressure);
                     }

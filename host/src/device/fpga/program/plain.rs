@@ -10,6 +10,7 @@ use ilufab_rdf::program::Opcode::Subtract;
 use ilufab_rdf::report::Account;
 
 use super::bicgstab::{Form, Scalars};
+use super::pressure::FirstStage;
 use super::writer::{Program, Register};
 use crate::device::fpga::space::{Pass, Space, Vector, Workload};
 
@@ -22,6 +23,8 @@ pub struct Map {
     pub dot: Pass,
     pub vectors: Vectors,
     pub wells: Option<WellPasses>,
+    /// What BiCGStab runs before the sweeps, with CPR, or in their place, with multigrid alone.
+    pub first_stage: Option<FirstStage>,
 }
 
 /// What the product goes through if there are wells.
@@ -85,6 +88,7 @@ impl Map {
             product.add(1, wells.inward.workload);
             product.add(1, wells.outward.workload);
         }
+        (self.first_stage.iter()).for_each(|stage| stage.add_workload(&mut product));
         [
             (Account::Lower, self.lower.workload),
             (Account::Upper, self.upper.workload),
@@ -136,10 +140,33 @@ impl<'a> PlainForm<'a> {
         applied: &[Vector],
         output: Vector,
     ) {
-        self.map.precondition(program, input, applied);
+        match &self.map.first_stage {
+            None => self.map.precondition(program, input, applied),
+            Some(stage) if stage.columns.is_none() => stage.run(program, input, applied),
+            Some(stage) => self.two_stages(program, stage, input, applied),
+        }
         program.account(Account::Product);
         self.map.operate(program, self.map.vectors.z, output);
         program.account(Account::Vector);
+    }
+
+    /// Each of `applied`, of which `z` is the first, becomes `x1 + M^-1 (input - A x1)`.
+    fn two_stages(
+        &self,
+        program: &mut Program,
+        stage: &FirstStage,
+        input: Vector,
+        applied: &[Vector],
+    ) {
+        let (z, one) = (self.map.vectors.z, self.at.one);
+        stage.run(program, input, &[stage.x1]);
+        program.account(Account::Vector);
+        self.subtract(program, stage.rest, input, one, stage.image);
+        self.map.precondition(program, stage.rest, &[z]);
+        program.account(Account::Vector);
+        for &output in applied.iter().rev() {
+            self.combine(program, output, &[(one, z), (one, stage.x1)]);
+        }
     }
 
     fn combine(&self, program: &mut Program, output: Vector, terms: &[(Register, Vector)]) {

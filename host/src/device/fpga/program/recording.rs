@@ -8,7 +8,7 @@ use ilufab_rdf::report::Account;
 
 use super::plain::Map;
 use super::writer::{Program, Register};
-use crate::device::fpga::space::Vector;
+use crate::device::fpga::space::{Pass, Vector};
 
 /// The operands that one pass takes beside the one on the gather port.
 pub const OPERANDS: usize = 2;
@@ -36,6 +36,11 @@ impl Recording {
     /// `y = A x`
     pub fn product(&mut self, map: &Map, x: Vector, y: Vector) {
         map.operate(self.begin(Account::Product), x, y);
+    }
+
+    /// Any other sweep, which is booked as a product.
+    pub fn sweep(&mut self, pass: &Pass, input: Vector, outputs: &[Vector]) {
+        self.begin(Account::Product).sweep(pass, input, outputs);
     }
 
     /// `y` is the sum of `first` and of at most [`OPERANDS`] `others`.
