@@ -100,3 +100,8 @@ fn triangular_solves() {
         assert_close(&several, &expected, 1e-10);
     }
 }
+
+#[test]
+fn cpr() {
+    compare(3, |options| options.precond = Precond::Cpr);
+}

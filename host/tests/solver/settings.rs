@@ -8,9 +8,9 @@ use ilufab_support::*;
 
 #[test]
 fn each_key_sets_its_option_and_is_one_of_the_commands() {
-    let line = "backend=gpu config=small device=2 factors=f32 max-iter=7 method=gmres \
-                ordering=color precond=dilu relaxation=0.9 restart=5 sweeps=levels threads=3 \
-                timeout=1.5 tol=1e-3 xclbin=a.xclbin";
+    let line = "backend=gpu config=small device=2 factorise=host factors=f32 max-iter=7 \
+                method=gmres ordering=color precond=dilu pressure-index=1 relaxation=0.9 restart=5 \
+                sweeps=levels threads=3 timeout=1.5 tol=1e-3 xclbin=a.xclbin";
     let pairs = line
         .split_whitespace()
         .map(|pair| pair.split_once('=').unwrap());
@@ -26,6 +26,7 @@ fn each_key_sets_its_option_and_is_one_of_the_commands() {
         (it.method, it.ordering, it.precond) = (Method::Gmres, Ordering::Color, Precond::Dilu);
         (it.relaxation, it.restart, it.sweeps, it.threads, it.tol) =
             (0.9, 5, Sweeps::Levels, 3, 1e-3);
+        (it.factorise, it.pressure_index) = (Some(ilufab::Factorise::Host), Some(1));
     }));
     expected.timeout = Some(std::time::Duration::from_millis(1500));
     expected.xclbin = Some("a.xclbin".into());
