@@ -115,8 +115,17 @@ class Ilu {
     Ilu(cusparseHandle_t sparse, const peer::System& system, cusparseDirection_t direction)
         : sparse_(sparse), direction_(direction), rows_(system.rows),
           blocks_(system.columns.size()), starts_(upload(system.starts)),
-          columns_(upload(system.columns)), given_(upload(prepared(system, direction))),
+          columns_(upload(system.columns)), given_(upload(stored(system, direction))),
           factors_(system.values.size()), between_(system.b.size()) {
+        std::vector<int> zeros;
+        for (int row = 0; row < system.rows; ++row)
+            for (int k = system.starts[row]; k < system.starts[row + 1]; ++k)
+                for (int i = 0; i < B && system.columns[k] == row; ++i)
+                    if (int at = (k * B + i) * B + i; system.values[at] == 0) zeros.push_back(at);
+        if (!zeros.empty())
+            CHECK(cusparseCreateSpVec(&zeros_, system.values.size(), zeros.size(), upload(zeros),
+                                      upload(std::vector<double>(zeros.size(), 1e-15)),
+                                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
         restore();
         int bytes, most;
         CHECK(cusparseCreateMatDescr(&whole_));
@@ -142,7 +151,7 @@ class Ilu {
     }
 
     // `bsrilu02` works in place, so it starts from a copy of the values.
-    void restore() { copy(given_, factors_.values, size_t(blocks_) * B * B); }
+    void restore() { copy(given_, factors_.values, size_t(blocks_) * B * B), mend(); }
     void factorise() { CHECK(on_whole(cusparseDbsrilu02, LEVELS, work_)); }
 
     void operator()(const Vector& r, const Vector& z) const {
@@ -153,17 +162,15 @@ class Ilu {
     const Vector& blocks() const { return factors_; }
 
     // `bsrilu02` does not pivot inside a block, so a zero on the diagonal must become tiny.
-    static std::vector<double> prepared(const peer::System& system, cusparseDirection_t direction) {
+    void mend() {
+        if (zeros_) CHECK(cusparseScatter(sparse_, zeros_, factors_.handle));
+    }
+
+    static std::vector<double> stored(const peer::System& system, cusparseDirection_t direction) {
         std::vector<double> values = system.values;
-        for (int row = 0; row < system.rows; ++row)
-            for (size_t k = system.starts[row]; k < size_t(system.starts[row + 1]); ++k) {
-                double* block = &values[k * B * B];
-                for (int i = 0; i < B; ++i) {
-                    if (system.columns[k] == row && block[i * B + i] == 0) block[i * B + i] = 1e-15;
-                    for (int j = 0; j < i && direction == CUSPARSE_DIRECTION_COLUMN; ++j)
-                        std::swap(block[i * B + j], block[j * B + i]);
-                }
-            }
+        for (size_t at = 0; at < values.size() && direction == CUSPARSE_DIRECTION_COLUMN; at += B * B)
+            for (int i = 0; i < B; ++i)
+                for (int j = 0; j < i; ++j) std::swap(values[at + i * B + j], values[at + j * B + i]);
         return values;
     }
 
@@ -196,6 +203,7 @@ class Ilu {
     int rows_, blocks_, *starts_, *columns_;
     double* given_;
     Vector factors_, between_;
+    cusparseSpVecDescr_t zeros_ = nullptr;
     cusparseMatDescr_t whole_;
     bsrilu02Info_t info_;
     Side sides_[2];
@@ -274,11 +282,12 @@ int main(int argc, char** argv) {
         auto solve = [&] { result.iterations = solver.solve(product, ilu, run.tolerance); };
         result.solve = seconds(run, 1, solve);
 
-        std::vector<double> values = Ilu::prepared(system, direction), b = system.b, x(solver.n);
+        std::vector<double> values = Ilu::stored(system, direction), b = system.b, x(solver.n);
         auto step = [&] {
             copy(values.data(), ilu.blocks().values, values.size());
             copy(b.data(), solver.b.values, b.size());
             product.update(ilu.blocks());
+            ilu.mend();
             ilu.factorise();
             solve();
             copy(solver.x.values, x.data(), x.size());
