@@ -33,6 +33,11 @@ pub trait Instruments: Device {
         None
     }
 
+    /// As [`Backend::allow_rounding`].
+    fn allow_rounding(&mut self, _allowed: bool) -> bool {
+        false
+    }
+
     /// As [`Backend::device_bytes`].
     fn bytes(&self) -> Option<u64> {
         None
@@ -199,6 +204,7 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
         if method == Method::Bicgstab
             && let Some(run) = preconditioner.fused_bicgstab(device, &self.matrix, job)
         {
+            self.ran_fused = true;
             return run;
         }
         let mut system = System {
@@ -222,6 +228,10 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
         // The host's loop meets a failure here again, and can tell the other processes.
         self.preconditioner.prepare(device).ok()?;
         (self.preconditioner).coupled_bicgstab(device, matrix, coupling, job)
+    }
+
+    fn allow_rounding(&mut self, allowed: bool) -> bool {
+        self.device.allow_rounding(allowed)
     }
 
     fn true_residual(&mut self) -> Result<Option<f64>> {

@@ -13,7 +13,7 @@ use crate::rig::*;
 
 /// A grid with cliques, as wells make them, and a row that reaches most others.
 fn with_cliques(side: usize) -> (BlockCsr, Vec<f64>) {
-    let (grid, b) = reservoir([8, 7, 6], side);
+    let (grid, b) = reservoir([9, 8, 6], side);
     let clique = |cells: Vec<u32>| {
         let others = cells.clone();
         (cells.into_iter()).flat_map(move |i| others.clone().into_iter().map(move |j| (i, j)))

@@ -248,5 +248,5 @@ fn the_report_shows_names_and_comments_as_text() {
     let page = std::fs::read_to_string(page).unwrap();
     assert!(page.contains("&lt;i&gt;a &amp; b.mtx") && page.contains("&lt;script&gt;x()"));
     assert!(!page.contains("<script") && !page.contains("<i>") && !page.contains("src="));
-    assert_eq!(page.matches("<svg").count(), 6);
+    assert_eq!(page.matches("<svg").count(), 7);
 }

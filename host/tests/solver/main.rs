@@ -17,6 +17,7 @@ mod other_matrix;
 mod outputs;
 mod properties;
 mod right_hand_sides;
+mod rounded;
 mod settings;
 mod triangular;
 mod untrusted_back_end;
@@ -134,6 +135,13 @@ use ilufab::{BackendKind, Options};
 
 cpr_back_end!(cpr_reference, Options::new(BackendKind::Reference));
 cpr_back_end!(cpr_cpu, Options::new(BackendKind::Cpu));
+cpr_back_end!(
+    cpr_gpu,
+    Options::new(BackendKind::Gpu),
+    ignore = "needs an OpenCL device"
+);
+#[cfg(feature = "sim")]
+cpr_back_end!(cpr_sim, Options::new(BackendKind::Sim));
 
 back_end!(reference, Options::new(BackendKind::Reference));
 
