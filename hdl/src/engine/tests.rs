@@ -88,6 +88,29 @@ fn a_repeater_gives_the_slots_that_its_word_stands_for() {
 }
 
 #[test]
+fn over_blocks_a_repeater_moves_on_by_a_column_and_skips_once() {
+    let mut block = Bench::new(Repeater::default(), |block| &mut block.clock);
+    let slot = |column: usize| Slot {
+        operand: Operand {
+            row: 15 + column,
+            ..Operand::default()
+        },
+        accumulator: 8 + column,
+        load: Some(if column == 0 { 5 } else { 0 }),
+        ..update()
+    };
+    (block.blocks.next, block.offered.next) = (true, true);
+    block.word.next = (slot(0).encode() | REPEAT.put(2)).into();
+    block.tick();
+    block.advance.next = true;
+    for column in 0..3 {
+        assert_eq!(Slot::decode(block.slot.val().low(), 0), slot(column));
+        assert_eq!(block.slot.val().get_value_place(), column as u64);
+        block.tick();
+    }
+}
+
+#[test]
 fn the_issuer_waits_for_every_lane_and_then_for_the_pipelines() {
     let mut issuer = Bench::new(Issuer::new(2), |issuer| &mut issuer.clock);
     (issuer.quiet.next, issuer.slots.next, issuer.start.next) = (true, 2.into(), true);

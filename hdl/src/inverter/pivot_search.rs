@@ -1,4 +1,4 @@
-use ilufab_rdf::blockwise::BIAS_OF_NOISE;
+use ilufab_rdf::blockwise::NOISE_GAP;
 
 use super::Entry;
 use crate::prelude::*;
@@ -26,7 +26,7 @@ pub struct PivotSearch {
     /// The tree's root is node 0, and node `n` is the larger of nodes `2 n + 1` and `2 n + 2`.
     nodes: Vec<Signal<Local, W<22>>>,
     larger: Vec<Dff<W<22>>>,
-    #[default(constant(BIAS_OF_NOISE))]
+    #[default(constant(NOISE_GAP))]
     noise: Constant<W<20>>,
     #[default(constant(0))]
     order: Constant<W<3>>,

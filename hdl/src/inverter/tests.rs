@@ -112,3 +112,20 @@ fn the_search_takes_the_largest_term_and_not_the_largest_entry() {
     assert_eq!(row_of([[1.0, 1.0], [1.0, -1.0]]), Some(0));
     assert_eq!(row_of([[1.0, 1.0], [0.0, 0.0]]), None);
 }
+
+#[test]
+fn a_tap_passes_on_a_marked_result_only_in_a_pass_over_blocks() {
+    use ilufab_rdf::blockwise::{BLOCKS, INVERTS};
+    for blocks in [0, 1] {
+        let mut tap = Bench::new(Tap::<192>::default(), |it| &mut it.clock);
+        (tap.run.next, tap.result.next) = (BLOCKS.put(blocks).into(), 7.into());
+        tap.slot.next = INVERTS.put(1).into();
+        let mut seen = Vec::new();
+        for stage in crate::lane::DEQUEUED + 1..2 * latency::LANE {
+            tap.tick();
+            tap.slot.next = 0.into();
+            seen.extend(tap.column.val().any().then_some((stage, tap.offered.val())));
+        }
+        assert_eq!(seen, [(latency::LANE + 1, true)][..blocks]);
+    }
+}

@@ -199,3 +199,25 @@ fn a_lane_multiplies_a_block_and_a_later_slot_may_read_the_result_on_time() {
     assert_eq!(finished, [(latency::LANE + 1, product)]);
     assert_eq!(shown, [latency::RESULT + BANK_READ]);
 }
+
+#[test]
+fn the_held_block_changes_only_with_the_last_column_of_an_operand_or_a_load() {
+    use ilufab_rdf::blockwise::{COLUMN, HELD_SIDE, HOLD_KIND};
+    use ilufab_rdf::{fused::SIDE, slot::KIND};
+    const WAY: usize = latency::FETCH - 1 - DEQUEUED;
+    for is_load in [false, true] {
+        let mut held = Bench::new(Held::<192>::default(), |held| &mut held.clock);
+        for j in 0..3 {
+            assert_eq!(held.rows[1].val(), 0);
+            let word = [KIND.put(HOLD_KIND), SIDE.put(HELD_SIDE)][usize::from(is_load)];
+            let given = |is_given| if is_given { column(j) } else { 0.into() };
+            (held.slot.next, held.gathered.next) = ((word | COLUMN.put(j)).into(), given(is_load));
+            held.tick();
+            (held.slot.next, held.gathered.next) = (0.into(), 0.into());
+            held.ticks(WAY - 1);
+            held.operand.next = given(!is_load);
+            held.tick();
+        }
+        assert_eq!([0, 1, 2].map(|i| held.rows[i].val()), MATRIX.map(row));
+    }
+}

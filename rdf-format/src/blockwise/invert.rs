@@ -8,7 +8,7 @@ use crate::field::Field;
 /// About `16 (1023 + log2 |x|)`: a double's exponent and the next four bits.
 pub const LOG: Field = Field::at(48, 15);
 /// An entry whose [`LOG`] is this far below that of a term summed into it is rounding noise.
-pub const BIAS_OF_NOISE: usize = 49 * 16;
+pub const NOISE_GAP: usize = 49 * 16;
 
 /// An entry, with the [`LOG`] of the largest term that was summed into it.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ impl Entry {
     /// The logarithm of an entry that may be a pivot.
     fn usable(self) -> Option<usize> {
         let log = self.log();
-        (log > 0 && self.value.is_finite() && log + BIAS_OF_NOISE > self.terms).then_some(log)
+        (log > 0 && self.value.is_finite() && log + NOISE_GAP > self.terms).then_some(log)
     }
 }
 

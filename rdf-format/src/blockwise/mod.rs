@@ -8,7 +8,7 @@ mod invert;
 mod step;
 mod validate;
 
-pub use invert::{BIAS_OF_NOISE, LOG, invert};
+pub use invert::{LOG, NOISE_GAP, invert};
 pub use step::{Action, BlockLane, BlockPass, Destination, Step};
 pub use validate::{Name, Product, Sum};
 

@@ -4,6 +4,7 @@
 //! Rows are placed once for all sweeps. Each sweep then gets its operands assigned to the window,
 //! its loads turned into gather lists, and its operations packed into slots.
 
+mod bank;
 mod calendar;
 mod gather;
 mod placement;

@@ -3,31 +3,20 @@
 //! A lane's results keep the order in which their sums are closed, and all else may fill earlier
 //! gaps. No term waits for a later one, so the pass cannot deadlock.
 
-use std::collections::VecDeque;
-
 use ilufab_rdf::Config;
 use ilufab_rdf::blockwise::{
-    Action, BlockPass, Destination, INVERSES, Limits, Name, Product, SUMS, Step,
+    Action, BlockPass, Destination, INVERSES, Limits, Name, Product, Step,
 };
 use ilufab_rdf::fused::Side;
 use ilufab_rdf::memory::BURST_WORDS;
 
-use super::calendar::{Calendar, OPEN_STEPS};
+use super::bank::Bank;
+use super::calendar::OPEN_STEPS;
 use super::gather::Origin;
 use super::slots::ROUND_TRIP;
 
 /// How far before it is wanted a block may be loaded.
 const LOAD_AHEAD: usize = 24;
-
-/// A place in a ring.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    /// The step from which it may be read.
-    ready: usize,
-    last_read: usize,
-    /// Whether it is a result that nothing has read.
-    is_unread: bool,
-}
 
 /// Where a block is in the window.
 #[derive(Clone, Copy)]
@@ -47,50 +36,6 @@ pub struct OpenSum {
     starts: bool,
     /// The step from which it may be added to.
     ready: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Accumulator {
-    /// The step after its last sum's last.
-    free: usize,
-    start: Option<Name>,
-}
-
-/// A lane, or the inverter, which has only results.
-#[derive(Default)]
-struct Bank {
-    calendar: Calendar,
-    /// Of results and of gathered blocks.
-    rings: [Vec<Place>; 2],
-    /// The step of each result, and for one that is inverted the number of its inverse.
-    results: Vec<(u32, u32)>,
-    loaded: usize,
-    /// The step after the latest load into the ring.
-    next_load: usize,
-    /// For each block of the inputs and of the results, how many had been loaded after it was.
-    latest_loads: [Vec<u32>; 3],
-    accumulators: Vec<Accumulator>,
-    /// Those that hold no sum, the longest unused first.
-    free: VecDeque<u8>,
-}
-
-impl Bank {
-    /// The step after the latest result.
-    fn front(&self) -> usize {
-        self.results.last().map_or(0, |it| it.0 as usize + 1)
-    }
-
-    /// The first step in which the next result may overwrite its place.
-    fn next_result(&self) -> usize {
-        let place = &self.rings[0][self.results.len() % self.rings[0].len()];
-        self.front().max(place.last_read)
-    }
-
-    fn finish(&mut self, now: usize, latency: usize, inverse: usize) {
-        let place = self.results.len() % self.rings[0].len();
-        (self.rings[0][place].ready, self.rings[0][place].is_unread) = (now + latency, true);
-        self.results.push((now as u32, inverse as u32));
-    }
 }
 
 /// A pass over blocks, as it grows by one sum after another.
@@ -120,15 +65,9 @@ const ORIGINS: [Origin; 3] = [Origin::Input, Origin::Side(Side::Partner), Origin
 impl Timetable {
     pub fn new(config: &Config) -> Self {
         let limits = Limits::of(config);
-        let bank = |rings: [usize; 2]| Bank {
-            rings: rings.map(|blocks| vec![Place::default(); blocks]),
-            accumulators: vec![Accumulator::default(); SUMS],
-            free: (1..SUMS as u8).collect(),
-            ..Bank::default()
-        };
-        let lanes = (0..config.lanes).map(|_| bank(limits.rings));
+        let lanes = (0..config.lanes).map(|_| Bank::new(limits.rings));
         Self {
-            banks: lanes.chain([bank([INVERSES, 0])]).collect(),
+            banks: lanes.chain([Bank::new([INVERSES, 0])]).collect(),
             size: config.block,
             end: 0,
             limits,
