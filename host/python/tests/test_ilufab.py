@@ -173,9 +173,9 @@ def test_failures_have_their_own_types():
         (
             [[1]],
             [1],
-            {"precond": "amg"},
+            {"precond": "ilu7"},
             ValueError,
-            "precond: `amg` is not one of ilu0",
+            "precond: `ilu7` is not one of ilu0",
         ),
         ([[1]], [1], {"max_iter": -1}, ValueError, "max_iter"),
         ([[1]], [1], {"rtol": 1}, TypeError, "no option `rtol`"),

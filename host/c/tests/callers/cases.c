@@ -38,8 +38,8 @@ static void bad_analyses(void) {
     FAILS(ilufab_analyse(&options, 2, 1, starts, columns, &s), ANALYSIS_FAILED, "only the fpga");
     options.backend = "fpga";
     FAILS(ilufab_analyse(&options, 2, 1, starts, columns, &s), ANALYSIS_FAILED, "absent.xclbin");
-    options.precond = "amg";
-    FAILS(ilufab_analyse(&options, 2, 1, starts, columns, &s), ANALYSIS_FAILED, "`amg` is not one of ilu0");
+    options.precond = "ilu7";
+    FAILS(ilufab_analyse(&options, 2, 1, starts, columns, &s), ANALYSIS_FAILED, "`ilu7` is not one of ilu0");
     ilufab_free(s);
 }
 
