@@ -11,14 +11,13 @@ use ilufab::distributed::{DistributedSolver, mpi};
 use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::relative_difference;
 use ilufab::{BackendKind, Options, mtx};
-use ilufab_support::corpus;
+use ilufab_support::{MPIRUN, corpus};
 use serde_json::Value;
 
 fn launcher(ranks: usize) -> Command {
-    let mut command = Command::new("mpirun");
-    command
-        .args("--allow-run-as-root --oversubscribe --quiet --timeout 300".split(' '))
-        .args(["--mca", "btl", "self,vader", "-n", &ranks.to_string()]);
+    let mut words = MPIRUN.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).args(["-n", &ranks.to_string()]);
     command
 }
 
@@ -75,6 +74,7 @@ fn norne_converges_on_1_2_and_4_ranks() {
     for ranks in [1, 2, 4] {
         let report = solve(ranks, folder.path(), [&a, &b], "cpu");
         println!("{ranks} ranks: {} iterations", report["iterations"]);
+        assert!(report["iterations"].as_f64().unwrap() <= 75.0);
     }
 }
 

@@ -59,6 +59,24 @@ typedef struct IlufabOptions {
   int32_t device;
 } IlufabOptions;
 
+// Standard wells, which make the operator A - C^T D^-1 B. All blocks are stored by rows.
+typedef struct IlufabWells {
+  // The number of wells. If it is 0, the other fields are not read.
+  int32_t count;
+  // The equations of a well: 4 in a black-oil model.
+  int32_t equations;
+  // Where each well begins among the perforations, and then where the last one ends.
+  const int32_t *starts;
+  // The block row of each perforation.
+  const int32_t *cells;
+  // For each perforation a block of `equations` rows and `block_size` columns.
+  const double *b;
+  // For each perforation a block of that same shape.
+  const double *c;
+  // For each well the inverse of D, of `equations` rows and columns.
+  const double *d_inverse;
+} IlufabWells;
+
 // The block rows that a rank holds, in a numbering of its own.
 //
 // Each row of the system is owned by one rank. One that is held but not owned is overlap: the
@@ -110,24 +128,6 @@ typedef struct IlufabRanks {
   // Is handed to both.
   void *context;
 } IlufabRanks;
-
-// Standard wells, which make the operator A - C^T D^-1 B. All blocks are stored by rows.
-typedef struct IlufabWells {
-  // The number of wells. If it is 0, the other fields are not read.
-  int32_t count;
-  // The equations of a well: 4 in a black-oil model.
-  int32_t equations;
-  // Where each well begins among the perforations, and then where the last one ends.
-  const int32_t *starts;
-  // The block row of each perforation.
-  const int32_t *cells;
-  // For each perforation a block of `equations` rows and `block_size` columns.
-  const double *b;
-  // For each perforation a block of that same shape.
-  const double *c;
-  // For each well the inverse of D, of `equations` rows and columns.
-  const double *d_inverse;
-} IlufabWells;
 
 // Wells and callbacks for one call. All zeros means none.
 //

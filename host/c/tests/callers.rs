@@ -6,7 +6,7 @@ use std::process::Command;
 
 use ilufab::generate::Reservoir;
 use ilufab::matrix::BlockCsr;
-use ilufab_support::{built, corpus};
+use ilufab_support::{MPIRUN, built, corpus};
 use tempfile::TempDir;
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
@@ -194,4 +194,17 @@ fn dune_needs_the_same_iterations_on_spe9_as_with_its_own_ilu() {
     prefix.compile("c++ -std=c++17", "dune.cpp", "ilufab dune-common");
     prefix.fetch("spe9");
     prefix.shell("./caller spe9");
+}
+
+#[test]
+#[ignore = "needs C and C++ compilers, pkg-config, dune-istl and mpirun"]
+fn dunes_owner_and_overlap_rows_on_the_callers_communicator() {
+    let prefix = Prefix::new();
+    prefix.shell(
+        "cc -std=c99 -Wall -Wextra -Werror -pedantic -fsyntax-only include/ilufab/mpi.h \
+         $(pkg-config --cflags ilufab mpi)",
+    );
+    prefix.compile("c++ -std=c++17", "dune_ranks.cpp", "ilufab dune-common mpi");
+    let said = prefix.shell(&format!("{MPIRUN} -n 4 ./caller"));
+    assert_eq!(said.matches("solved, and then refused").count(), 3);
 }

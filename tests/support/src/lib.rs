@@ -17,3 +17,7 @@ pub fn shared(path: &str) -> PathBuf {
         .join("../../../shared")
         .join(path)
 }
+
+/// Starts ranks on one machine, also as root and on few cores. The count and the program follow.
+pub const MPIRUN: &str =
+    "mpirun --allow-run-as-root --oversubscribe --quiet --timeout 600 --mca btl self,vader";
