@@ -3,6 +3,8 @@
 //! Each part of it, the right-hand side or a product's result, has a placement of its own. In every
 //! lane the parts follow each other, each padded to a burst, so one sweep can read several.
 
+use std::ops::Range;
+
 use ilufab_rdf::Config;
 use ilufab_rdf::memory::{BURST_WORDS, GATHER_PORT};
 use ilufab_rdf::native::{Direction, Placement};
@@ -29,31 +31,13 @@ pub struct Part {
 }
 
 impl Work {
-    /// Every part follows the order of the `cells`, so that a sweep's operands lie near each other.
+    /// Every part keeps the order of its rows, in which a sweep's operands lie near each other.
     pub fn new(config: &Config, cells: &Placement, cycle: &Cycle) -> Result<Self> {
-        // How far through the cells each value's place is.
-        let mut ranks = memory::zeros::<f32>(cycle.length)?;
-        for lane in &cells.lanes {
-            for (position, &cell) in lane.iter().enumerate() {
-                ranks[cell as usize] = position as f32 / lane.len() as f32;
-            }
-        }
-        let mut parts = vec![Part::new(config, &ranks[..cells.rows()], 0, 0, |_| 1)?];
+        let mut parts = vec![Part::new(config, 0..cells.rows(), 0, |_| 1)?];
         for product in &cycle.products {
-            let links = &product.links;
-            for row in 0..links.rows() {
-                // The first operand is the row's own right-hand side, or a finer row near it.
-                ranks[product.start + row] = ranks[links.row_columns(row)[0] as usize];
-            }
             let depth = parts.last().map_or(0, Part::end);
-            let length = |row| links.row(row).len();
-            parts.push(Part::new(
-                config,
-                &ranks[product.result()],
-                product.start,
-                depth,
-                length,
-            )?);
+            let length = |row| product.links.row(row).len();
+            parts.push(Part::new(config, product.result(), depth, length)?);
         }
         let lane = |lane: usize| {
             let mut rows = Vec::new();
@@ -93,23 +77,20 @@ impl Work {
 }
 
 impl Part {
-    /// Deals the block rows out by their `ranks`, each to the lane that has least `work` so far.
+    /// Deals out the block rows of these `values`, each to the lane that has least `work` so far.
     fn new(
         config: &Config,
-        ranks: &[f32],
-        start: usize,
+        values: Range<usize>,
         depth: usize,
         work: impl Fn(usize) -> usize,
     ) -> Result<Self> {
         let side = config.block;
-        let mut order = memory::collect(0..ranks.len().div_ceil(side))?;
-        memory::sort_by_key(&mut order, |&row| ranks[row * side].to_bits())?;
         let (mut lanes, mut loads) = (vec![Vec::new(); config.lanes], vec![0; config.lanes]);
-        for row in order {
+        for row in 0..values.len().div_ceil(side) {
             let lane = (0..config.lanes)
                 .min_by_key(|&lane| loads[lane])
                 .unwrap_or(0);
-            loads[lane] += (row * side..ranks.len())
+            loads[lane] += (row * side..values.len())
                 .take(side)
                 .map(&work)
                 .sum::<usize>();
@@ -117,7 +98,7 @@ impl Part {
         }
         Ok(Self {
             placement: one_color(lanes),
-            start,
+            start: values.start,
             depth,
         })
     }
