@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the simulated hardware's cycles for one system, and the host's time beside dune-istl's.
+"""Prints the simulated hardware's cycles for one system, and its whole Newton step as projected.
 
 Without files it takes a generated model of 500,000 cells, and gives its cycles alone.
 """
@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from compare import HERE, PEER_ENVIRONMENT, PEERS, TARGET, build, measure
+from compare import TARGET
 
 VARIANTS = [
     [],
@@ -25,6 +25,16 @@ VARIANTS = [
     ["--config", "small"],
 ]
 PARTS = ["useful", "vector", "padding", "bubbles", "memory", "setup"]
+STEP = [
+    "pack",
+    "upload",
+    "overlap",
+    "factorise",
+    "solve",
+    "download",
+    "residual",
+    "total",
+]
 LARGE_GRID = "110x110x45"
 
 
@@ -42,40 +52,42 @@ def print_cycles(
     ilufab: Path, files: list[str], variants: list[list[str]], tol: str = "1e-2"
 ) -> None:
     print(
-        f"| Options | iterations | total | iteration | {' | '.join(PARTS)} | simulation |"
+        f"| Options | iterations | factor | solve | iteration | {' | '.join(PARTS)} | simulation |"
     )
-    print("|---" + "|--:" * (len(PARTS) + 4) + "|")
+    print("|---" + "|--:" * (len(PARTS) + 5) + "|")
     for flags in variants:
         goal = [] if "--tol" in flags else ["--tol", tol]
         report = run(ilufab, "solve", *files, *goal, *flags)
         cycles = report["cycles"]
+        solve = cycles["total"] - cycles["factor"]
+        cycles["breakdown"]["setup"] -= cycles["factor"]
         cells = [
             f"`{' '.join(flags)}`" if flags else "defaults",
             f"{report['iterations']:g}",
-            f"{cycles['total']:,}",
+            f"{cycles['factor']:,}",
+            f"{solve:,}",
             f"{cycles['iteration']:,.0f}",
-            *(f"{cycles['breakdown'][part] / cycles['total']:.0%}" for part in PARTS),
+            *(f"{cycles['breakdown'][part] / solve:.0%}" for part in PARTS),
             f"{report['seconds']['solve']:.0f} s",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
     print(f"\n{report['rows']:,} rows, {report['blocks']:,} blocks\n")
 
 
-def print_host_times(ilufab: Path, files: list[str]) -> None:
-    source, packages = PEERS["dune-istl"]
-    driver = build(HERE / source, packages, TARGET / "peers")
-    dune = measure("dune-istl", [str(driver), *files, "1"], PEER_ENVIRONMENT).seconds[
-        "factor"
-    ]
-    print(f"dune-istl factorises in {dune * 1e3:.1f} ms\n")
-    print("| Threads | analysis | Newton step | over dune-istl |\n|--:|--:|--:|--:|")
-    for threads in ("1", "2"):
-        flags = ["--max-iter", "1", "--threads", threads]
-        seconds = run(ilufab, "bench", *files, *flags)["seconds"]
-        analyse, step = seconds["analyse"], seconds["factor"]
-        print(
-            f"| {threads} | {analyse * 1e3:.0f} ms | {step * 1e3:.1f} ms | {step / dune:.2f} |"
-        )
+def print_steps(ilufab: Path, files: list[str]) -> None:
+    """In ms. `bench` takes its step after others, and so in memory that is in use."""
+    print(f"| --factorise | analysis | {' | '.join(STEP)} | MB sent |")
+    print("|---" + "|--:" * (len(STEP) + 2) + "|")
+    for place in ("device", "host"):
+        flags = ["--tol", "1e-2", "--threads", "2", "--factorise", place]
+        report = run(ilufab, "bench", *files, *flags)
+        sent = run(ilufab, "solve", *files, *flags)["bytes"]["to_device"]
+        seconds = [
+            report["seconds"]["analyse"],
+            *map(report["projected_step"].get, STEP),
+        ]
+        cells = [place, *(f"{part * 1e3:.2f}" for part in seconds), f"{sent / 1e6:.1f}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -84,7 +96,7 @@ def main() -> None:
         "files", nargs="*", help="a matrix of 3x3 blocks, and its right-hand side"
     )
     parser.add_argument("--ilufab", type=Path, default=TARGET / "release" / "ilufab")
-    parser.add_argument("--only", choices=["cycles", "host"])
+    parser.add_argument("--only", choices=["cycles", "step"])
     args = parser.parse_args()
     if not args.files:
         with tempfile.TemporaryDirectory() as folder:
@@ -94,10 +106,10 @@ def main() -> None:
             )
             print_cycles(args.ilufab, [matrix], [["--max-iter", "3"]], tol="0")
         return
-    if args.only != "host":
+    if args.only != "step":
         print_cycles(args.ilufab, args.files, VARIANTS)
     if args.only != "cycles":
-        print_host_times(args.ilufab, args.files)
+        print_steps(args.ilufab, args.files)
 
 
 if __name__ == "__main__":
