@@ -88,6 +88,9 @@ fn a_bank_keeps_two_rings_and_shows_new_rows_on_time() {
         bank.ticks(BANK_READ - latency::WINDOW_ACCESS - 1);
         bank.row.val().low()
     };
+    bank.clear.next = true;
+    bank.tick();
+    bank.clear.next = false;
     for number in 1..=4 {
         (bank.finished.next, bank.result.next) = (true, number.into());
         (bank.load.next, bank.gathered.next) = (number > 1, (10 * number).into());

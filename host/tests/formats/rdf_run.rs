@@ -173,7 +173,8 @@ fn a_plan_serves_new_values_and_refuses_another_pattern() {
 fn a_file_runs_on_its_own_configuration_like_its_matrix() {
     let folder = with_model();
     folder.ok("rdf encode A.mtx --config small -o A.rdf");
-    let direct = folder.ok("apply A.mtx b.mtx --config small -o direct.mtx");
+    // A file holds the host's factors.
+    let direct = folder.ok("apply A.mtx b.mtx --config small --factorise host -o direct.mtx");
     let stored = folder.ok("rdf apply A.rdf b.mtx --verify -o stored.mtx");
     assert!(folder.read("stored.mtx") == folder.read("direct.mtx"));
     assert_eq!(stored["cycles"]["apply"], direct["cycles"]["apply"]);

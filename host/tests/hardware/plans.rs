@@ -4,7 +4,7 @@ use ilufab::ErrorKind::Input;
 use ilufab::backend::Backend;
 use ilufab::hardware::{self, Accelerator, Interpreted, Simulated, Transport};
 use ilufab::matrix::BlockCsr;
-use ilufab::{Config, Result};
+use ilufab::{Config, Factorise, Result};
 use ilufab_rdf::native::Plan;
 use ilufab_sim::MemoryModel;
 use ilufab_support::{apply, assert_close, assert_refused, on_reference};
@@ -33,7 +33,10 @@ fn stored_arrays_apply_without_the_matrix_and_fit_no_other_pattern() {
     let mut z = vec![0.0; b.len()];
     let transport = hardware::connect(&options).unwrap();
     hardware::apply_stored(&plan, &values, &options, transport, &b, &mut z).unwrap();
-    assert_eq!(z, apply(&a, &b, options).unwrap());
+    assert_eq!(
+        z,
+        apply(&a, &b, factorising(Factorise::Host, CONFIG)).unwrap()
+    );
 
     let (other, _) = reservoir([5, 6, 4], 3);
     let refused = with_plan(&other, &plan, Interpreted::new(&CONFIG));

@@ -6,7 +6,7 @@ use ilufab::ErrorKind::{Input, Numerical};
 use ilufab::factor::invert;
 use ilufab::generate::Reservoir;
 use ilufab::matrix::{BlockCsr, relative_difference};
-use ilufab::{Analysis, Config, Options, Ordering, Precision, Precond};
+use ilufab::{Analysis, Config, Factorise, Options, Ordering, Precision, Precond};
 use ilufab_support::*;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -102,9 +102,15 @@ pub fn a_column_in_other_units_makes_no_tiny_entry_the_pivot(options: Options) {
 }
 
 pub fn scaled_blocks_are_inverted_and_refused_as_by_the_host(options: Options) {
-    compare_inverses::<2>(options);
-    compare_inverses::<3>(options);
-    compare_inverses::<4>(with_blocks_of_4(options));
+    let on_host = with(options, |it| it.factorise = Some(Factorise::Host));
+    for options in [on_host]
+        .into_iter()
+        .chain(is_hardware(options).then_some(options))
+    {
+        compare_inverses::<2>(options);
+        compare_inverses::<3>(options);
+        compare_inverses::<4>(with_blocks_of_4(options));
+    }
     if largest_block(options) >= 6 {
         compare_inverses::<6>(options);
     }
@@ -131,7 +137,18 @@ fn compare_inverses<const B: usize>(options: Options) {
         let (column, mut z) = (random.random_range(0..B), [0.0; B]);
         let unit: [f64; B] = from_fn(|i| f64::from(i == column));
         factorised.unwrap().apply(&unit, &mut z).unwrap();
-        assert_eq!(z, inverse.map(|row| row[column]), "{block:?}");
+        if !is_hardware(options) || options.factorise == Some(Factorise::Host) {
+            assert_eq!(z, inverse.map(|row| row[column]), "{block:?}");
+        }
+        // The chip rounds in its own way: by no more than rounding the block's entries would move it.
+        for (found, row) in z.iter().zip(inverse) {
+            let term = |at: usize| row[at / B] * block[at / B][at % B] * inverse[at % B][column];
+            let moved: f64 = (0..B * B).map(|at| term(at).abs()).sum();
+            assert!(
+                (found - row[column]).abs() <= 1e-14 * moved,
+                "{z:?} for {block:?}"
+            );
+        }
     }
     assert!((5..95).contains(&refused), "{refused} of size {B}");
 }
