@@ -77,6 +77,7 @@ class Board:
         self.control = AxiLiteMaster(bus, dut.ap_clk, **resetting)
         self.handshakes = self.watch("s_axi_control", SLAVE_CHANNELS)
         self.spaces, self.buffers, models = [], [], [self.control]
+        self.allocated = 0
         while hasattr(dut, (port := f"m_axi_gmem{len(self.spaces)}") + "_ARVALID"):
             # Anything outside the port's own buffers gets an error response.
             space = AddressSpace(2**64)
@@ -126,9 +127,15 @@ class Board:
     async def run(self, cycles):
         await ClockCycles(self.dut.ap_clk, cycles)
 
+    async def free(self):
+        for space in self.spaces:
+            space.regions.clear()
+        self.buffers.clear()
+
     async def allocate(self, channel, words):
         """Both halves of the address matter, and it is aligned to a page and no more."""
-        address = (len(self.buffers) + 1) * (2**32 + 3 * PAGE)
+        self.allocated += 1
+        address = self.allocated * (2**32 + 3 * PAGE)
         self.buffers.append(MemoryRegion(8 * words))
         self.spaces[channel].register_region(self.buffers[-1], address)
         return address

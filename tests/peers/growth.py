@@ -19,6 +19,7 @@ ROUNDS = 3
 
 def one_run(matrix: Path, backend: str) -> dict[str, float]:
     flags = ["--backend", backend, "--threads", "1", "--max-iter", str(ITERATIONS)]
+    flags += ["--factorise", "host"]
     start = time.perf_counter()
     with subprocess.Popen(
         [ILUFAB, "solve", str(matrix), "--json", *flags],

@@ -52,22 +52,19 @@ def print_cycles(
     ilufab: Path, files: list[str], variants: list[list[str]], tol: str = "1e-2"
 ) -> None:
     print(
-        f"| Options | iterations | factor | solve | iteration | {' | '.join(PARTS)} | simulation |"
+        f"| Options | iterations | total | iteration | {' | '.join(PARTS)} | simulation |"
     )
-    print("|---" + "|--:" * (len(PARTS) + 5) + "|")
+    print("|---" + "|--:" * (len(PARTS) + 4) + "|")
     for flags in variants:
         goal = [] if "--tol" in flags else ["--tol", tol]
-        report = run(ilufab, "solve", *files, *goal, *flags)
+        report = run(ilufab, "solve", *files, *goal, *flags, "--factorise", "host")
         cycles = report["cycles"]
-        solve = cycles["total"] - cycles["factor"]
-        cycles["breakdown"]["setup"] -= cycles["factor"]
         cells = [
             f"`{' '.join(flags)}`" if flags else "defaults",
             f"{report['iterations']:g}",
-            f"{cycles['factor']:,}",
-            f"{solve:,}",
+            f"{cycles['total']:,}",
             f"{cycles['iteration']:,.0f}",
-            *(f"{cycles['breakdown'][part] / solve:.0%}" for part in PARTS),
+            *(f"{cycles['breakdown'][part] / cycles['total']:.0%}" for part in PARTS),
             f"{report['seconds']['solve']:.0f} s",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -97,6 +97,7 @@ impl Drop for Bench {
 impl Transport for Bench {
     fn allocate(&mut self, words: &[usize]) -> Result<()> {
         self.copies = words.iter().map(|&words| vec![0; words]).collect();
+        self.ask(json!(["free"]))?;
         for (buffer, words) in words.iter().enumerate() {
             let address = self.ask(json!(["allocate", CONFIG.channel_of(buffer), words]))?;
             let address = address.as_u64().unwrap();
