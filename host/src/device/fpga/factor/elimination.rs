@@ -154,9 +154,13 @@ impl Elimination<'_, '_> {
         if self.pending[index].sum.is_none() {
             let free = self.timetable.free_sums(lane);
             let missing = (free <= RESERVE).then(|| (at..count).find_map(|at| term(at).err()));
+            // Sums may wait for room among the inverses, so taking one must always be possible.
+            let takes_inverse = self.tasks.is_pivot(task) && task.made == Made::Scaled;
             match missing.flatten() {
                 Some(needed) => return self.wait(index, needed),
-                None if free == 0 => return self.crowded[lane].push(index),
+                None if free <= usize::from(!takes_inverse) => {
+                    return self.crowded[lane].push(index);
+                }
                 None => {}
             }
             let start = (at > 0).then_some(first.right);
