@@ -8,7 +8,7 @@ use ilufab_rdf::blockwise::LOG;
 use ilufab_rdf::fused::Side;
 use ilufab_rdf::memory::{self, BEAT_WORDS, BURST_WORDS, ON_CHIP_BEAT};
 use ilufab_rdf::program::Stream;
-use ilufab_rdf::{registers, report};
+use ilufab_rdf::{latency, program, registers, report, slot};
 
 macro_rules! named {
     ($($(#[$doc:meta])+ $name:ident: $type:ty = $value:expr;)*) => {
@@ -48,6 +48,10 @@ named! {
     WITHIN_BURST: u64 = BURST_WORDS as u64 - 1;
     /// All the others, in a writer's count of twelve bits.
     WHOLE_BURSTS: u64 = (1 << 12) - BURST_WORDS as u64;
+    /// The sign of a difference of such counts.
+    WORDS_SIGN: usize = 11;
+    /// That of the same counts in beats.
+    BEATS_SIGN: usize = WORDS_SIGN - BEAT_OF_WORD;
     /// A slot's, a gather entry's or an instruction's parity.
     PARITY: usize = TOP;
     /// In an AXI response, the bit that SLVERR and DECERR share.
@@ -60,7 +64,9 @@ named! {
     /// In the code of a side, the bit that names the start.
     START_SIDE: usize = (Side::Start as usize).ilog2() as usize;
 
-    /// Among a pass's extents, the slot words'.
+    /// The number of a pass's extents.
+    STREAMS: usize = Stream::COUNT;
+    /// Among them, the slot words'.
     SLOT_STREAM: usize = Stream::Slots.index();
     /// The gather list's.
     LIST_STREAM: usize = Stream::List.index();
@@ -79,14 +85,65 @@ named! {
     /// From one port's column or output to the next port's.
     NEXT_PORT: usize = Stream::Column(1).index() - COLUMN_STREAM;
 
+    /// The bits of a slot word that name its accumulator.
+    ACCUMULATOR_BITS: u64 = slot::ACCUMULATOR.put(slot::ACCUMULATOR.max());
+    /// In a `Stream` instruction, the start, which the bursts follow.
+    EXTENT: usize = program::START.offset;
+    /// In a `Run` instruction, the three fields that say what kind of pass it is.
+    PASS_KIND: usize = program::TARGET.offset;
+    /// In an operand's address, the bank.
+    ADDRESS_BANK: usize = slot::BANK.offset;
+    /// The registers of a crossing.
+    CROSSING: usize = latency::CROSSING;
+
+    /// In the orders to the stations, the reset.
+    ORDER_RESET: usize = 0;
+    /// Streams and rings start over.
+    ORDER_CLEAR: usize = 1;
+    /// New bursts may start.
+    ORDER_OPEN: usize = 2;
+    /// The lanes take their next slot.
+    ORDER_ISSUE: usize = 3;
+    /// The writers send their last bursts.
+    ORDER_FLUSH: usize = 4;
+    /// In a lane's status, above a bit for each port that holds it up: one more slot has its data.
+    LANE_QUEUED: usize = 4;
+    /// Memory has acknowledged every result.
+    LANE_FLUSHED: usize = 5;
+    /// Its memories are closed, and no burst is in flight.
+    LANE_QUIET: usize = 6;
+    /// A channel got an error response.
+    LANE_FAILED: usize = 7;
+    /// A slot word or a gather entry has the wrong parity.
+    LANE_CORRUPT: usize = 8;
+
+    /// In a request over a bridge, above the beat's address, the number of its buffer.
+    REQUEST_BUFFER: usize = memory::ADDRESS_BITS;
+    /// Its beats, less one.
+    REQUEST_LENGTH: usize = REQUEST_BUFFER + 3;
+    /// It is a read.
+    REQUEST_READS: usize = REQUEST_LENGTH + 3;
+    /// It is a write.
+    REQUEST_WRITES: usize = REQUEST_READS + 1;
+    /// A beat's second quarter.
+    QUARTER: usize = BEAT_WORDS * WORD / 4;
+    /// Above half a beat on its way over a bridge, a bit for each channel.
+    HALF_CHANNEL: usize = 2 * QUARTER;
+    /// In the notes beside read data on a bridge, above the phase: the beat ends its burst.
+    NOTE_LAST: usize = 2;
+    /// The read failed.
+    NOTE_READ_FAILED: usize = 3;
+    /// The oldest write is answered.
+    NOTE_WRITTEN: usize = 4;
+    /// That write failed.
+    NOTE_WRITE_FAILED: usize = 5;
+
     /// In a register's address, the number of its half word.
     HALF_WORD_OF_REGISTER: usize = (HALF_WORD / BYTE).ilog2() as usize;
     /// The bits of that address which both halves of an argument share.
     ARGUMENT_OF_REGISTER: u64 = (registers::SPAN - WORD / BYTE) as u64;
     /// The lowest bit of it that the four read-only registers share.
     READ_ONLY_OF_REGISTER: usize = HALF_WORD_OF_REGISTER + 2;
-    /// The bits of a register's highest byte.
-    LAST_BYTE_OF_REGISTER: u64 = (u8::MAX as u64) << (HALF_WORD - BYTE);
     /// In the read-only registers, the count of logged words.
     READ_ONLY_LOGGED: usize = BYTE * (registers::LOGGED - registers::FAULT);
     /// The latest of those words.

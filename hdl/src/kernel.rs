@@ -31,6 +31,7 @@ pub struct Kernel<const ROW: usize> {
     sequencer: Sequencer<ROW>,
     engine: Engine<ROW>,
     counters: Counters,
+    was_idle: Dff<bool>,
     /// There is one if the last channel is a lane's too.
     junctions: Vec<Junction>,
     accounts: Signal<Local, W<32>>,
@@ -124,7 +125,9 @@ impl<const ROW: usize> Logic for Kernel<ROW> {
             AxiMaster::link(&mut self.memory[c], &mut self.engine.memory[c]);
         }
 
-        self.counters.clear.next = self.supervisor.idle.val();
+        clock!(self, clock, was_idle);
+        self.was_idle.d.next = self.supervisor.idle.val();
+        self.counters.clear.next = self.was_idle.q.val();
         self.counters.shift.next = self.supervisor.next_counter.val();
         self.accounts.next =
             bit_cast::<32, 1>(self.supervisor.counting.val()) << self.sequencer.account.val();

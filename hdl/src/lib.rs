@@ -8,6 +8,7 @@ pub mod axi;
 pub mod bench;
 pub mod cells;
 pub mod control;
+mod dies;
 pub mod engine;
 mod fields;
 pub mod float;
@@ -40,6 +41,7 @@ pub mod prelude {
     pub use smart_default::SmartDefault;
 
     pub(crate) use crate::at;
+    pub(crate) use crate::cells::Gauge;
     pub use crate::cells::{Delay, Dff, Fifo, Ram};
     pub use crate::dff_setup;
     pub use crate::word::{W, bit_cast, constant};

@@ -11,6 +11,8 @@ pub const BANKS: usize = 32;
 pub const MASTERS: usize = BANKS - 1;
 /// The share of each resource that a kernel may take. The platform and routing need the rest.
 pub const USABLE_PERCENT: usize = 80;
+/// The wires between two neighbouring dies, on every card.
+pub const WIRES_BETWEEN_DIES: usize = 23_040;
 
 /// Amounts of an UltraScale+ device's parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -56,7 +58,23 @@ pub struct Card {
     pub powered_banks: usize,
     /// The whole device, before the platform takes its part.
     pub resources: Resources,
+    /// Each of its dies, from the one that touches HBM up.
+    pub dies: &'static [Resources],
 }
+
+const LOWEST_DIE: Resources = Resources {
+    lut: 439_680,
+    ff: 879_360,
+    dsp: 2880,
+    bram: 672,
+    uram: 320,
+};
+const UPPER_DIE: Resources = Resources {
+    lut: 432_000,
+    ff: 864_000,
+    dsp: 3072,
+    ..LOWEST_DIE
+};
 
 /// A kernel needs more of something than a card can give.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -83,6 +101,7 @@ impl Card {
             bram: 2016,
             uram: 960,
         },
+        dies: &[LOWEST_DIE, UPPER_DIE, UPPER_DIE],
     };
 
     /// The U280's logic with twice its HBM.
@@ -108,6 +127,7 @@ impl Card {
             bram: 1344,
             uram: 640,
         },
+        dies: &[LOWEST_DIE, UPPER_DIE],
         ..Self::U280
     };
 
@@ -117,6 +137,11 @@ impl Card {
     /// The card of that name.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|card| card.name == name)
+    }
+
+    /// Where a part lies that is planned for `die`. A card with fewer has it on its highest.
+    pub fn nearest_die(&self, die: usize) -> usize {
+        die.min(self.dies.len() - 1)
     }
 
     /// Checks that a kernel of this many AXI masters and these resources fits.
@@ -139,6 +164,16 @@ impl Card {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cards_dies_add_up_to_its_device() {
+        for card in Card::ALL {
+            for (kind, (_, all)) in card.resources.named().into_iter().enumerate() {
+                let dies = card.dies.iter().map(|die| die.named()[kind].1);
+                assert_eq!(dies.sum::<usize>(), all);
+            }
+        }
+    }
 
     #[test]
     fn one_master_or_one_memory_too_many_is_refused_with_need_and_limit() {

@@ -68,18 +68,29 @@ impl Config {
         ..Self::U280
     };
 
-    /// Every configuration. The hardware reports its own place in this list.
-    pub const ALL: [Self; 5] = [
+    /// Eight lanes on the twelve channels that an Alveo U50's power is known to keep busy.
+    pub const U50: Self = Self {
+        name: "u50",
+        lanes: 8,
+        ..Self::U280_WIDE
+    };
+
+    /// The first five of [`Self::KNOWN`].
+    pub const ALL: [Self; 5] = *Self::KNOWN.first_chunk().unwrap();
+
+    /// Every configuration.
+    pub const KNOWN: &[Self] = &[
         Self::U280,
         Self::SMALL,
         Self::U280_B4,
         Self::U280_WIDE,
         Self::U280_LEAN,
+        Self::U50,
     ];
 
     /// The configuration of that name.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|config| config.name == name)
+        Self::KNOWN.iter().find(|it| it.name == name).copied()
     }
 
     /// AXI masters, one for each memory channel. The sequencer uses the last, which is its own

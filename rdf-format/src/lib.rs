@@ -15,6 +15,8 @@ pub mod config;
 pub mod field;
 pub mod file;
 #[doc(hidden)]
+pub mod floorplan;
+#[doc(hidden)]
 pub mod fused;
 pub mod gather;
 pub mod interpreter;

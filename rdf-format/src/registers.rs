@@ -89,7 +89,7 @@ mod tests {
             users(Config::U280),
             [[2, 1].repeat(13), vec![2, 2]].concat()
         );
-        for &config in &Config::ALL[1..] {
+        for &config in &Config::KNOWN[1..] {
             let lanes = vec![config.lanes_per_channel; config.channels() - 1];
             assert_eq!(users(config), [lanes, vec![1]].concat());
         }

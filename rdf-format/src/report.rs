@@ -122,7 +122,7 @@ impl Report {
         if identity != config.identity() {
             let shape = Field::at(0, VERSION.offset);
             return Err(ReportError::Mismatch {
-                found: Config::ALL
+                found: Config::KNOWN
                     .iter()
                     .find(|known| shape.get(known.identity()) == shape.get(identity))
                     .map(|known| known.name),

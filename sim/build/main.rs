@@ -36,7 +36,7 @@ fn main() {
 
 fn generate_all() -> Result<(), Failure> {
     let kernel = |config: Config| (config.name, ilufab_hdl::kernel(&config));
-    generate("kernels.rs", Config::ALL.into_iter().map(kernel))?;
+    generate("kernels.rs", Config::KNOWN.iter().copied().map(kernel))?;
     generate("specimens.rs", specimen::all())
 }
 

@@ -4,7 +4,7 @@ use crate::prelude::*;
 /// Lets two masters take turns on one bus. It adds no latency.
 ///
 /// The bus changes hands only when its owner has nothing offered or in flight, so both must pause
-/// now and then. Both take every response at once.
+/// now and then. Both take a write's response at once, and offer its data no earlier than its address.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Junction {
     /// Everything moves on its rising edge.
@@ -18,8 +18,8 @@ pub struct Junction {
     pub bus: AxiMaster,
     /// The side that has the bus.
     owner: Dff<W<1>>,
-    reads: Dff<W<8>>,
-    writes: Dff<W<8>>,
+    reads: Gauge<{ super::read_arbiter::BURSTS_IN_FLIGHT }>,
+    writes: Gauge<{ super::write_arbiter::BURSTS_IN_FLIGHT }>,
     owns: Signal<Local, bool>,
     is_wanted: Signal<Local, bool>,
 }
@@ -27,7 +27,8 @@ pub struct Junction {
 impl Logic for Junction {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, owner, reads, writes);
+        dff_setup!(self, clock, owner);
+        clock!(self, clock, reads, writes);
 
         self.is_wanted.next = false;
         for s in 0..2 {
@@ -58,21 +59,18 @@ impl Logic for Junction {
                 self.is_wanted.val() || self.sides[s].arvalid.val() || self.sides[s].awvalid.val();
         }
 
-        self.reads.d.next = (self.reads.q.val()
-            + bit_cast::<8, 1>(self.bus.arvalid.val() && self.bus.arready.val()))
-            - bit_cast::<8, 1>(self.bus.rvalid.val() && self.bus.rlast.val());
-        self.writes.d.next = (self.writes.q.val()
-            + bit_cast::<8, 1>(self.bus.awvalid.val() && self.bus.awready.val()))
-            - bit_cast::<8, 1>(self.bus.bvalid.val());
+        self.reads.clear.next = self.reset.val();
+        self.reads.up.next = self.bus.arvalid.val() && self.bus.arready.val();
+        self.reads.down.next =
+            self.bus.rvalid.val() && self.bus.rready.val() && self.bus.rlast.val();
+        self.writes.clear.next = self.reset.val();
+        self.writes.up.next = self.bus.awvalid.val() && self.bus.awready.val();
+        self.writes.down.next = self.bus.bvalid.val();
         if self.is_wanted.val()
             && !(self.bus.arvalid.val() || self.bus.awvalid.val())
-            && !(self.reads.q.val() | self.writes.q.val()).any()
+            && !(self.reads.any.val() || self.writes.any.val())
         {
             self.owner.d.next = !self.owner.q.val();
-        }
-        if self.reset.val() {
-            self.reads.d.next = 0.into();
-            self.writes.d.next = 0.into();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The kernel's buses, and the sharing of one AXI master among streams.
 
+mod bridge;
 mod channel;
 mod clients;
 mod junction;
@@ -11,6 +12,7 @@ mod tests;
 mod turn;
 mod write_arbiter;
 
+pub(crate) use bridge::Bridge;
 pub use channel::Channel;
 pub use clients::{ReadClient, ReadServer, WriteClient, WriteServer};
 pub(crate) use junction::Junction;

@@ -1,7 +1,8 @@
 use super::{ReadServer, Turn};
 use crate::prelude::*;
 
-const BURSTS_IN_FLIGHT: usize = 128;
+/// A power of two.
+pub const BURSTS_IN_FLIGHT: usize = 128;
 
 /// Shares the read half of an AXI master among clients, with many bursts in flight.
 ///
@@ -45,6 +46,8 @@ pub struct ReadArbiter {
     arrived: Dff<bool>,
     ended: Dff<bool>,
     beat: Dff<W<512>>,
+    /// A cycle late, in which no burst is granted.
+    is_full: Dff<bool>,
     #[default(constant(BURSTS_IN_FLIGHT))]
     most: Constant<W<8>>,
     free: Signal<Local, bool>,
@@ -68,10 +71,10 @@ impl Logic for ReadArbiter {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, asking, address, length, arrived, ended, beat);
-        clock!(self, clock, turn, owners);
+        clock!(self, clock, turn, owners, is_full);
+        self.is_full.d.next = (self.owners.level.val() & self.most.val()).any();
 
-        self.free.next =
-            self.open.val() && !self.asking.q.val() && (self.owners.level.val() < self.most.val());
+        self.free.next = self.open.val() && !self.asking.q.val() && !self.is_full.q.val();
         self.turn.advance.next = self.free.val();
         self.owners.push.next = false;
         self.owners.back.next = self.turn.client.val();

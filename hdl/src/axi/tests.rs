@@ -111,6 +111,8 @@ fn a_junction_changes_hands_only_once_its_owner_has_nothing_in_flight() {
     assert!(!junction.bus.awvalid.val() && !junction.sides[1].awready.val());
 
     (junction.bus.rvalid.next, junction.bus.rlast.next) = (true, true);
+    junction.ticks(5);
+    junction.sides[0].rready.next = true;
     junction.settle();
     assert!(junction.sides[0].rvalid.val() && !junction.sides[1].rvalid.val());
     junction.tick();

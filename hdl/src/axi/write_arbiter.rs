@@ -3,7 +3,8 @@ use ilufab_rdf::memory::BURST_BEATS;
 use super::{Turn, WriteServer};
 use crate::prelude::*;
 
-const BURSTS_IN_FLIGHT: usize = 32;
+/// A power of two.
+pub const BURSTS_IN_FLIGHT: usize = 32;
 
 /// Shares the write half of an AXI master among clients, a whole burst at a time.
 ///
@@ -51,6 +52,8 @@ pub struct WriteArbiter {
     #[default(Fifo::new(BURSTS_IN_FLIGHT))]
     owners: Fifo<4>,
     answered: Dff<bool>,
+    /// A cycle late, in which no burst is granted.
+    is_full: Dff<bool>,
     #[default(constant(BURSTS_IN_FLIGHT))]
     most: Constant<W<8>>,
     #[default(constant(BURST_BEATS - 1))]
@@ -76,7 +79,8 @@ impl Logic for WriteArbiter {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, asking, address, sender, beats_sent, answered);
-        clock!(self, clock, turn, owners);
+        clock!(self, clock, turn, owners, is_full);
+        self.is_full.d.next = (self.owners.level.val() & self.most.val()).any();
 
         self.awvalid.next = self.asking.q.val();
         self.awaddr.next = self.address.q.val();
@@ -93,10 +97,8 @@ impl Logic for WriteArbiter {
             }
         }
 
-        self.free.next = self.open.val()
-            && !self.asking.q.val()
-            && !self.wvalid.val()
-            && (self.owners.level.val() < self.most.val());
+        self.free.next =
+            self.open.val() && !self.asking.q.val() && !self.wvalid.val() && !self.is_full.q.val();
         self.turn.advance.next = self.free.val();
         self.owners.push.next = false;
         self.owners.back.next = self.turn.client.val();

@@ -4,10 +4,12 @@
 mod delay;
 mod dff;
 mod fifo;
+mod gauge;
 mod ram;
 
 pub use delay::Delay;
 pub use dff::Dff;
 pub use fifo::Fifo;
+pub(crate) use gauge::Gauge;
 pub(crate) use ram::is_ultra_ram;
 pub use ram::{Ram, is_block_ram};

@@ -50,7 +50,7 @@ pub struct Registers {
     done_bits: Constant<W<32>>,
     #[default(constant(registers::IDLE as usize))]
     idle_bit: Constant<W<32>>,
-    mask: Signal<Local, W<64>>,
+    written: Signal<Local, W<8>>,
     place: Signal<Local, W<12>>,
     found: Signal<Local, W<64>>,
     status: Signal<Local, W<32>>,
@@ -113,21 +113,16 @@ impl Logic for Registers {
         if self.bus.bready.val() {
             self.responding.d.next = false;
         }
-        self.mask.next = 0.into();
+        self.written.next = 0.into();
         if self.has_address.q.val() && self.has_data.q.val() && !self.responding.q.val() {
             self.has_address.d.next = false;
             self.has_data.d.next = false;
             self.responding.d.next = true;
-            for byte in 0..4 {
-                self.mask.next = self.mask.val() >> at::BYTE;
-                if self.strobes.q.val().get_bit(byte) {
-                    self.mask.next = self.mask.val() | at::LAST_BYTE_OF_REGISTER;
-                }
-            }
+            self.written.next = bit_cast::<8, 4>(self.strobes.q.val());
         }
         if (self.write_address.q.val() == self.control_address.val())
-            && (self.mask.val().get_bits::<32>(0) & self.write_data.q.val() & self.start_bit.val())
-                .any()
+            && self.written.val().get_bit(0)
+            && (self.write_data.q.val() & self.start_bit.val()).any()
         {
             self.started.d.next = true;
         }
@@ -137,7 +132,7 @@ impl Logic for Registers {
             .val()
             .get_bit(at::HALF_WORD_OF_REGISTER)
         {
-            self.mask.next = self.mask.val() << at::HALF_WORD;
+            self.written.next = self.written.val() << 4;
         }
 
         self.place.next = self.first_argument.val();
@@ -146,7 +141,7 @@ impl Logic for Registers {
             self.held[a].clock.next = self.clock.val();
             self.held[a].place.next = self.place.val();
             self.held[a].write_address.next = self.write_address.q.val();
-            self.held[a].mask.next = self.mask.val();
+            self.held[a].strobes.next = self.written.val();
             self.held[a].write_data.next = self.write_data.q.val().get_bits::<64>(0)
                 | (self.write_data.q.val().get_bits::<64>(0) << at::HALF_WORD);
             self.held[a].read_address.next = self.read_address.q.val();

@@ -78,6 +78,11 @@ pub struct Sequencer<const ROW: usize> {
     instruction: Dff<W<64>>,
     left: Dff<W<64>>,
     right: Dff<W<64>>,
+    /// Comparisons, made a step before they are needed.
+    is_past_end: Dff<bool>,
+    is_at_most: Dff<bool>,
+    empties_streams: Dff<bool>,
+    has_read: Dff<bool>,
     booked_to: Dff<W<5>>,
     #[default(constant(Opcode::Halt as usize))]
     is_halt: Constant<W<4>>,
@@ -116,6 +121,14 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
             booked_to
         );
         clock!(self, clock, program, pass, scalar);
+        clock!(
+            self,
+            clock,
+            is_past_end,
+            is_at_most,
+            empties_streams,
+            has_read
+        );
 
         self.opcode.next = self.instruction.q.val().get_value_opcode();
         self.number.next = self.instruction.q.val().get_value_immediate();
@@ -125,7 +138,11 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
         self.value.next = self.scalar.result.val();
         self.start.next = false;
         self.log.next = false;
-        self.pass.empty_streams.next = !self.running.val();
+        self.is_past_end.d.next = self.counter.q.val() >= self.length.val();
+        self.is_at_most.d.next = self.registers[0].read_data.val().get_bits::<63>(0)
+            <= self.registers[1].read_data.val().get_bits::<63>(0);
+        self.empties_streams.d.next = !self.running.val();
+        self.pass.empty_streams.next = self.empties_streams.q.val();
         match self.step.q.val() {
             InstructionStep::Fetch => {
                 self.step.d.next = InstructionStep::Decode;
@@ -134,7 +151,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
                 self.instruction.d.next = self.program.read_data.val();
                 self.counter.d.next = self.counter.q.val() + 1;
                 self.step.d.next = InstructionStep::Read;
-                if self.counter.q.val() >= self.length.val() {
+                if self.is_past_end.q.val() {
                     self.instruction.d.next = 0.into();
                     self.step.d.next = InstructionStep::Halted;
                 }
@@ -170,7 +187,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
                     self.value.next = (self.left.q.val() << at::HALF_WORD)
                         | bit_cast::<64, 32>(self.number.val());
                 } else if self.opcode.val() == self.is_jump.val() {
-                    if self.left.q.val().get_bits::<63>(0) <= self.right.q.val().get_bits::<63>(0) {
+                    if self.is_at_most.q.val() {
                         self.counter.d.next = self.number.val().get_bits::<16>(0);
                     }
                 } else if self.opcode.val() == self.is_log.val() {
@@ -194,7 +211,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
             }
             InstructionStep::Pass => {
                 if self.ready.val() {
-                    self.pass.empty_streams.next = true;
+                    self.empties_streams.d.next = true;
                     self.step.d.next = InstructionStep::Fetch;
                 }
             }
@@ -240,7 +257,8 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
             .get_bits::<16>(0);
 
         self.scalar.opcode.next = self.opcode.val();
-        self.scalar.start.next = self.step.q.val() == InstructionStep::Execute;
+        self.has_read.d.next = self.step.q.val() == InstructionStep::Read;
+        self.scalar.start.next = self.has_read.q.val();
         self.scalar.a.next = self.left.q.val();
         self.scalar.b.next = self.right.q.val();
         self.pass.instruction.next = self.instruction.q.val();

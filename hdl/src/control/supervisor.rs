@@ -89,6 +89,8 @@ pub struct Supervisor {
     step: Dff<LaunchStep>,
     /// Words loaded, then words of the report.
     words: Dff<W<16>>,
+    /// The report has come to its counts.
+    at_counts: Dff<bool>,
     logged: Dff<W<32>>,
     latest: Dff<W<64>>,
     halt_code: Dff<W<8>>,
@@ -142,6 +144,7 @@ impl Logic for Supervisor {
             clock,
             step,
             words,
+            at_counts,
             logged,
             latest,
             halt_code,
@@ -167,7 +170,8 @@ impl Logic for Supervisor {
         }
 
         self.counting.next = true;
-        self.next_counter.next = false;
+        self.at_counts.d.next = false;
+        self.next_counter.next = self.at_counts.q.val();
         self.channel.open.next = true;
         self.pushes.next = false;
         self.writer.clear.next = false;
@@ -197,14 +201,18 @@ impl Logic for Supervisor {
                 self.step.d.next = LaunchStep::Load;
             }
             LaunchStep::Load => {
-                self.words.d.next = self.words.q.val() + bit_cast::<16, 1>(self.store.val());
+                if self.store.val() {
+                    self.words.d.next = self.words.q.val() + 1;
+                }
                 if !self.loading.val() {
                     self.step.d.next = LaunchStep::Run;
                 }
             }
             LaunchStep::Run => {
                 self.pushes.next = self.log.val();
-                self.logged.d.next = self.logged.q.val() + bit_cast::<32, 1>(self.log.val());
+                if self.log.val() {
+                    self.logged.d.next = self.logged.q.val() + 1;
+                }
                 if self.halted.val() {
                     self.halt_code.d.next = self.code.val();
                     self.step.d.next = LaunchStep::FlushLog;
@@ -235,19 +243,20 @@ impl Logic for Supervisor {
             LaunchStep::Report => {
                 self.counting.next = false;
                 self.pushes.next = true;
-                if self.words.q.val() == 0 {
-                    self.writer.row.next = self.identity.val();
-                } else if self.words.q.val() == 1 {
+                if self.at_counts.q.val() {
+                    self.writer.row.next = bit_cast::<64, 48>(self.counter.val());
+                } else if self.words.q.val().get_bit(0) {
                     self.writer.row.next = (bit_cast::<64, 32>(self.logged.q.val())
                         << at::STATUS_LOGGED)
                         | (bit_cast::<64, 8>(self.halt_code.q.val()) << at::STATUS_CODE)
                         | bit_cast::<64, 8>(self.first_fault.q.val());
                 } else {
-                    self.writer.row.next = bit_cast::<64, 48>(self.counter.val());
-                    self.next_counter.next = true;
+                    self.writer.row.next = self.identity.val();
                 }
+                self.at_counts.d.next = self.at_counts.q.val() || self.words.q.val().get_bit(0);
                 self.words.d.next = self.words.q.val() + 1;
                 if self.words.q.val() == self.last_report_word.val() {
+                    self.at_counts.d.next = false;
                     self.step.d.next = LaunchStep::FlushReport;
                 }
             }

@@ -11,8 +11,8 @@ use crate::bench::{Bench, row};
 fn an_argument_takes_masked_writes_at_its_own_place_alone() {
     let mut block = Bench::new(Argument::default(), |block| &mut block.clock);
     (block.place.next, block.write_data.next) = (0x28.into(), 0xabcd.into());
-    for (address, mask) in [(0x2c, 0xff00), (0x30, 0x00ff)] {
-        (block.write_address.next, block.mask.next) = (address.into(), mask.into());
+    for (address, mask) in [(0x2c, 0b10), (0x30, 0b01)] {
+        (block.write_address.next, block.strobes.next) = (address.into(), mask.into());
         block.tick();
     }
     assert!(block.value.val() == 0xab00 && block.read_data.val() == 0);

@@ -35,12 +35,10 @@ pub struct Claim {
     pub claims_output: Signal<Out, bool>,
     /// For each port, whether it held the slot up in the last cycle.
     pub waiting: Signal<Out, W<4>>,
-    queued: Dff<W<8>>,
+    queued: Gauge<256>,
     /// Whether the next `f32` block is in the words that the last one took.
     half_left: Dff<bool>,
     held_up_by: Dff<W<4>>,
-    #[default(constant(0))]
-    depth: Constant<W<8>>,
     #[default(constant(Kind::Unit as usize))]
     is_unit: Constant<W<3>>,
     #[default(constant(1 << SLOT_PORT))]
@@ -57,7 +55,7 @@ impl Claim {
     /// Claims for a queue of `depth` slots.
     pub fn new(depth: usize) -> Self {
         Self {
-            depth: constant(depth),
+            queued: Gauge::new(depth),
             ..Self::default()
         }
     }
@@ -74,7 +72,8 @@ impl Claim {
 impl Logic for Claim {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, queued, half_left, held_up_by);
+        dff_setup!(self, clock, half_left, held_up_by);
+        clock!(self, clock, queued);
 
         self.has_block.next = self.slot.val().get_value_kind().any()
             && (self.slot.val().get_value_kind() != self.is_unit.val());
@@ -93,13 +92,14 @@ impl Logic for Claim {
             self.missing.next = self.slot_port.val();
         }
 
-        self.has_place.next = (self.queued.q.val() < self.depth.val()) && !self.clear.val();
+        self.has_place.next = !self.queued.full.val() && !self.clear.val();
         self.claims.next = self.has_place.val() && !self.missing.val().any();
         self.claims_columns.next = self.claims.val() && self.needs_columns.val();
         self.claims_gather.next = self.claims.val() && self.slot.val().get_value_load().any();
         self.claims_output.next = self.claims.val() && self.slot.val().get_value_last().any();
-        self.queued.d.next = (self.queued.q.val() + bit_cast::<8, 1>(self.claims.val()))
-            - bit_cast::<8, 1>(self.issue.val());
+        self.queued.clear.next = self.clear.val();
+        self.queued.up.next = self.claims.val();
+        self.queued.down.next = self.issue.val();
         if self.claims.val() && self.has_block.val() {
             self.half_left.d.next = self.narrow.val() && !self.half_left.q.val();
         }
@@ -111,7 +111,6 @@ impl Logic for Claim {
         self.waiting.next = self.held_up_by.q.val();
 
         if self.clear.val() {
-            self.queued.d.next = 0.into();
             self.half_left.d.next = false;
         }
     }

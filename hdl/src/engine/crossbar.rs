@@ -1,10 +1,12 @@
-use crate::lane::{BANK_READ, DEQUEUED};
+use super::switch::{OperandAddress, Switch};
+use crate::dies::Crossing;
 use crate::prelude::*;
 
-/// Takes each lane's operand address to its bank, and the row back. Latency 1 each way.
+/// Takes each lane's operand address to its bank, and the row back. Each way takes a
+/// [crossing](ilufab_rdf::latency::CROSSING) and one more cycle.
 ///
-/// It has no arbiter: the schedule lets lanes read one bank together only at one address, so a
-/// bank's request is the union of the slot words that name it.
+/// Every address and every bank's row goes to all dies, so each crosses a boundary only once. There
+/// a switch serves the die's own banks and lanes.
 #[derive(LogicBlock, Default)]
 pub struct Crossbar<const ROW: usize> {
     /// Everything moves on its rising edge.
@@ -17,33 +19,36 @@ pub struct Crossbar<const ROW: usize> {
     pub rows: Vec<Signal<In, W<ROW>>>,
     /// For each lane, the row of the bank that it named.
     pub operands: Vec<Signal<Out, W<ROW>>>,
-    merged: Vec<Dff<W<64>>>,
-    banks: Vec<Delay<W<5>>>,
-    chosen: Vec<Dff<W<ROW>>>,
-    choices: Vec<Signal<Local, W<ROW>>>,
-    choice: Signal<Local, W<ROW>>,
-    bank: Signal<Local, W<5>>,
-    slot: Signal<Local, W<64>>,
-    request: Signal<Local, W<64>>,
-    _levels: usize,
+    addresses: Vec<Crossing<OperandAddress>>,
+    answers: Vec<Crossing<W<ROW>>>,
+    dies: Vec<Switch<ROW>>,
+    /// Each bank's die.
+    homes: Vec<Constant<W<2>>>,
 }
 
 impl<const ROW: usize> Crossbar<ROW> {
-    /// A crossbar between `lanes` lanes and their banks.
+    /// A crossbar between `lanes` lanes and their banks, all on one die.
     pub fn new(lanes: usize) -> Self {
+        Self::spread(lanes, &vec![0; lanes])
+    }
+
+    /// One whose banks lie on these dies. The first are those of the `lanes`.
+    pub(crate) fn spread(lanes: usize, banks: &[usize]) -> Self {
+        let dies = Vec::from_iter(0..=banks.iter().copied().max().unwrap_or(0));
+        let (addresses, answers) = (
+            banks[..lanes].iter().map(|&die| Crossing::new(die, &dies)),
+            banks.iter().map(|&die| Crossing::new(die, &dies)),
+        );
         Self {
+            clock: Signal::default(),
             slots: several(lanes),
-            requests: several(lanes),
-            rows: several(lanes),
+            requests: several(banks.len()),
+            rows: several(banks.len()),
             operands: several(lanes),
-            merged: several(lanes),
-            banks: (0..lanes)
-                .map(|_| Delay::new(BANK_READ - DEQUEUED))
-                .collect(),
-            chosen: several(lanes),
-            choices: several(lanes.next_power_of_two()),
-            _levels: lanes.next_power_of_two().ilog2() as usize,
-            ..Self::default()
+            addresses: addresses.collect(),
+            answers: answers.collect(),
+            dies: Vec::from_iter(dies.iter().map(|&die| Switch::new(die, lanes, banks))),
+            homes: banks.iter().map(|&die| constant(die)).collect(),
         }
     }
 }
@@ -51,45 +56,28 @@ impl<const ROW: usize> Crossbar<ROW> {
 impl<const ROW: usize> Logic for Crossbar<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        self.choice.next = 0.into();
         for l in 0..self.slots.len() {
-            self.slot.next = self.slots[l].val();
-            self.banks[l].clock.next = self.clock.val();
-            self.banks[l].d.next = self.slot.val().get_value_bank();
-            self.chosen[l].clock.next = self.clock.val();
-
-            // A tree of choices, by one bit of the bank's number at each level.
-            for b in 0..self.rows.len() {
-                self.choices[b].next = self.rows[b].val();
-            }
-            for b in self.rows.len()..self.choices.len() {
-                self.choices[b].next = self.choices[b - 1].val();
-            }
-            for bit in 0..self._levels {
-                for pair in 0..(self.choices.len() / 2) {
-                    self.choice.next = self.choices[2 * pair].val();
-                    if self.banks[l].q.val().get_bit(bit) {
-                        self.choice.next = self.choices[2 * pair + 1].val();
-                    }
-                    self.choices[pair].next = self.choice.val();
-                }
-            }
-            self.chosen[l].d.next = self.choices[0].val();
-            self.operands[l].next = self.chosen[l].q.val();
+            self.addresses[l].clock.next = self.clock.val();
+            self.addresses[l].d.next = self.slots[l].val().get_bits::<18>(0);
         }
-        self.bank.next = 0.into();
         for b in 0..self.rows.len() {
-            self.request.next = 0.into();
+            self.answers[b].clock.next = self.clock.val();
+            self.answers[b].d.next = self.rows[b].val();
+        }
+        for die in 0..self.dies.len() {
+            self.dies[die].clock.next = self.clock.val();
             for l in 0..self.slots.len() {
-                self.slot.next = self.slots[l].val();
-                if self.slot.val().get_value_bank() == self.bank.val() {
-                    self.request.next = self.request.val() | self.slot.val();
+                self.dies[die].addresses[l].next = self.addresses[l].q[die].val();
+                if self.homes[l].val().index() == die {
+                    self.operands[l].next = self.dies[die].operands[l].val();
                 }
             }
-            self.merged[b].clock.next = self.clock.val();
-            self.merged[b].d.next = self.request.val();
-            self.requests[b].next = self.merged[b].q.val();
-            self.bank.next = self.bank.val() + 1;
+            for b in 0..self.rows.len() {
+                self.dies[die].rows[b].next = self.answers[b].q[die].val();
+                if self.homes[b].val().index() == die {
+                    self.requests[b].next = self.dies[die].requests[b].val().get_bits::<64>(0);
+                }
+            }
         }
     }
 }

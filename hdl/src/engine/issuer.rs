@@ -1,9 +1,10 @@
 use ilufab_rdf::latency;
 
+use crate::lane::SlotQueue;
 use crate::prelude::*;
 
-/// Register stages on each signal to or from the lanes, which are spread over the chip.
-pub const FAR: usize = 1;
+/// Cycles to or from the lanes: a crossing, and a register at each end.
+const FAR: usize = latency::CROSSING + 2;
 /// Cycles after the last issue by which every result has reached its writer.
 const DRAIN: usize = latency::SUM + 1;
 /// Cycles that `clear` lasts at least, and for which `quiet` may be stale.
@@ -52,7 +53,10 @@ pub struct Issuer {
     /// The writers send their last bursts.
     pub flush: Signal<Out, bool>,
     step: Dff<PassStep>,
-    credits: Vec<Dff<W<6>>>,
+    credits: Vec<Gauge<{ SlotQueue::<0>::DEPTH }>>,
+    /// The credits hear of both a cycle late, so that neither drives them all from logic.
+    issued: Dff<bool>,
+    was_clearing: Dff<bool>,
     slots_left: Dff<W<32>>,
     timer: Dff<W<8>>,
     #[default(constant(DRAIN))]
@@ -76,7 +80,7 @@ impl Issuer {
 impl Logic for Issuer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, step, slots_left, timer);
+        dff_setup!(self, clock, step, issued, was_clearing, slots_left, timer);
 
         self.ready.next = self.step.q.val() == PassStep::Ready;
         self.issuing.next = self.step.q.val() == PassStep::Issuing;
@@ -86,19 +90,18 @@ impl Logic for Issuer {
 
         self.issue.next = self.issuing.val() && self.slots_left.q.val().any();
         for l in 0..self.credits.len() {
-            self.issue.next = self.issue.val() && self.credits[l].q.val().any();
-        }
-        for l in 0..self.credits.len() {
-            self.credits[l].clock.next = self.clock.val();
-            self.credits[l].d.next = self.credits[l].q.val();
-            if self.clear.val() {
-                self.credits[l].d.next = 0.into();
-            } else if self.queued[l].val() && !self.issue.val() {
-                self.credits[l].d.next = self.credits[l].q.val() + 1;
-            } else if !self.queued[l].val() && self.issue.val() {
-                self.credits[l].d.next = self.credits[l].q.val() - 1;
+            if self.issued.q.val() {
+                self.issue.next = self.issue.val() && self.credits[l].several.val();
+            } else {
+                self.issue.next = self.issue.val() && self.credits[l].any.val();
             }
+            self.credits[l].clock.next = self.clock.val();
+            self.credits[l].clear.next = self.was_clearing.q.val();
+            self.credits[l].up.next = self.queued[l].val();
+            self.credits[l].down.next = self.issued.q.val();
         }
+        self.issued.d.next = self.issue.val();
+        self.was_clearing.d.next = self.step.q.val() == PassStep::Clearing;
 
         self.expired.next = self.timer.q.val() == 0;
         if !self.expired.val() {
@@ -123,8 +126,9 @@ impl Logic for Issuer {
                 }
             }
             PassStep::Issuing => {
-                self.slots_left.d.next =
-                    self.slots_left.q.val() - bit_cast::<32, 1>(self.issue.val());
+                if self.issue.val() {
+                    self.slots_left.d.next = self.slots_left.q.val() - 1;
+                }
                 if self.slots_left.q.val() == 0 {
                     self.step.d.next = PassStep::Draining;
                     self.timer.d.next = self.drain.val();

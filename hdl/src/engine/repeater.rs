@@ -8,7 +8,8 @@ use crate::prelude::*;
 /// Turns slot words into slots: each word stands `1 + REPEAT` times, its accumulator counting up.
 /// In a pass over `blocks` its operand and its load go on to the next column too.
 ///
-/// Latency 1. The `slot` is `valid` until `advance`.
+/// Latency 1. The `slot` is `valid` until `advance`, which comes late in its cycle: a spare word
+/// keeps `pop` from depending on it.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Repeater {
     /// Everything moves on its rising edge.
@@ -31,6 +32,8 @@ pub struct Repeater {
     pub advance: Signal<In, bool>,
     filled: Dff<bool>,
     current: Dff<W<64>>,
+    has_spare: Dff<bool>,
+    spare: Dff<W<64>>,
     /// The fields that count as a word repeats, and what is added to them.
     #[default(all_of(REPEAT))]
     repeat: Constant<W<64>>,
@@ -49,6 +52,8 @@ pub struct Repeater {
     #[default(Constant::new(PLACE.put(1).into()))]
     one_place: Constant<W<64>>,
     repeated: Signal<Local, W<64>>,
+    has_word: Signal<Local, bool>,
+    next_word: Signal<Local, W<64>>,
 }
 
 fn all_of(field: Field) -> Constant<W<64>> {
@@ -58,7 +63,7 @@ fn all_of(field: Field) -> Constant<W<64>> {
 impl Logic for Repeater {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, filled, current);
+        dff_setup!(self, clock, filled, current, has_spare, spare);
         self.valid.next = self.filled.q.val();
         self.slot.next = self.current.q.val();
         self.repeated.next = (self.current.q.val() & !(self.repeat.val() | self.partial.val()))
@@ -73,16 +78,27 @@ impl Logic for Repeater {
             self.repeated.next = (self.repeated.val() & !self.row.val())
                 | ((self.current.q.val() + 1) & self.row.val());
         }
-        self.pop.next = false;
-        if self.advance.val() && self.current.q.val().get_value_repeat().any() {
-            self.current.d.next = self.repeated.val();
-        } else if self.advance.val() || !self.filled.q.val() {
-            self.pop.next = self.offered.val();
-            self.filled.d.next = self.offered.val();
-            self.current.d.next = self.word.val();
+
+        self.pop.next = self.offered.val() && !self.has_spare.q.val();
+        self.has_word.next = self.offered.val() || self.has_spare.q.val();
+        self.next_word.next = self.word.val();
+        if self.has_spare.q.val() {
+            self.next_word.next = self.spare.q.val();
+        }
+        self.spare.d.next = self.next_word.val();
+        self.has_spare.d.next = self.has_word.val();
+        if self.advance.val() || !self.filled.q.val() {
+            if self.filled.q.val() && self.current.q.val().get_value_repeat().any() {
+                self.current.d.next = self.repeated.val();
+            } else {
+                self.current.d.next = self.next_word.val();
+                self.filled.d.next = self.has_word.val();
+                self.has_spare.d.next = false;
+            }
         }
         if self.clear.val() {
             self.filled.d.next = false;
+            self.has_spare.d.next = false;
         }
     }
 }

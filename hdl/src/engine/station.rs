@@ -18,16 +18,8 @@ use crate::vector::{Tail, VectorMemory};
 pub struct Station<const ROW: usize> {
     /// Everything moves on its rising edge.
     pub clock: Signal<In, Clock>,
-    /// Synchronous, and active high.
-    pub reset: Signal<In, bool>,
-    /// Starts streams and rings over.
-    pub clear: Signal<In, bool>,
-    /// New bursts may start.
-    pub open: Signal<In, bool>,
-    /// The lanes take their next slot.
-    pub issue: Signal<In, bool>,
-    /// The writers send their last bursts.
-    pub flush: Signal<In, bool>,
+    /// Reset and control, from `at::ORDER_RESET` up. They act a cycle later.
+    pub orders: Signal<In, W<5>>,
     /// The pass's `Run` instruction.
     pub run: Signal<In, W<64>>,
     /// For each `Stream` of the pass, the instruction that says where it lies.
@@ -37,10 +29,8 @@ pub struct Station<const ROW: usize> {
     pub coefficients: Signal<In, W<ROW>>,
     /// For each port of each lane, its buffer's byte address.
     pub pointers: Vec<Signal<In, W<64>>>,
-    /// One more slot has all its data.
-    pub queued: Vec<Signal<Out, bool>>,
-    /// For each port, whether it holds the next slot up.
-    pub waiting: Vec<Signal<Out, W<4>>>,
+    /// The lane's status of a cycle ago: see `at::LANE_QUEUED`.
+    pub statuses: Vec<Signal<Out, W<9>>>,
     /// The issued slot word, or zero.
     pub slots: Vec<Signal<Out, W<64>>>,
     /// A slot word of any lane, with the address to read in this one's bank.
@@ -57,22 +47,21 @@ pub struct Station<const ROW: usize> {
     pub pivots: Vec<Signal<Out, W<ROW>>>,
     /// The first lane's latest result.
     pub result: Signal<Out, W<ROW>>,
-    /// Memory has acknowledged every result.
-    pub flushed: Signal<Out, bool>,
-    /// It is closed, and no burst is in flight.
-    pub quiet: Signal<Out, bool>,
-    /// A channel got an error response.
-    pub failed: Signal<Out, bool>,
-    /// A slot word or a gather entry has the wrong parity.
-    pub corrupt: Signal<Out, bool>,
     /// The channels.
     pub memory: Vec<AxiMaster>,
+    order: Dff<W<5>>,
+    reported: Vec<Dff<W<9>>>,
     feeders: Vec<Feeder<ROW>>,
     lanes: Vec<Lane<ROW>>,
     tails: Vec<Tail<ROW>>,
     taps: Vec<Tap<ROW>>,
     vectors: Vec<VectorMemory>,
     channels: Vec<Channel>,
+    clear: Signal<Local, bool>,
+    open: Signal<Local, bool>,
+    quiet: Signal<Local, bool>,
+    failed: Signal<Local, bool>,
+    status: Signal<Local, W<9>>,
     /// 1 if ports are paired, and else 0.
     _paired: usize,
 }
@@ -89,8 +78,8 @@ impl<const ROW: usize> Station<ROW> {
         let vectors = |_| VectorMemory::new(config.block, config.block - 1);
         Self {
             pointers: several(sharing * config.block),
-            queued: several(sharing),
-            waiting: several(sharing),
+            statuses: several(sharing),
+            reported: several(sharing),
             slots: several(sharing),
             bank_requests: several(sharing),
             bank_rows: several(sharing),
@@ -114,16 +103,28 @@ impl<const ROW: usize> Station<ROW> {
 impl<const ROW: usize> Logic for Station<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        self.result.next = self.lanes[0].result.val();
-        self.flushed.next = true;
+        clock!(self, clock, order);
+        self.order.d.next = self.orders.val();
+        self.clear.next = self.order.q.val().get_bit(at::ORDER_CLEAR);
+        self.open.next = self.order.q.val().get_bit(at::ORDER_OPEN);
+
         self.quiet.next = true;
         self.failed.next = false;
-        self.corrupt.next = false;
+        for c in 0..self.channels.len() {
+            self.channels[c].clock.next = self.clock.val();
+            self.channels[c].reset.next = self.order.q.val().get_bit(at::ORDER_RESET);
+            self.channels[c].open.next = self.open.val();
+            AxiMaster::link(&mut self.memory[c], &mut self.channels[c].bus);
+            self.quiet.next = self.quiet.val() && self.channels[c].quiet.val();
+            self.failed.next = self.failed.val() || self.channels[c].failed.val();
+        }
+
+        self.result.next = self.lanes[0].result.val();
         for k in 0..self.lanes.len() {
             self.feeders[k].clock.next = self.clock.val();
             self.feeders[k].clear.next = self.clear.val();
-            self.feeders[k].flush.next = self.flush.val();
-            self.feeders[k].issue.next = self.issue.val();
+            self.feeders[k].flush.next = self.order.q.val().get_bit(at::ORDER_FLUSH);
+            self.feeders[k].issue.next = self.order.q.val().get_bit(at::ORDER_ISSUE);
             self.feeders[k].run.next = self.run.val();
             for s in 0..self.extents.len() {
                 self.feeders[k].extents[s].next = self.extents[s].val();
@@ -132,11 +133,27 @@ impl<const ROW: usize> Logic for Station<ROW> {
             self.feeders[k].result.next = self.lanes[k].result.val();
             self.feeders[k].summed.next = self.tails[k].summed.val();
             self.feeders[k].sum.next = self.tails[k].sum.val();
-            self.queued[k].next = self.feeders[k].queued.val();
-            self.waiting[k].next = self.feeders[k].waiting.val();
             self.slots[k].next = self.feeders[k].slot.val();
-            self.flushed.next = self.flushed.val() && self.feeders[k].flushed.val();
-            self.corrupt.next = self.corrupt.val() || self.feeders[k].corrupt.val();
+
+            self.reported[k].clock.next = self.clock.val();
+            self.status.next = self.feeders[k].waiting.val().get_bits::<9>(0);
+            if self.feeders[k].queued.val() {
+                self.status.next = self.status.val() | (1 << at::LANE_QUEUED);
+            }
+            if self.feeders[k].flushed.val() {
+                self.status.next = self.status.val() | (1 << at::LANE_FLUSHED);
+            }
+            if self.quiet.val() && self.vectors[k].quiet.val() {
+                self.status.next = self.status.val() | (1 << at::LANE_QUIET);
+            }
+            if self.failed.val() {
+                self.status.next = self.status.val() | (1 << at::LANE_FAILED);
+            }
+            if self.feeders[k].corrupt.val() && self.open.val() {
+                self.status.next = self.status.val() | (1 << at::LANE_CORRUPT);
+            }
+            self.reported[k].d.next = self.status.val();
+            self.statuses[k].next = self.reported[k].q.val();
 
             self.lanes[k].clock.next = self.clock.val();
             self.lanes[k].clear.next = self.clear.val();
@@ -167,7 +184,6 @@ impl<const ROW: usize> Logic for Station<ROW> {
 
             self.vectors[k].clock.next = self.clock.val();
             self.vectors[k].open.next = self.open.val();
-            self.quiet.next = self.quiet.val() && self.vectors[k].quiet.val();
             ReadClient::join(
                 &mut self.feeders[k].extra_memory[at::GATHER_PORT],
                 &mut self.vectors[k].readers[0],
@@ -182,15 +198,6 @@ impl<const ROW: usize> Logic for Station<ROW> {
                     &mut self.vectors[k].writers[p - 1],
                 );
             }
-        }
-
-        for c in 0..self.channels.len() {
-            self.channels[c].clock.next = self.clock.val();
-            self.channels[c].reset.next = self.reset.val();
-            self.channels[c].open.next = self.open.val();
-            AxiMaster::link(&mut self.memory[c], &mut self.channels[c].bus);
-            self.quiet.next = self.quiet.val() && self.channels[c].quiet.val();
-            self.failed.next = self.failed.val() || self.channels[c].failed.val();
         }
 
         // Loops of one turn give names to the sizes, since only loop variables can index.

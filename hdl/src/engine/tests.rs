@@ -42,7 +42,8 @@ fn a_slot_is_claimed_only_with_its_data_and_a_place_and_the_missing_port_is_name
 
 #[test]
 fn the_crossbar_takes_each_address_to_its_bank_and_the_row_back() {
-    let mut crossbar = Bench::new(Crossbar::<192>::new(3), |crossbar| &mut crossbar.clock);
+    let crossbar = Crossbar::<192>::spread(3, &[0, 1, 2, 1]);
+    let mut crossbar = Bench::new(crossbar, |crossbar| &mut crossbar.clock);
     for (lane, (bank, row)) in [(2, 5), (0, 9), (2, 5)].into_iter().enumerate() {
         let operand = Operand {
             bank,
@@ -57,12 +58,15 @@ fn the_crossbar_takes_each_address_to_its_bank_and_the_row_back() {
         .into();
     }
     crossbar.tick();
+    (0..3).for_each(|lane| crossbar.slots[lane].next = 0.into());
+    crossbar.ticks(latency::WINDOW_ACCESS - DEQUEUED - 1);
     let asked = [0, 1, 2].map(|bank| crossbar.requests[bank].val().get_value_row().low());
     assert_eq!(asked, [9, 0, 5]);
-    (0..3).for_each(|lane| crossbar.slots[lane].next = 0.into());
-    crossbar.ticks(BANK_READ - DEQUEUED - 1);
+    crossbar.ticks(BANK_READ - latency::WINDOW_ACCESS);
     (0..3).for_each(|bank| crossbar.rows[bank].next = (10 + bank as u64).into());
     crossbar.tick();
+    (0..3).for_each(|bank| crossbar.rows[bank].next = 0.into());
+    crossbar.ticks(latency::FETCH - 1 - BANK_READ - 1);
     let operands = [0, 1, 2].map(|lane| crossbar.operands[lane].val().low());
     assert_eq!(operands, [12, 10, 12]);
 }
@@ -108,6 +112,63 @@ fn over_blocks_a_repeater_moves_on_by_a_column_and_skips_once() {
         assert_eq!(block.slot.val().get_value_place(), column as u64);
         block.tick();
     }
+}
+
+#[test]
+fn a_repeater_loses_no_word_while_its_slot_waits() {
+    let mut block = Bench::new(Repeater::default(), |block| &mut block.clock);
+    let (mut next, mut seen) = (0, vec![]);
+    for cycle in 0..30 {
+        (block.offered.next, block.word.next) = (cycle % 7 != 3, next.into());
+        block.advance.next = block.valid.val() && cycle % 5 > 1;
+        block.settle();
+        seen.extend(block.advance.next.then_some(block.slot.val().low()));
+        next += u64::from(block.pop.val());
+        block.tick();
+    }
+    assert_eq!(seen, Vec::from_iter(0..17));
+}
+
+#[test]
+fn orders_reach_every_die_together_and_a_reset_outlasts_its_way_there() {
+    let mut orders = Bench::new(Orders::new(&[0, 2]), |orders| &mut orders.clock);
+    (orders.reset.next, orders.issue.next) = (true, true);
+    orders.tick();
+    (orders.reset.next, orders.issue.next) = (false, false);
+    orders.ticks(latency::CROSSING);
+    for given in [1 << at::ORDER_ISSUE, 1 << at::ORDER_RESET] {
+        assert!(orders.resetting.val() && orders.given.iter().all(|it| it.val() == given));
+        orders.tick();
+    }
+    assert!(orders.until(|orders| !orders.resetting.val()) > 2 * latency::CROSSING);
+}
+
+#[test]
+fn a_briefing_gives_each_station_the_fields_that_it_reads() {
+    let mut block = Bench::new(Briefing::<192>::new(&[0, 2]), |block| &mut block.clock);
+    let stream = Stream::Output(2).index();
+    (block.extents[stream].next, block.coefficients.next) = (extent(8, 3), 5.into());
+    block.run.next = Opcode::Run.encode(3, 2, 1, 99).into();
+    block.ticks(latency::CROSSING);
+    let (run, given) = (
+        block.given_runs[1].val(),
+        &block.given_extents[Stream::COUNT..],
+    );
+    assert!(run.get_value_target() == 3 && run.get_value_left() == 2 && run.get_value_right() == 1);
+    let extent = given[stream].val();
+    assert!(extent.get_value_start() == 8 && extent.get_value_bursts() == 3);
+    assert_eq!(block.given_coefficients[1].val(), 5);
+}
+
+#[test]
+fn a_muster_says_what_all_lanes_and_what_any_lane_reports() {
+    let mut muster = Bench::new(Muster::new(&[0, 2]), |muster| &mut muster.clock);
+    (muster.statuses[0].next, muster.statuses[1].next) = (0b011.into(), 0b110.into());
+    muster.measures[1].next = 7.into();
+    muster.ticks(latency::CROSSING);
+    assert!(muster.known_statuses[1].val() == 0b110 && muster.known_measures[1].val() == 7);
+    muster.tick();
+    assert!(muster.of_all.val() == 0b010 && muster.of_any.val() == 0b111);
 }
 
 #[test]

@@ -20,6 +20,10 @@ pub struct Adder {
     y: Unpack,
     header: Header,
     subtract: Signal<Local, bool>,
+    difference: Signal<Local, W<65>>,
+    larger: Signal<Local, W<64>>,
+    smaller: Signal<Local, W<52>>,
+    has_normal: Signal<Local, bool>,
     distance: Signal<Local, W<13>>,
     header_1: Dff<W<16>>,
     subtract_1: Dff<bool>,
@@ -54,17 +58,28 @@ impl Logic for Adder {
         self.y.value.next = self.b.val();
         self.subtract.next = self.x.sign.val() ^ self.y.sign.val();
         self.subtract_1.d.next = self.subtract.val();
-        if (self.a.val() << 1) < ((self.b.val() << 1) | bit_cast::<64, 1>(self.x.sign.val())) {
-            self.larger_1.d.next = self.y.significand.val();
-            self.smaller_1.d.next = self.x.significand.val();
-            self.header.exponent.next = self.y.exponent.val();
-            self.header.sign.next = self.y.sign.val();
+        self.difference.next = bit_cast::<65, 64>(self.a.val() << 1)
+            - bit_cast::<65, 64>((self.b.val() << 1) | bit_cast::<64, 1>(self.x.sign.val()));
+        if self.difference.val().get_bit(at::WORD) {
+            self.larger.next = self.b.val();
+            self.smaller.next = self.x.fraction.val();
         } else {
-            self.larger_1.d.next = self.x.significand.val();
-            self.smaller_1.d.next = self.y.significand.val();
-            self.header.exponent.next = self.x.exponent.val();
-            self.header.sign.next = self.x.sign.val();
+            self.larger.next = self.a.val();
+            self.smaller.next = self.y.fraction.val();
         }
+        // A subnormal has exponent 1, not 0. Beside a normal number it is doubled instead.
+        self.has_normal.next = self.x.normal.val() | self.y.normal.val();
+        self.larger_1.d.next = (bit_cast::<53, 1>(self.has_normal.val()) << at::DOUBLE_EXPONENT)
+            | bit_cast::<53, 52>(self.larger.val().get_bits::<52>(0));
+        self.smaller_1.d.next = (bit_cast::<53, 1>(self.has_normal.val()) << at::DOUBLE_EXPONENT)
+            | bit_cast::<53, 52>(self.smaller.val());
+        if self.x.normal.val() ^ self.y.normal.val() {
+            self.smaller_1.d.next = bit_cast::<53, 52>(self.smaller.val()) << 1;
+        }
+        self.header.exponent.next =
+            bit_cast::<13, 11>(self.larger.val().get_bits::<11>(at::DOUBLE_EXPONENT))
+                | bit_cast::<13, 1>(!self.has_normal.val());
+        self.header.sign.next = self.larger.val().get_bit(at::DOUBLE_SIGN);
         self.distance.next = self.x.exponent.val() - self.y.exponent.val();
         if self.distance.val().get_bit(at::EXPONENT_SIGN) {
             self.distance.next = self.y.exponent.val() - self.x.exponent.val();

@@ -36,7 +36,7 @@ pub struct Divider {
     remainder: Dff<W<55>>,
     digits: Dff<W<55>>,
     trial: Signal<Local, W<55>>,
-    scaler: Scaler<63>,
+    scaler: Scaler<111>,
 }
 
 impl Logic for Divider {
@@ -115,11 +115,11 @@ impl Logic for Divider {
             }
         }
 
-        // 60 to 62: shifted and rounded.
+        // 60 to 62: shifted and rounded. The remainder falls off, into the sticky bit.
         self.scaler.header.next = self.header_4.q.val();
-        self.scaler.places.next = 0.into();
-        self.scaler.significand.next = (bit_cast::<63, 55>(self.digits.q.val()) << 1)
-            | bit_cast::<63, 1>(self.remainder.q.val().any());
+        self.scaler.places.next = 55.into();
+        self.scaler.significand.next = (bit_cast::<111, 55>(self.digits.q.val()) << 56)
+            | bit_cast::<111, 55>(self.remainder.q.val());
         self.quotient.next = self.scaler.value.val();
     }
 }

@@ -23,6 +23,8 @@ pub struct Multiplier {
     b_1: Dff<W<64>>,
     x: Unpack,
     y: Unpack,
+    left: Signal<Local, W<53>>,
+    right: Signal<Local, W<53>>,
     header: Header,
     header_2: Dff<W<16>>,
     x_2: Dff<W<53>>,
@@ -53,11 +55,15 @@ impl Logic for Multiplier {
         // 2: the significands, and which may be subnormal. If both are, the product is zero anyway.
         self.x.value.next = self.a_1.q.val();
         self.y.value.next = self.b_1.q.val();
-        self.x_2.d.next = self.x.significand.val();
-        self.y_2.d.next = self.y.significand.val();
-        self.subnormal_2.d.next = self.x.significand.val();
-        if self.x.exponent.val().any() {
-            self.subnormal_2.d.next = self.y.significand.val();
+        self.left.next = (bit_cast::<53, 1>(self.x.normal.val()) << at::DOUBLE_EXPONENT)
+            | bit_cast::<53, 52>(self.x.fraction.val());
+        self.right.next = (bit_cast::<53, 1>(self.y.normal.val()) << at::DOUBLE_EXPONENT)
+            | bit_cast::<53, 52>(self.y.fraction.val());
+        self.x_2.d.next = self.left.val();
+        self.y_2.d.next = self.right.val();
+        self.subnormal_2.d.next = self.left.val();
+        if self.x.normal.val() {
+            self.subnormal_2.d.next = self.right.val();
         }
         self.header.exponent.next = self.x.exponent.val() + self.y.exponent.val();
         self.header.sign.next = self.x.sign.val() ^ self.y.sign.val();
@@ -68,11 +74,13 @@ impl Logic for Multiplier {
             | (self.x.zero.val() & self.y.infinite.val());
         self.header_2.d.next = self.header.word.val();
 
-        // 3: that operand's leading zeros, and the exponent less its second bias.
+        // 3: that operand's leading zeros, and the exponent less its second bias. A subnormal's is 1.
         self.zeros.word.next =
             bit_cast::<64, 53>(self.subnormal_2.q.val()) << (at::TOP - at::DOUBLE_EXPONENT);
         self.zeros_3.d.next = self.zeros.count.val();
-        self.header_3.d.next = self.header_2.q.val() - (1023 << at::HEADER_EXPONENT);
+        self.header_3.d.next = self.header_2.q.val()
+            - ((bit_cast::<16, 1>(self.subnormal_2.q.val().get_bit(at::DOUBLE_EXPONENT)) | 1022)
+                << at::HEADER_EXPONENT);
 
         // 4 and 5: the exponent and the shift of a normal result.
         self.header_5.d.next = self.header_3.q.val()

@@ -21,9 +21,14 @@ pub struct Product {
     twice: Signal<Local, W<55>>,
     #[default(Delay::new(2))]
     top_2: Delay<W<55>>,
-    low_3: Dff<W<70>>,
-    middle_3: Dff<W<70>>,
-    high_3: Dff<W<72>>,
+    /// The ten terms, laid end to end where they do not overlap, and added in pairs.
+    long_3: Dff<W<106>>,
+    middling_3: Dff<W<71>>,
+    short_3: Dff<W<37>>,
+    long: Signal<Local, W<72>>,
+    middling: Signal<Local, W<72>>,
+    short: Signal<Local, W<72>>,
+    carries: Signal<Local, W<72>>,
     product_4: Dff<W<106>>,
 }
 
@@ -31,7 +36,7 @@ impl Logic for Product {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, low, middle, high, top_2);
-        clock!(self, clock, low_3, middle_3, high_3, product_4);
+        clock!(self, clock, long_3, middling_3, short_3, product_4);
 
         // 1 and 2: the partial products, and `a` times the top two bits of `b`.
         self.low.a.next = self.a.val();
@@ -50,21 +55,37 @@ impl Logic for Product {
         }
         self.top_2.d.next = self.once.val() + self.twice.val();
 
-        // 3: `a` times each third of `b`.
-        self.low_3.d.next = self.low.product.val();
-        self.middle_3.d.next = self.middle.product.val();
-        self.high_3.d.next = bit_cast::<72, 70>(self.high.product.val())
-            + (bit_cast::<72, 55>(self.top_2.q.val()) << at::DSP_NARROW);
+        // 3: three sums, which start at bits 0, 17 and 34.
+        self.long_3.d.next = (bit_cast::<106, 35>(self.low.first.val())
+            | (bit_cast::<106, 35>(self.middle.second.val()) << (at::DSP_NARROW + at::DSP_WIDE))
+            | (bit_cast::<106, 34>(self.high.third.val())
+                << (2 * (at::DSP_NARROW + at::DSP_WIDE))))
+            + (bit_cast::<106, 55>(self.top_2.q.val()) << (3 * at::DSP_NARROW));
+        self.middling_3.d.next = (bit_cast::<71, 35>(self.middle.first.val())
+            | (bit_cast::<71, 35>(self.high.second.val()) << (at::DSP_NARROW + at::DSP_WIDE)))
+            + ((bit_cast::<71, 35>(self.low.second.val())
+                | (bit_cast::<71, 34>(self.middle.third.val())
+                    << (at::DSP_NARROW + at::DSP_WIDE)))
+                << (at::DSP_WIDE - at::DSP_NARROW));
+        self.short_3.d.next = bit_cast::<37, 35>(self.high.first.val())
+            + (bit_cast::<37, 34>(self.low.third.val()) << (2 * (at::DSP_WIDE - at::DSP_NARROW)));
 
-        // 4: their sum.
-        self.product_4.d.next = bit_cast::<106, 70>(self.low_3.q.val())
-            + (bit_cast::<106, 70>(self.middle_3.q.val()) << at::DSP_NARROW)
-            + (bit_cast::<106, 72>(self.high_3.q.val()) << (2 * at::DSP_NARROW));
+        // 4: their sum. From bit 34 up all three meet, and are first made two without a carry chain.
+        self.long.next = self.long_3.q.val().get_bits::<72>(2 * at::DSP_NARROW);
+        self.middling.next = self.middling_3.q.val().get_bits::<72>(at::DSP_NARROW);
+        self.short.next = bit_cast::<72, 37>(self.short_3.q.val());
+        self.carries.next = (self.long.val() & self.middling.val())
+            | ((self.long.val() | self.middling.val()) & self.short.val());
+        self.product_4.d.next = (bit_cast::<106, 34>(self.long_3.q.val().get_bits::<34>(0))
+            | (bit_cast::<106, 72>(self.long.val() ^ self.middling.val() ^ self.short.val())
+                << (2 * at::DSP_NARROW)))
+            + ((bit_cast::<106, 17>(self.middling_3.q.val().get_bits::<17>(0)) << at::DSP_NARROW)
+                | (bit_cast::<106, 72>(self.carries.val()) << (2 * at::DSP_NARROW + 1)));
         self.product.next = self.product_4.q.val();
     }
 }
 
-/// A significand times a 17-bit digit, on three DSPs. Latency 2, with an adder after the registers.
+/// A significand times a 17-bit digit, on three DSPs. Latency 2.
 ///
 /// DSPs lie far apart, so each row has its own registers on the way there.
 #[derive(LogicBlock, Default)]
@@ -75,8 +96,12 @@ struct Row {
     pub a: Signal<In, W<53>>,
     /// A piece of the other one.
     pub digit: Signal<In, W<17>>,
-    /// All bits of their product.
-    pub product: Signal<Out, W<70>>,
+    /// The digit times the significand's lowest 18 bits.
+    pub first: Signal<Out, W<35>>,
+    /// Times the next 18.
+    pub second: Signal<Out, W<35>>,
+    /// Times the rest.
+    pub third: Signal<Out, W<34>>,
     a_1: Dff<W<53>>,
     digit_1: Dff<W<17>>,
     low_2: Dff<W<35>>,
@@ -98,9 +123,8 @@ impl Logic for Row {
         self.high_2.d.next = bit_cast::<34, 17>(self.a_1.q.val().get_bits::<17>(2 * at::DSP_WIDE))
             * bit_cast::<34, 17>(self.digit_1.q.val());
 
-        // The outer two do not overlap, so one adder joins all three.
-        self.product.next = (bit_cast::<70, 35>(self.low_2.q.val())
-            | (bit_cast::<70, 34>(self.high_2.q.val()) << (2 * at::DSP_WIDE)))
-            + (bit_cast::<70, 35>(self.middle_2.q.val()) << at::DSP_WIDE);
+        self.first.next = self.low_2.q.val();
+        self.second.next = self.middle_2.q.val();
+        self.third.next = self.high_2.q.val();
     }
 }

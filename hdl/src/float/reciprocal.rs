@@ -36,6 +36,7 @@ pub struct Reciprocal {
     divisors: Vec<Dff<W<53>>>,
     #[default(several(DIGITS))]
     quotients: Vec<Dff<W<54>>>,
+    is_inexact: Dff<bool>,
     /// The remainder that, doubled, is the dividend.
     #[default(constant(1 << (at::DOUBLE_EXPONENT - 1)))]
     half: Constant<W<55>>,
@@ -51,7 +52,7 @@ impl Logic for Reciprocal {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, header_1, y_1, normaliser, header_3);
-        clock!(self, clock, header_57, vanishes, scaler);
+        clock!(self, clock, header_57, vanishes, is_inexact, scaler);
 
         // 1: the divisor, and the exponent of a quotient below 1.
         self.y.value.next = self.divisor.val();
@@ -91,6 +92,7 @@ impl Logic for Reciprocal {
                 - self.subtrahend.val();
             self.divisors[s].clock.next = self.clock.val();
             self.divisors[s].d.next = self.normal.val();
+            self.is_inexact.d.next = self.normal.val().get_bits::<52>(0).any();
             self.quotients[s].clock.next = self.clock.val();
             self.quotients[s].d.next =
                 (self.digits.val() << 1) | bit_cast::<54, 1>(self.fits.val());
@@ -104,7 +106,7 @@ impl Logic for Reciprocal {
         self.scaler.places.next = 0.into();
         self.scaler.significand.next = (bit_cast::<63, 54>(self.digits.val()) << 2)
             | (bit_cast::<63, 1>(self.remainder.val().get_bit(at::TRIAL_SIGN)) << 1)
-            | bit_cast::<63, 1>(self.normal.val().get_bits::<52>(0).any());
+            | bit_cast::<63, 1>(self.is_inexact.q.val());
         if self.vanishes.q.val() {
             self.scaler.significand.next = 0.into();
         }

@@ -2,8 +2,8 @@ use crate::prelude::*;
 
 /// Splits a double into its fields, with the hidden bit made plain. No latency.
 ///
-/// A subnormal keeps exponent 0 and has its fraction doubled, so that arithmetic on exponents need
-/// not wait to learn which numbers are subnormal.
+/// A subnormal keeps exponent 0 and has its `significand` doubled, so that arithmetic on exponents
+/// need not wait to learn which numbers are subnormal.
 #[derive(LogicBlock, Default)]
 pub struct Unpack {
     /// The double.
@@ -14,6 +14,10 @@ pub struct Unpack {
     pub exponent: Signal<Out, W<13>>,
     /// Its significand, with the one before the point on top.
     pub significand: Signal<Out, W<53>>,
+    /// The stored bits below the point.
+    pub fraction: Signal<Out, W<52>>,
+    /// It is neither subnormal nor zero.
+    pub normal: Signal<Out, bool>,
     /// It is a zero.
     pub zero: Signal<Out, bool>,
     /// It is an infinity.
@@ -21,8 +25,6 @@ pub struct Unpack {
     /// It is NaN.
     pub nan: Signal<Out, bool>,
     field: Signal<Local, W<11>>,
-    fraction: Signal<Local, W<52>>,
-    normal: Signal<Local, bool>,
 }
 
 impl Logic for Unpack {

@@ -6,7 +6,9 @@
 mod collector;
 mod elimination;
 mod exchange;
+mod funnel;
 mod inverses;
+mod merge;
 mod pivot_search;
 mod row_update;
 mod tap;
@@ -16,6 +18,8 @@ mod tests;
 use collector::Collector;
 use elimination::Elimination;
 use exchange::Exchange;
+pub use funnel::Funnel;
+use ilufab_rdf::floorplan::DIES;
 use inverses::Inverses;
 pub use tap::Tap;
 
@@ -33,10 +37,12 @@ pub struct Inverter<const ROW: usize> {
     pub clock: Signal<In, Clock>,
     /// Forgets the blocks under way, and starts the ring of inverses over.
     pub clear: Signal<In, bool>,
-    /// `column` is a block's next.
-    pub offered: Signal<In, bool>,
-    /// A column.
-    pub column: Signal<In, W<ROW>>,
+    /// For each die of lanes, whether it has a block's next column.
+    #[default(several(DIES))]
+    pub offered: Vec<Signal<In, bool>>,
+    /// That column, or zero.
+    #[default(several(DIES))]
+    pub columns: Vec<Signal<In, W<ROW>>>,
     /// A slot word with the address to read.
     pub request: Signal<In, W<64>>,
     /// The column of an inverse that was read, as from a lane's bank.
@@ -48,6 +54,8 @@ pub struct Inverter<const ROW: usize> {
     eliminations: Vec<Elimination>,
     #[default(Inverses::new(Self::latency() - Inverses::<ROW>::LATENCY))]
     inverses: Inverses<ROW>,
+    is_offered: Signal<Local, bool>,
+    column: Signal<Local, W<ROW>>,
     first: Signal<Local, bool>,
     #[default(several(ROW / 64))]
     entries: Vec<Signal<Local, Entry>>,
@@ -67,7 +75,13 @@ impl<const ROW: usize> Logic for Inverter<ROW> {
     fn update(&mut self) {
         clock!(self, clock, collector, inverses);
         self.collector.clear.next = self.clear.val();
-        self.collector.offered.next = self.offered.val();
+        self.is_offered.next = false;
+        self.column.next = 0.into();
+        for die in 0..self.offered.len() {
+            self.is_offered.next = self.is_offered.val() || self.offered[die].val();
+            self.column.next = self.column.val() | self.columns[die].val();
+        }
+        self.collector.offered.next = self.is_offered.val();
         self.collector.column.next = self.column.val();
         self.first.next = self.collector.first.val();
         for i in 0..(ROW / 64) {

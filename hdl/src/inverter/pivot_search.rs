@@ -33,6 +33,7 @@ pub struct PivotSearch {
     value: Signal<Local, W<64>>,
     log: Signal<Local, W<20>>,
     terms: Signal<Local, W<20>>,
+    margin: Signal<Local, W<20>>,
     packed: Signal<Local, W<80>>,
     sum: Signal<Local, W<20>>,
 }
@@ -85,11 +86,16 @@ impl Logic for PivotSearch {
                 .val()
                 .get_bits::<15>(at::ENTRY_TERMS)
                 .get_bits::<20>(0);
+            // `log + noise - terms - 1`, with its three terms made two to need one carry chain.
+            self.margin.next = (self.log.val() ^ self.noise.val() ^ !self.terms.val())
+                + (((self.log.val() & self.noise.val())
+                    | ((self.log.val() | self.noise.val()) & !self.terms.val()))
+                    << 1);
             self.logs[i].clock.next = self.clock.val();
             self.logs[i].d.next = 0.into();
             if self.log.val().any()
                 && !self.value.val().get_bits::<11>(at::DOUBLE_EXPONENT).all()
-                && ((self.log.val() + self.noise.val()) > self.terms.val())
+                && !self.margin.val().get_bit(at::SEARCH_LOG - 1)
             {
                 self.logs[i].d.next = self.log.val() | (1 << at::SEARCH_COUNT);
             }

@@ -3,7 +3,7 @@ use ilufab_rdf::latency;
 use crate::lane::DEQUEUED;
 use crate::prelude::*;
 
-/// Picks out the results of a lane that go to the inverter. No latency from `result`.
+/// Picks out the results of a lane that go to the inverter. Latency 1 from `result`.
 ///
 /// It gives zero otherwise, so that the lanes' taps can be merged without a choice.
 #[derive(LogicBlock, SmartDefault)]
@@ -20,20 +20,27 @@ pub struct Tap<const ROW: usize> {
     pub offered: Signal<Out, bool>,
     /// The column, or zero.
     pub column: Signal<Out, W<ROW>>,
-    #[default(Delay::new(latency::LANE + 1 - DEQUEUED))]
+    #[default(Delay::new(latency::LANE - DEQUEUED))]
     inverts: Delay<bool>,
+    ignores: Dff<bool>,
+    #[default(Delay::new(2))]
+    is_picked: Delay<bool>,
+    picked: Dff<W<ROW>>,
 }
 
 impl<const ROW: usize> Logic for Tap<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, inverts);
+        clock!(self, clock, inverts, ignores, is_picked, picked);
         self.inverts.d.next =
             self.run.val().get_value_blocks().any() && self.slot.val().get_value_inverts().any();
-        self.offered.next = self.inverts.q.val();
-        self.column.next = 0.into();
-        if self.inverts.q.val() {
-            self.column.next = self.result.val();
+        self.is_picked.d.next = self.inverts.q.val();
+        self.ignores.d.next = !self.inverts.q.val();
+        self.picked.d.next = self.result.val();
+        if self.ignores.q.val() {
+            self.picked.d.next = 0.into();
         }
+        self.offered.next = self.is_picked.q.val();
+        self.column.next = self.picked.q.val();
     }
 }

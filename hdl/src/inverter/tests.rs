@@ -6,6 +6,8 @@ use super::pivot_search::PivotSearch;
 use super::*;
 use crate::bench::{Bench, doubles};
 
+const FUNNEL: usize = 1 + latency::CROSSING;
+
 type Columns = Vec<[f64; 4]>;
 
 /// Blocks with zeros, ties, noise and very unlike scales, from a fixed sequence.
@@ -32,9 +34,9 @@ fn blocks(size: usize) -> Vec<Columns> {
 
 fn offer<const ROW: usize>(inverter: &mut Bench<Inverter<ROW>>, column: &[f64; 4]) {
     let words: Vec<_> = column[..ROW / 64].iter().map(|it| it.to_bits()).collect();
-    (inverter.offered.next, inverter.column.next) = (true, W::from_words(&words));
+    (inverter.offered[1].next, inverter.columns[1].next) = (true, W::from_words(&words));
     inverter.tick();
-    (inverter.offered.next, inverter.column.next) = (false, 0.into());
+    (inverter.offered[1].next, inverter.columns[1].next) = (false, 0.into());
 }
 
 /// Checks the inverse at `place`, and says whether it is finite.
@@ -69,7 +71,10 @@ fn inverts_as_the_contract_says<const ROW: usize>() {
     let latest_first = blocks.iter().enumerate().rev();
     let finite = latest_first.filter(|(place, block)| check(&mut inverter, *place, block));
     assert!((20..55).contains(&finite.count()));
-    assert!(Inverter::<ROW>::latency() <= latency::invert(ROW / 64));
+    let asked = latency::LANE + 2 + FUNNEL + Inverter::<ROW>::latency();
+    // Distances count from a block's first column, and the inverter waits for its last.
+    let distance = ROW / 64 - 1 + asked - latency::WINDOW_ACCESS;
+    assert!(distance <= latency::RESULT + latency::invert(ROW / 64));
 }
 
 #[test]
@@ -118,6 +123,7 @@ fn a_tap_passes_on_a_marked_result_only_in_a_pass_over_blocks() {
     use ilufab_rdf::blockwise::{BLOCKS, INVERTS};
     for blocks in [0, 1] {
         let mut tap = Bench::new(Tap::<192>::default(), |it| &mut it.clock);
+        tap.tick();
         (tap.run.next, tap.result.next) = (BLOCKS.put(blocks).into(), 7.into());
         tap.slot.next = INVERTS.put(1).into();
         let mut seen = Vec::new();
@@ -126,6 +132,18 @@ fn a_tap_passes_on_a_marked_result_only_in_a_pass_over_blocks() {
             tap.slot.next = 0.into();
             seen.extend(tap.column.val().any().then_some((stage, tap.offered.val())));
         }
-        assert_eq!(seen, [(latency::LANE + 1, true)][..blocks]);
+        assert_eq!(seen, [(latency::LANE + 2, true)][..blocks]);
     }
+}
+
+#[test]
+fn a_funnel_gives_a_lanes_column_for_its_own_die_on_time() {
+    let mut funnel = Bench::new(Funnel::<192>::new(&[0, 2, 1, 2], 1), |it| &mut it.clock);
+    (funnel.offered[3].next, funnel.columns[3].next) = (true, 7.into());
+    let cycles = funnel.until(|funnel| funnel.die_offered[2].val());
+    assert_eq!(cycles, FUNNEL);
+    assert_eq!(
+        [0, 1, 2].map(|die| funnel.die_columns[die].val().low()),
+        [0, 0, 7]
+    );
 }

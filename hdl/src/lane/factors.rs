@@ -6,8 +6,9 @@ use crate::float::Widener;
 use crate::prelude::*;
 
 /// Cycles to take a half, widen it, and choose between that and the whole.
-const COLUMN_DELAY: usize = latency::WIDEN + 2;
-const _: () = assert!(latency::FETCH == DEQUEUED + COLUMN_DELAY + 2);
+const WIDENING: usize = latency::WIDEN + 2;
+/// The same, with the wait for the operand.
+const COLUMN_DELAY: usize = latency::FETCH - DEQUEUED - 2;
 
 /// A column as `f64`, whichever way it is stored. Latency [`COLUMN_DELAY`].
 #[derive(LogicBlock, SmartDefault)]
@@ -26,6 +27,8 @@ struct Column<const ROW: usize> {
     /// They stand still in a pass of doubles, and so do the wideners.
     #[default(several(ROW / 64))]
     halves: Vec<Dff<W<32>>>,
+    #[default((0..ROW / 64).map(|_| Delay::new(COLUMN_DELAY - WIDENING)).collect())]
+    waiting: Vec<Delay<W<32>>>,
     #[default(several(ROW / 64))]
     wideners: Vec<Widener>,
     #[default(Delay::new(COLUMN_DELAY - 1))]
@@ -52,8 +55,10 @@ impl<const ROW: usize> Logic for Column<ROW> {
                         .get_bits::<32>(at::WORD * i + at::HALF_WORD);
                 }
             }
+            self.waiting[i].clock.next = self.clock.val();
+            self.waiting[i].d.next = self.halves[i].q.val();
             self.wideners[i].clock.next = self.clock.val();
-            self.wideners[i].narrow.next = self.halves[i].q.val();
+            self.wideners[i].narrow.next = self.waiting[i].q.val();
             self.widened.next = self.widened.val()
                 | (self.wideners[i].wide.val().get_bits::<ROW>(0) << (at::WORD * i));
         }
@@ -68,7 +73,7 @@ impl<const ROW: usize> Logic for Column<ROW> {
 
 /// Forms the `block`, by rows, and the `operand` that a slot's [`Kind`] calls for.
 ///
-/// Latency 6 from `slot` and `columns`, and 1 from `window` and `held`. `run` is the pass's instruction. Each
+/// Latency 12 from `slot` and `columns`, and 1 from `window` and `held`. `run` is the pass's instruction. Each
 /// choice steers hundreds of bits, and so comes straight from a register.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Factors<const ROW: usize> {

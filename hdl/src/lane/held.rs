@@ -10,8 +10,8 @@ const OPERAND: usize = latency::FETCH - 1;
 /// The block that a lane multiplies by in a pass over blocks. It comes a column in each slot, as an
 /// operand or a load, while the one before is still in use.
 ///
-/// It takes `slot` and `gathered` at stage 2, and `operand` at 7. The slot after a block's last
-/// column sees it in `rows`, at stage 7.
+/// It takes `slot` and `gathered` at stage 2, and `operand` at 13. The slot after a block's last
+/// column sees it in `rows`, at stage 13.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Held<const ROW: usize> {
     /// Everything moves on its rising edge.

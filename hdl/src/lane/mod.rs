@@ -5,17 +5,19 @@
 //! | Stage | Holds |
 //! |--:|---|
 //! | 2 | the slot and its data, out of the [`SlotQueue`] |
-//! | 3 | the operand's address, at its [`Bank`] |
-//! | 6 | the bank's row |
-//! | 7 | the operand, through the [`Crossbar`](crate::engine::Crossbar) |
+//! | [`WINDOW_ACCESS`](latency::WINDOW_ACCESS) | the operand's address, at its [`Bank`] |
+//! | [`BANK_READ`] | the bank's row |
+//! | [`FETCH`](latency::FETCH) - 1 | the operand, through the [`Crossbar`](crate::engine::Crossbar) |
 //! | [`FETCH`](latency::FETCH) | block and operand, from [`Factors`] |
 //! | + [`BLOCK_PRODUCT`](latency::BLOCK_PRODUCT) | their product, from a [`RowProduct`] for each row |
 //! | [`LANE`](latency::LANE) | the sum, from the [`Accumulator`] |
 
 mod accumulator;
 mod bank;
+mod bypass;
 mod factors;
 mod held;
+mod ring;
 mod row_product;
 mod slot_queue;
 #[cfg(test)]
@@ -37,11 +39,12 @@ use crate::vector::SideRing;
 pub const DEQUEUED: usize = 2;
 /// The stage at which a bank shows the row that was asked of it.
 pub const BANK_READ: usize = latency::WINDOW_ACCESS + 3;
-const _: () = assert!(latency::WINDOW_ACCESS == DEQUEUED + 1 && latency::FETCH == BANK_READ + 2);
+const _: () = assert!(latency::WINDOW_ACCESS == DEQUEUED + latency::CROSSING + 1);
+const _: () = assert!(latency::FETCH == BANK_READ + latency::CROSSING + 2);
 
 /// A lane for rows of `ROW` bits, with its bank of the operand window.
 ///
-/// It takes `slot`, `columns` and `gathered` at stage 2, and `operand` at stage 7. `result` holds
+/// It takes `slot`, `columns` and `gathered` at stage 2, and `operand` at stage 13. `result` holds
 /// the latest finished row, and `finished` pulses with each, one cycle after the sum.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Lane<const ROW: usize> {
@@ -71,6 +74,11 @@ pub struct Lane<const ROW: usize> {
     /// The latest finished row.
     pub result: Signal<Out, W<ROW>>,
     bank: Bank<ROW>,
+    /// A load keeps in step with the slot's address, which is crossing the dies.
+    #[default(Delay::new(latency::CROSSING))]
+    loads: Delay<bool>,
+    #[default(Delay::new(latency::CROSSING))]
+    loaded: Delay<W<ROW>>,
     held: Held<ROW>,
     factors: Factors<ROW>,
     #[default(several(ROW / 64))]
@@ -100,7 +108,7 @@ impl<const ROW: usize> Logic for Lane<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, is_finished, latest);
-        clock!(self, clock, bank, held, factors);
+        clock!(self, clock, bank, loads, loaded, held, factors);
         clock!(self, clock, multiplying, starts, accumulator);
 
         self.held.slot.next = self.slot.val();
@@ -127,16 +135,18 @@ impl<const ROW: usize> Logic for Lane<ROW> {
             && (self.slot.val().get_value_side() == self.is_start.val());
         self.starts.place.next = self.slot.val().get_value_place();
         self.starts.newest.next = self.gathered.val();
-        self.starts.slot.next = self.multiplying.q.val();
+        self.starts.slot.next = self.multiplying.q.val() & at::ACCUMULATOR_BITS;
         self.accumulator.start.next = self.starts.row.val();
         self.accumulator.slot.next = self.multiplying.q.val();
         self.accumulator.product.next = self.product.val();
 
         self.bank.clear.next = self.clear.val();
         self.bank.blocks.next = self.run.val().get_value_blocks().any();
-        self.bank.load.next =
+        self.loads.d.next =
             self.slot.val().get_value_load().any() && !self.slot.val().get_value_side().any();
-        self.bank.gathered.next = self.gathered.val();
+        self.loaded.d.next = self.gathered.val();
+        self.bank.load.next = self.loads.q.val();
+        self.bank.gathered.next = self.loaded.q.val();
         self.bank.finished.next = self.accumulator.finished.val();
         self.bank.result.next = self.accumulator.sum.val();
         self.bank.request.next = self.bank_request.val();

@@ -107,6 +107,23 @@ fn a_bank_keeps_two_rings_and_shows_new_rows_on_time() {
     assert_eq!(read(&mut bank, true, 1), 50);
 }
 
+#[test]
+fn a_bank_shows_a_result_that_comes_up_to_two_cycles_after_the_request() {
+    let seen = [0, 1, 2, 3].map(|late| {
+        let mut bank = Bench::new(Bank::<192>::new(&Config::U280), |bank| &mut bank.clock);
+        bank.tick();
+        // Row 0 is finished first, then row 1, which is asked for in cycle 1.
+        for cycle in 0..4 {
+            bank.request.next = request(false, if cycle == 1 { 1 } else { 9 });
+            bank.finished.next = cycle == 0 || cycle > late;
+            bank.result.next = (10 + cycle).into();
+            bank.tick();
+        }
+        bank.row.val().low()
+    });
+    assert_eq!(seen, [11, 12, 13, 0]);
+}
+
 /// The block and the operand that one slot of this kind gives.
 fn factors(kind: Kind, run: u64, columns: [W<192>; 3]) -> (Vec<Vec<f64>>, Vec<f64>) {
     let mut block = Bench::new(Factors::<192>::default(), |block| &mut block.clock);

@@ -1,6 +1,6 @@
 use ilufab_rdf::memory::BURST_BEATS;
 
-use super::Unpacker;
+use super::{BUFFERED_BEATS, Unpacker};
 use crate::axi::ReadClient;
 use crate::prelude::*;
 
@@ -21,9 +21,12 @@ pub struct Reader<const N: usize> {
     pub take: Signal<In, bool>,
     /// The row taken last.
     pub row: Signal<Out, W<N>>,
+    #[default(Unpacker::plain(BUFFERED_BEATS))]
     unpacker: Unpacker<N>,
     address: Dff<Address>,
     bursts_left: Dff<Address>,
+    /// A cycle late, in which no burst is granted.
+    has_more: Dff<bool>,
     #[default(constant(BURST_BEATS))]
     burst: Constant<Address>,
 }
@@ -32,7 +35,7 @@ impl<const N: usize> Reader<N> {
     /// One that buffers fewer `beats`, a power of two.
     pub(crate) fn holding(beats: usize) -> Self {
         Self {
-            unpacker: Unpacker::holding(beats),
+            unpacker: Unpacker::plain(beats),
             ..Self::default()
         }
     }
@@ -41,10 +44,11 @@ impl<const N: usize> Reader<N> {
 impl<const N: usize> Logic for Reader<N> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, address, bursts_left);
+        dff_setup!(self, clock, address, bursts_left, has_more);
         clock!(self, clock, unpacker);
 
-        self.memory.valid.next = self.bursts_left.q.val().any() && self.unpacker.room.val();
+        self.has_more.d.next = self.bursts_left.q.val().any() && !self.clear.val();
+        self.memory.valid.next = self.has_more.q.val() && self.unpacker.room.val();
         self.memory.address.next = self.address.q.val();
         self.memory.beats.next = self.burst.val().get_bits::<4>(0);
         self.unpacker.reserve.next = 0.into();

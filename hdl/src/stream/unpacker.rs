@@ -33,24 +33,35 @@ pub struct Unpacker<const N: usize> {
     /// One memory for each word of a beat, so that a row is read in one cycle wherever it starts.
     #[default((0..BEAT_WORDS).map(|_| Ram::new(BUFFERED_BEATS)).collect())]
     memories: Vec<Ram<64>>,
+    reserving: Dff<W<4>>,
     reserved_beats: Dff<W<9>>,
+    arrived: Dff<bool>,
     arrived_beats: Dff<W<9>>,
-    has_begun: Dff<bool>,
+    is_blank: Dff<bool>,
     has_room: Dff<bool>,
+    /// The words beyond one row, in two's complement, with the bits of `empty` flipped.
     level: Dff<W<12>>,
     next_word: Dff<W<12>>,
-    /// Stage 1: where the row starts.
+    /// Stage 1: where the row starts, and half a beat further on.
     first_word: Dff<W<12>>,
+    later_word: Dff<W<12>>,
     /// Stage 2: which memory gives its first word.
     rotation: Dff<W<3>>,
     /// Stage 3: the row.
     words: Dff<W<N>>,
     #[default(constant(N / 64))]
     row_words: Constant<W<12>>,
+    #[default(Constant::new(W::from(0) - (N / 64) as u64))]
+    empty: Constant<W<12>>,
     #[default(constant(BUFFERED_BEATS - BURST_BEATS))]
     most_held: Constant<W<9>>,
-    needed: Signal<Local, W<12>>,
-    remaining: Signal<Local, W<12>>,
+    /// The bits of `skip` that may be set.
+    #[default(constant(31))]
+    skips: Constant<W<12>>,
+    skipped: Signal<Local, W<12>>,
+    spare: Signal<Local, W<12>>,
+    covers: Signal<Local, bool>,
+    gain: Signal<Local, W<12>>,
     cursor: Signal<Local, W<12>>,
     /// What the memories have read, twice in a row.
     #[default(several(2 * BEAT_WORDS))]
@@ -66,11 +77,12 @@ impl<const N: usize> Unpacker<N> {
     /// Cycles from `take` to `row`.
     pub const LATENCY: usize = 3;
 
-    /// One that buffers fewer `beats`, a power of two.
-    pub(crate) fn holding(beats: usize) -> Self {
+    /// One that never skips, and buffers `beats`, a power of two.
+    pub(crate) fn plain(beats: usize) -> Self {
         Self {
             memories: (0..BEAT_WORDS).map(|_| Ram::new(beats)).collect(),
             most_held: constant(beats - BURST_BEATS),
+            skips: constant(0),
             ..Self::default()
         }
     }
@@ -79,44 +91,55 @@ impl<const N: usize> Unpacker<N> {
 impl<const N: usize> Logic for Unpacker<N> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            reserved_beats,
-            arrived_beats,
-            has_begun,
-            has_room,
-            level,
-            next_word,
-            first_word,
-            rotation,
-            words
-        );
+        dff_setup!(self, clock, reserving, reserved_beats, has_room);
+        dff_setup!(self, clock, arrived, arrived_beats, is_blank, level);
+        dff_setup!(self, clock, next_word, first_word, later_word);
+        dff_setup!(self, clock, rotation, words);
 
+        // One sum and its sign take one carry chain, where a difference and a comparison take two.
+        self.reserving.d.next = self.reserve.val();
         self.reserved_beats.d.next =
-            self.reserved_beats.q.val() + bit_cast::<9, 4>(self.reserve.val());
-        self.has_room.d.next = (self.reserved_beats.q.val()
-            - self.first_word.q.val().get_bits::<9>(at::BEAT_OF_WORD))
-            <= self.most_held.val();
+            self.reserved_beats.q.val() + bit_cast::<9, 4>(self.reserving.q.val());
+        self.has_room.d.next = !self.reserving.q.val().any()
+            && (self.reserved_beats.q.val()
+                + !self.first_word.q.val().get_bits::<9>(at::BEAT_OF_WORD)
+                + (!self.most_held.val() + 1))
+                .get_bit(at::BEATS_SIGN);
         self.room.next = self.has_room.q.val();
 
-        self.needed.next = self.row_words.val() + bit_cast::<12, 5>(self.skip.val());
-        self.enough.next = self.level.q.val() >= self.needed.val();
-        self.remaining.next = self.level.q.val();
-        if self.take.val() {
-            self.remaining.next = self.level.q.val() - self.needed.val();
-            self.first_word.d.next = self.next_word.q.val() + bit_cast::<12, 5>(self.skip.val());
-            self.next_word.d.next = self.next_word.q.val() + self.needed.val();
+        // `take` depends on this comparison, so it is spelt out to need no chain at all.
+        self.skipped.next = bit_cast::<12, 5>(self.skip.val()) & self.skips.val();
+        self.spare.next = self.level.q.val() ^ self.empty.val();
+        self.covers.next = true;
+        for bit in 0..5 {
+            if self.spare.val().get_bit(bit) != self.skipped.val().get_bit(bit) {
+                self.covers.next = self.spare.val().get_bit(bit);
+            }
         }
-        self.level.d.next = self.remaining.val();
+        self.enough.next = !self.spare.val().get_bit(at::WORDS_SIGN)
+            && (self.covers.val() || self.spare.val().get_bits::<6>(5).any());
+
+        self.arrived.d.next = self.arrives.val();
+        self.gain.next = self.empty.val() + 1;
+        if self.arrived.q.val() {
+            self.level.d.next = (self.spare.val() + 8) ^ self.empty.val();
+            self.gain.next = self.gain.val() + 8;
+            self.is_blank.d.next = false;
+        }
+        if self.take.val() {
+            self.level.d.next =
+                (self.spare.val() + self.gain.val() + !self.skipped.val()) ^ self.empty.val();
+            self.first_word.d.next = self.next_word.q.val() + self.skipped.val();
+            self.later_word.d.next = self.next_word.q.val() + at::HALF_BEAT + self.skipped.val();
+            self.next_word.d.next =
+                self.next_word.q.val() + self.row_words.val() + self.skipped.val();
+        }
         if self.arrives.val() {
-            self.level.d.next = self.remaining.val() + 8;
             self.arrived_beats.d.next = self.arrived_beats.q.val() + 1;
-            self.has_begun.d.next = true;
         }
 
         // Only a row that starts in the upper half of a beat reaches into the next one's lower half.
-        self.cursor.next = self.first_word.q.val() + at::HALF_BEAT;
+        self.cursor.next = self.later_word.q.val();
         for w in 0..BEAT_WORDS {
             if w == at::HALF_BEAT_WORD {
                 self.cursor.next = self.first_word.q.val();
@@ -152,19 +175,22 @@ impl<const N: usize> Logic for Unpacker<N> {
             self.assembled.next =
                 self.assembled.val() | (self.word.val().get_bits::<N>(0) << (at::WORD * w));
         }
-        self.words.d.next = 0.into();
-        if self.has_begun.q.val() {
-            self.words.d.next = self.assembled.val();
+        self.words.d.next = self.assembled.val();
+        if self.is_blank.q.val() {
+            self.words.d.next = 0.into();
         }
         self.row.next = self.words.q.val();
 
         if self.clear.val() {
+            self.reserving.d.next = 0.into();
             self.reserved_beats.d.next = 0.into();
+            self.arrived.d.next = false;
             self.arrived_beats.d.next = 0.into();
-            self.has_begun.d.next = false;
+            self.is_blank.d.next = true;
             self.level.d.next = 0.into();
             self.next_word.d.next = 0.into();
             self.first_word.d.next = 0.into();
+            self.later_word.d.next = 0.into();
         }
     }
 }

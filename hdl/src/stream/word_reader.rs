@@ -33,8 +33,8 @@ pub struct WordReader {
     /// Words, each with its parity for a top bit.
     #[default(Fifo::new(QUEUED_WORDS))]
     queue: Fifo<64>,
-    #[default(constant(QUEUED_WORDS - Unpacker::<64>::LATENCY))]
-    most_queued: Constant<W<8>>,
+    /// The words in the queue or on their way to it.
+    queued: Gauge<QUEUED_WORDS>,
     take: Signal<Local, bool>,
 }
 
@@ -51,14 +51,15 @@ impl WordReader {
 impl Logic for WordReader {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, reader, taken, queue);
+        clock!(self, clock, reader, taken, queue, queued);
         self.reader.clear.next = self.clear.val();
         self.reader.extent.next = self.extent.val();
         ReadClient::link(&mut self.memory, &mut self.reader.memory);
 
-        self.take.next = self.reader.enough.val()
-            && (self.queue.level.val() < self.most_queued.val())
-            && !self.clear.val();
+        self.take.next = self.reader.enough.val() && !self.queued.full.val() && !self.clear.val();
+        self.queued.clear.next = self.clear.val();
+        self.queued.up.next = self.take.val();
+        self.queued.down.next = self.pop.val();
         self.reader.take.next = self.take.val();
         self.taken.d.next = self.take.val();
 

@@ -40,6 +40,7 @@ pub struct Writer<const N: usize> {
     address: Dff<Address>,
     claimed_words: Dff<W<12>>,
     pushed_words: Dff<W<12>>,
+    offering: Dff<bool>,
     offered_bursts: Dff<W<6>>,
     sent_beats: Dff<W<9>>,
     acknowledged_beats: Dff<Address>,
@@ -72,6 +73,7 @@ impl<const N: usize> Logic for Writer<N> {
             address,
             claimed_words,
             pushed_words,
+            offering,
             offered_bursts,
             sent_beats,
             acknowledged_beats,
@@ -82,9 +84,11 @@ impl<const N: usize> Logic for Writer<N> {
         if self.claim.val() && self.enabled.q.val() {
             self.claimed_words.d.next = self.claimed_words.q.val() + self.row_words.val();
         }
+        // One sum and its sign take one carry chain, where a difference and a comparison take two.
         self.has_room.d.next = (self.claimed_words.q.val()
-            - (bit_cast::<12, 9>(self.sent_beats.q.val()) << at::BEAT_OF_WORD))
-            <= self.most_held.val();
+            + !(bit_cast::<12, 9>(self.sent_beats.q.val()) << at::BEAT_OF_WORD)
+            + (!self.most_held.val() + 1))
+            .get_bit(at::WORDS_SIGN);
         self.room.next = self.has_room.q.val();
         if self.push.val() && self.enabled.q.val() {
             self.pushed_words.d.next = self.pushed_words.q.val() + self.row_words.val();
@@ -94,7 +98,10 @@ impl<const N: usize> Logic for Writer<N> {
                 (self.pushed_words.q.val() + at::WITHIN_BURST) & at::WHOLE_BURSTS;
         }
 
-        self.next_beat.next = self.sent_beats.q.val() + bit_cast::<9, 1>(self.memory.sent.val());
+        self.next_beat.next = self.sent_beats.q.val();
+        if self.memory.sent.val() {
+            self.next_beat.next = self.sent_beats.q.val() + 1;
+        }
         self.sent_beats.d.next = self.next_beat.val();
         // Only a row that starts in the upper half of a beat reaches into the next one's lower half.
         self.cursor.next = self.pushed_words.q.val() + at::HALF_BEAT;
@@ -128,10 +135,12 @@ impl<const N: usize> Logic for Writer<N> {
             self.memories[w + at::HALF_BEAT_WORD].write_data.next = self.word.val();
         }
 
-        self.memory.valid.next = self.offered_bursts.q.val()
+        self.offering.d.next = self.offered_bursts.q.val()
             != self.pushed_words.q.val().get_bits::<6>(at::BURST_OF_WORD);
+        self.memory.valid.next = self.offering.q.val();
         self.memory.address.next = self.address.q.val();
         if self.memory.valid.val() && self.memory.ready.val() {
+            self.offering.d.next = false;
             self.offered_bursts.d.next = self.offered_bursts.q.val() + 1;
             self.address.d.next = self.address.q.val() + self.burst.val();
         }
@@ -149,6 +158,7 @@ impl<const N: usize> Logic for Writer<N> {
             self.address.d.next = self.extent.val().get_value_start();
             self.claimed_words.d.next = 0.into();
             self.pushed_words.d.next = 0.into();
+            self.offering.d.next = false;
             self.offered_bursts.d.next = 0.into();
             self.sent_beats.d.next = 0.into();
             self.acknowledged_beats.d.next = 0.into();

@@ -14,13 +14,15 @@ const RESULT: usize = latency::LANE + 1;
 const KEPT: usize = RESULT - 1 - SideRing::<0>::LATENCY;
 /// The stage at which the partner is asked for.
 const PARTNER: usize = RESULT + latency::ADD - SideRing::<0>::LATENCY;
+// A later slot's load is stored a cycle after it is dequeued.
+const _: () = assert!(PARTNER <= latency::REUSE + DEQUEUED + 1);
 /// The stage of a slot's measure.
 pub const MEASURED: usize = latency::SUM + latency::BLOCK_PRODUCT;
 
 /// What follows a lane: adds the kept operand to each result, and takes dot products of that sum.
 ///
-/// Stages count from the issue. It takes `slot` and `gathered` at stage 2, `operand` at 7 and
-/// `result` at 37. It gives `sum` at [`latency::SUM`], and `measure` at [`MEASURED`].
+/// Stages count from the issue. It takes `slot` and `gathered` at stage 2, `operand` at 13 and
+/// `result` at 43. It gives `sum` at [`latency::SUM`], and `measure` at [`MEASURED`].
 #[derive(LogicBlock, SmartDefault)]
 pub struct Tail<const ROW: usize> {
     /// Everything moves on its rising edge.
@@ -44,14 +46,15 @@ pub struct Tail<const ROW: usize> {
     keeping: Delay<W<64>>,
     #[default(Delay::new(KEPT - OPERAND))]
     finding_kept: Delay<W<64>>,
-    #[default(Delay::new(RESULT - 1 - KEPT))]
+    #[default(Delay::new(RESULT - 2 - KEPT))]
     adding: Delay<W<64>>,
-    #[default(Delay::new(PARTNER - (RESULT - 1)))]
+    #[default(Delay::new(PARTNER - (RESULT - 2)))]
     finding_partner: Delay<W<64>>,
     #[default(Delay::new(latency::SUM - 1 - PARTNER))]
     ending: Delay<W<64>>,
     kept: SideRing<ROW>,
     partners: SideRing<ROW>,
+    adds_nothing: Dff<bool>,
     addend: Dff<W<ROW>>,
     #[default(several(ROW / 64))]
     adders: Vec<Adder>,
@@ -85,7 +88,7 @@ impl<const ROW: usize> Logic for Tail<ROW> {
             finding_partner,
             ending
         );
-        clock!(self, clock, kept, partners, product);
+        clock!(self, clock, kept, partners, adds_nothing, product);
         self.keeping.d.next = self.slot.val();
         self.finding_kept.d.next = self.keeping.q.val();
         self.adding.d.next = self.finding_kept.q.val();
@@ -95,10 +98,11 @@ impl<const ROW: usize> Logic for Tail<ROW> {
         self.kept.write.next = self.keeping.q.val().get_value_keeps().any();
         self.kept.place.next = self.keeping.q.val().get_value_accumulator();
         self.kept.newest.next = self.operand.val();
-        self.kept.slot.next = self.finding_kept.q.val();
-        self.addend.d.next = self.nothing.val();
-        if self.adding.q.val().get_value_adds().any() {
-            self.addend.d.next = self.kept.row.val();
+        self.kept.slot.next = self.finding_kept.q.val() & at::ACCUMULATOR_BITS;
+        self.adds_nothing.d.next = !self.adding.q.val().get_value_adds().any();
+        self.addend.d.next = self.kept.row.val();
+        if self.adds_nothing.q.val() {
+            self.addend.d.next = self.nothing.val();
         }
 
         self.added.next = 0.into();
@@ -114,7 +118,7 @@ impl<const ROW: usize> Logic for Tail<ROW> {
             && (self.slot.val().get_value_side() == self.is_partner.val());
         self.partners.place.next = self.slot.val().get_value_place();
         self.partners.newest.next = self.gathered.val();
-        self.partners.slot.next = self.finding_partner.q.val();
+        self.partners.slot.next = self.finding_partner.q.val() & at::ACCUMULATOR_BITS;
 
         self.is_new.d.next = self.ending.q.val().get_value_last().any();
         if self.ending.q.val().get_value_last().any() {

@@ -6,6 +6,9 @@ use super::module::{frame, instance, port};
 use super::{KERNEL, Pin, Rtl};
 use crate::netlist::{Role, Signal};
 
+/// The instance within the top module.
+pub(super) const CORE: &str = "core";
+
 /// What AR and AW say of every burst: one ID, 64-byte beats, incrementing, and plain bufferable
 /// memory. Each is a name, a width and a value.
 const BURST: [(&str, usize, u64); 7] = [
@@ -49,7 +52,7 @@ pub(super) fn top(ports: &[Signal], core: &Rtl) -> (String, Vec<Pin>) {
             _ => {}
         }
     }
-    let paragraphs = [instance(&core.top, "core", &joints), constants];
+    let paragraphs = [instance(&core.top, CORE, &joints), constants];
     (frame(KERNEL, &declarations, &paragraphs), pins)
 }
 

@@ -1,20 +1,18 @@
 //! The files that, beside the Verilog in `rtl/`, make a Vitis project.
 
 use ilufab_rdf::card::{CLOCK_MHZ, Card, Resources};
+use ilufab_rdf::floorplan::Floorplan;
 use ilufab_rdf::kernel::{Argument, CONTROL_PORT, INSTANCE, NAME, VENDOR, memory_port};
 use ilufab_rdf::memory::{BURST_BEATS, OUTSTANDING_BURSTS};
 use ilufab_rdf::{Config, registers};
 
 use crate::cells::{is_block_ram, is_ultra_ram};
 use crate::netlist::{Binary, Error, Netlist, Op};
-use crate::verilog::{File, heading};
+use crate::verilog::{File, Rtl, heading};
 
 /// `kernel.xml`, the packaging script, the link configuration and the Makefile.
 pub fn project(config: &Config, card: &Card) -> Vec<File> {
-    let heading = heading(&format!(
-        "configuration {} on the {}",
-        config.name, card.name
-    ));
+    let heading = subject(config, card);
     let xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {heading} -->\n{}",
         config.kernel_xml()
@@ -39,6 +37,27 @@ pub fn project(config: &Config, card: &Card) -> Vec<File> {
         text,
     };
     files.map(file).into()
+}
+
+/// The script that holds the parts of a kernel's `rtl` to their dies. The Makefile names it.
+pub fn floorplan(config: &Config, card: &Card, rtl: &Rtl) -> File {
+    let mut text = format!("# {}\n\nset instance {INSTANCE}\n", subject(config, card));
+    text += "# A die, and an instance within the kernel.\nset parts {\n";
+    for part in &rtl.placed {
+        let (die, path) = (card.nearest_die(part.die), part.path.join("/"));
+        text += &format!("    {die} {path}\n");
+    }
+    File {
+        name: "floorplan.tcl".into(),
+        text: format!("{text}}}\n\n{}", include_str!("floorplan.tcl")),
+    }
+}
+
+fn subject(config: &Config, card: &Card) -> String {
+    heading(&format!(
+        "configuration {} on the {}",
+        config.name, card.name
+    ))
 }
 
 fn script(config: &Config, card: &Card) -> String {
@@ -72,7 +91,15 @@ fn link(config: &Config) -> String {
         Some(format!("sp={INSTANCE}.{name}:HBM[{channel}]\n"))
     };
     let banks: String = config.arguments().into_iter().filter_map(bank).collect();
-    format!("kernel_frequency={CLOCK_MHZ}\n\n[connectivity]\nnk={NAME}:1:{INSTANCE}\n{banks}")
+    let dies = match Floorplan::of(config).inverter {
+        0 => format!("slr={INSTANCE}:SLR0"),
+        _ => {
+            "# No slr= line, which would hold it to one die: floorplan.tcl places its parts.".into()
+        }
+    };
+    format!(
+        "kernel_frequency={CLOCK_MHZ}\n\n[connectivity]\nnk={NAME}:1:{INSTANCE}\n{dies}\n{banks}"
+    )
 }
 
 /// The DSPs and memories of a kernel, which unlike its logic can be counted without synthesis.

@@ -134,6 +134,6 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 fn config(text: &str) -> Result<Config, String> {
-    let known = || Config::ALL.map(|config| config.name).join(", ");
+    let known = || Vec::from_iter(Config::KNOWN.iter().map(|it| it.name)).join(", ");
     Config::named(text).ok_or_else(|| format!("`{text}` is not one of {}", known()))
 }

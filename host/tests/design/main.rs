@@ -163,7 +163,7 @@ fn a_missing_or_failing_yosys_is_named() {
 #[ignore = "needs Verilator"]
 fn every_configuration_is_clean_under_lint() {
     let desk = tempdir().unwrap();
-    for Config { name, .. } in Config::ALL {
+    for &Config { name, .. } in Config::KNOWN {
         shell(
             desk.path(),
             &format!("ilufab verilog --config {name} -o ."),
@@ -221,8 +221,41 @@ fn make_packages_and_then_links_and_the_script_names_every_bus() {
 }
 
 #[test]
+#[ignore = "needs make and tclsh"]
+fn the_link_runs_a_floorplan_whose_every_part_is_an_instance_that_synthesis_keeps() {
+    let desk = tempdir().unwrap();
+    let desk = desk.path();
+    shell(desk, "ilufab package -o .", 0);
+    let hook = "OPT_DESIGN.TCL.PRE=$PWD/floorplan.tcl";
+    assert!(shell(desk, "make -n", 0).contains(hook));
+    assert!(!shell(desk, "make -n FLOORPLAN=", 0).contains("OPT_DESIGN"));
+
+    let script = "proc get_cells args { lindex $args end end }; proc get_pblocks {_ it} { set it }
+        proc add_cells_to_pblock {pblock cell _} { puts \"$pblock $cell\" }; source floorplan.tcl";
+    fs::write(desk.join("print.tcl"), script).unwrap();
+    let calls = shell(desk, "tclsh print.tcl", 0).replace("*/ilufab_kernel_1/inst/", "");
+    for (die, part) in [
+        (0, "stations_5"),
+        (1, "inverter"),
+        (2, "bridges_7/far_writes"),
+    ] {
+        assert!(calls.contains(&format!("SLR{die} core/engine/{part}\n")));
+    }
+    let rtl = contents(&desk.join("rtl"));
+    let text = |module: &str| str::from_utf8(&rtl[Path::new(&format!("{module}.v"))]).unwrap();
+    for (_, path) in calls.lines().map(|call| call.split_once(' ').unwrap()) {
+        let module = path.split('/').fold("ilufab_kernel", |parent, instance| {
+            let mut lines = text(parent).lines();
+            let module = lines.find_map(|line| line.strip_suffix(&format!(" {instance} (")));
+            module.expect(path).trim()
+        });
+        assert!(text(module).contains("keep_hierarchy"), "{path}");
+    }
+}
+
+#[test]
 #[ignore = "needs Yosys"]
-fn small_synthesises_to_the_hard_blocks_that_package_counts() {
+fn small_synthesises_to_short_stages_and_the_hard_blocks_that_package_counts() {
     let desk = tempdir().unwrap();
     let report = shell(desk.path(), "ilufab synth --config small --json", 0);
     let report: Value = serde_json::from_str(&report).unwrap();
@@ -235,6 +268,10 @@ fn small_synthesises_to_the_hard_blocks_that_package_counts() {
     );
     assert!((20_000..100_000).contains(&used("lut")), "{report}");
     assert!(report["deepest"][0]["luts"].as_u64().unwrap() > 1);
+    assert_eq!(report["long_stages"], 0, "{report}");
+    let loads = report["fan_out"][0]["loads"].as_u64().unwrap();
+    assert!(loads <= 256, "{report}");
+    assert_eq!(report["dies"][0], report["used"]);
 }
 
 #[test]
@@ -246,7 +283,7 @@ fn too_many_channels_for_the_cards_power_are_a_warning_that_names_a_remedy() {
         report["warning"].as_str().map(String::from)
     };
     let text = warning("--board u50").unwrap();
-    assert!(text.contains("28 HBM channels") && text.contains("--config small"));
-    assert_eq!(warning("--board u50 --config small"), None);
+    assert!(text.contains("28 HBM channels") && text.contains("--config u50"));
+    assert_eq!(warning("--board u50 --config u50"), None);
     assert_eq!(warning("--board u280"), None);
 }

@@ -36,7 +36,7 @@ proptest! {
     fn random_patterns_give_the_interpreters_bits_under_random_stalls(
         seed: u64,
         rows in 1..900_u32,
-        config in select(&Config::ALL[..]),
+        config in select(Config::KNOWN),
         smaller in 0..3_usize,
         ordering in orderings(),
         precond in select(&[Precond::Ilu0, Precond::Dilu, Precond::None][..]),
@@ -51,7 +51,7 @@ proptest! {
     fn the_interpreter_agrees_with_the_reference_beyond_the_window(
         seed: u64,
         rows in 1..12_000_u32,
-        config in select(&Config::ALL[..]),
+        config in select(Config::KNOWN),
         ordering in orderings(),
     ) {
         let (a, b) = system(seed, rows, config.block, ordering);
@@ -66,7 +66,7 @@ proptest! {
 
 #[test]
 fn every_configuration_gives_the_interpreters_bits_in_both_precisions() {
-    for config in Config::ALL {
+    for &config in Config::KNOWN {
         let (a, b) = reservoir([7, 6, 5], config.block);
         for factors in [Precision::F64, Precision::F32] {
             let options = with(on(config), |options| options.factors = factors);

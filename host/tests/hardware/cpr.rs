@@ -32,7 +32,7 @@ fn multigrid_of_three_levels_gives_the_interpreters_bits() {
 #[test]
 fn the_interpreter_equals_the_reference_beyond_the_window_and_after_a_rebuild() {
     let (a, b) = reservoir([30, 30, 20], 3);
-    for config in Config::ALL {
+    for &config in Config::KNOWN {
         let options = with(on(config), |options| options.precond = Precond::Cpr);
         let (mut accelerator, mut z) = (interpreted(&a, options), vec![0.0; b.len()]);
         accelerator.control().unwrap().wants_rebuild = true;

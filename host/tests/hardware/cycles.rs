@@ -101,7 +101,7 @@ mod on_request {
 fn norne_runs_through_a_window_of_under_1024_rows() {
     assert!(Config::U280_LEAN.window_rows() <= 1024);
     assert!(
-        Config::ALL
+        Config::KNOWN
             .iter()
             .all(|config| config.window_rows() <= 8192)
     );

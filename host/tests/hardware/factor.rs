@@ -38,7 +38,7 @@ fn with_cliques(side: usize) -> (BlockCsr, Vec<f64>) {
 
 #[test]
 fn both_forms_get_the_hosts_factors_also_where_rows_are_long_and_dense() {
-    for config in Config::ALL {
+    for &config in Config::KNOWN {
         for precond in [Precond::Ilu0, Precond::Dilu, Precond::Jacobi] {
             let (a, b) = with_cliques(config.block - usize::from(precond == Precond::Dilu));
             let [found, expected] = [Factorise::Device, Factorise::Host].map(|place| {

@@ -38,7 +38,8 @@ impl Xclbin {
         Ok(Self {
             platform: String::from_utf8_lossy(terminated(&file[PLATFORM_AT..UUID_AT])).into(),
             has_bitstream: section(Section::Bitstream).is_some(),
-            config: (Config::ALL.into_iter()).find(|config| Some(&*config.library()) == library),
+            config: (Config::KNOWN.iter().copied())
+                .find(|config| Some(&*config.library()) == library),
             arguments,
             clock_mhz: (clocks.into_iter().find(|clock| clock[2] == DATA_CLOCK))
                 .and_then(|clock| number(clock, 0, 2))

@@ -3,7 +3,7 @@ use crate::card::Card;
 
 #[test]
 fn every_configuration_reads_back_with_its_registers_and_banks() {
-    for config in Config::ALL {
+    for &config in Config::KNOWN {
         let xclbin = Xclbin::read(&metadata_only(&config, &Card::U55C)).unwrap();
         assert_eq!(xclbin.config, Some(config));
         assert_eq!(xclbin.platform, Card::U55C.platform);

@@ -24,10 +24,10 @@ pub struct Simulator {
 }
 
 impl Simulator {
-    /// The kernel, in one of [`Config::ALL`].
+    /// The kernel, in one of [`Config::KNOWN`].
     pub fn new(config: &Config) -> Result<Self, Error> {
         let design = kernels::DESIGNS.iter().find(|entry| entry.0 == config.name);
-        let design = design.filter(|_| Config::ALL.contains(config));
+        let design = design.filter(|_| Config::KNOWN.contains(config));
         Ok(Self::of(&design.ok_or(Error::NotBuilt(config.name))?.1))
     }
 

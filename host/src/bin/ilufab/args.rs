@@ -25,7 +25,7 @@ where
 
 /// Parses the name of a hardware configuration.
 pub fn config() -> impl TypedValueParser<Value = Config> {
-    PossibleValuesParser::new(Config::ALL.map(|config| config.name))
+    PossibleValuesParser::new(Config::KNOWN.iter().map(|config| config.name))
         .try_map(|name| Config::named(&name).ok_or("unknown configuration"))
 }
 

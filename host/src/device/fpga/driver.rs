@@ -34,7 +34,7 @@ pub fn check_block_fits(config: &Config, block_size: usize) -> Result<()> {
     if block_size <= config.block {
         return Ok(());
     }
-    let remedy = match Config::ALL.iter().find(|other| other.block >= block_size) {
+    let remedy = match Config::KNOWN.iter().find(|other| other.block >= block_size) {
         Some(other) => format!("use the configuration {}", other.name),
         None => "use the cpu or gpu back end".into(),
     };

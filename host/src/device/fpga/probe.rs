@@ -4,6 +4,7 @@
 
 use std::fmt;
 
+use ilufab_rdf::floorplan::Floorplan;
 use ilufab_rdf::memory::{BEAT_WORDS, BURST_BEATS, BURST_WORDS, LOG_BEAT};
 use ilufab_rdf::native::{Placement, Sweep};
 use ilufab_rdf::program::{Extent, Opcode, Stream};
@@ -22,9 +23,9 @@ const ROWS: [usize; 2] = [512, 2048];
 /// The passes over which a latency is averaged.
 const SAMPLES: usize = 4;
 /// What the kernel's own pipelines add to the wait for a read.
-const READ_CYCLES: f64 = 11.0;
+const READ_CYCLES: f64 = 12.0;
 /// How much of a write's time is hidden, because one lane's totals are summed meanwhile.
-const HIDDEN_CYCLES: usize = 22;
+const HIDDEN_CYCLES: usize = 19;
 const SLOTS: Extent = Extent {
     start: 0,
     bursts: 1,
@@ -161,7 +162,8 @@ impl Probe {
         let column = (buffer != slots).then_some((Stream::Column(buffer % block), input));
         let waits = self.run(&[buffer], 1, column.as_slice(), SAMPLES)?.waits;
         let waited: u64 = waits[buffer / block * block..][..block].iter().sum();
-        Ok((waited as f64 / SAMPLES as f64 - READ_CYCLES).max(1.0))
+        let bridge = (self.bridges(buffer) * latency::BRIDGE) as f64;
+        Ok((waited as f64 / SAMPLES as f64 - READ_CYCLES - bridge).max(1.0))
     }
 
     /// A pass ends when its writes are acknowledged, so one burst lengthens it by the latency and
@@ -172,10 +174,18 @@ impl Probe {
         let with = spent(&self.run(&[buffer], 1, &[stream], SAMPLES)?);
         let without = spent(&self.run(&[buffer], 1, &[], SAMPLES)?);
         let beats = (8 * (BURST_WORDS - BEAT_WORDS)) as f64 / bytes_per_cycle;
-        let beats = beats.max((BURST_BEATS - 1) as f64);
+        // A bridge takes two cycles for a beat.
+        let bridges = self.bridges(buffer);
+        let beats = beats.max(((1 + bridges) * (BURST_BEATS - 1)) as f64);
+        let way = beats + (bridges * latency::BRIDGE) as f64;
         let tree_levels = self.config.lanes.next_power_of_two().ilog2() as usize;
         let hidden = (HIDDEN_CYCLES + tree_levels * latency::ADD) as f64;
-        Ok(((with - without) / SAMPLES as f64 + hidden - beats).max(1.0))
+        Ok(((with - without) / SAMPLES as f64 + hidden - way).max(1.0))
+    }
+
+    /// 1 if a buffer's lane reaches it from another die, and else 0.
+    fn bridges(&self, buffer: usize) -> usize {
+        Floorplan::of(&self.config).lanes[buffer / self.config.block].min(1)
     }
 
     /// Runs `passes` updates of `rows` rows in the lanes of `buffers`, while the others idle.

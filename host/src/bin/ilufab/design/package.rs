@@ -34,7 +34,10 @@ pub fn run(Args { target, out }: &Args) -> Result<Outcome> {
     target.check_fit(&vitis::hard_blocks(config).map_err(broken)?)?;
     let mut outcome = Outcome::default();
     target.describe(&mut outcome);
-    let mut folder = verilog::sources(&target.design, &mut outcome)?;
+    let rtl = target.design.rtl()?;
+    let floorplan = vitis::floorplan(config, card, &rtl);
+    let mut folder = verilog::sources(config, rtl, &mut outcome)?;
+    folder.add_all("", vec![floorplan]);
     folder.add_all("", vitis::project(config, card));
     folder.add(SIMULATED, xclbin::metadata_only(config, card));
     folder.deliver(out, &mut outcome)?;

@@ -69,19 +69,16 @@ impl Target {
     /// Not a refusal: the limit is AMD's choice for an example, and no card has tested it here.
     fn power_warning(&self) -> Option<String> {
         let (config, card) = (&self.design.config, &self.board);
-        let fits = |config: &Config| config.channels() <= card.powered_banks;
+        let fits = |config: &Config| config.lane_channels() <= card.powered_banks;
         if fits(config) {
             return None;
         }
-        let fitting = Config::ALL
-            .into_iter()
-            .filter(fits)
-            .max_by_key(|it| it.lanes);
+        let fitting = (Config::KNOWN.iter().copied().filter(fits)).max_by_key(|it| it.lanes);
         let remedy = fitting.map(|it| format!("; --config {} fits", it.name));
         Some(format!(
             "{} uses {} HBM channels, and the {}'s power budget is known to carry only {}{}",
             config.name,
-            config.channels(),
+            config.lane_channels(),
             card.name,
             card.powered_banks,
             remedy.unwrap_or_default()

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use ilufab::Result;
+use ilufab::{Config, Result};
+use ilufab_hdl::verilog::Rtl;
 
 use super::folder::Folder;
 use super::target::Design;
@@ -27,8 +28,8 @@ pub struct Args {
 }
 
 /// The design and its test bench, which `outcome` is told of.
-pub fn sources(design: &Design, outcome: &mut Outcome) -> Result<Folder> {
-    let (rtl, mut folder) = (design.rtl()?, Folder::default());
+pub fn sources(config: &Config, rtl: Rtl, outcome: &mut Outcome) -> Result<Folder> {
+    let mut folder = Folder::default();
     outcome.line(
         "verilog",
         format!("{} modules under {}", rtl.files.len(), rtl.top),
@@ -36,7 +37,6 @@ pub fn sources(design: &Design, outcome: &mut Outcome) -> Result<Folder> {
     outcome.field("top", &rtl.top);
     outcome.field("modules", rtl.files.len());
     folder.add_all("rtl", rtl.files);
-    let config = &design.config;
     folder.add_all("tb", vectors::record(config)?.test_bench(config));
     Ok(folder)
 }
@@ -44,6 +44,7 @@ pub fn sources(design: &Design, outcome: &mut Outcome) -> Result<Folder> {
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     args.design.describe(&mut outcome);
-    sources(&args.design, &mut outcome)?.deliver(&args.out, &mut outcome)?;
+    let Design { config } = &args.design;
+    sources(config, args.design.rtl()?, &mut outcome)?.deliver(&args.out, &mut outcome)?;
     Ok(outcome)
 }

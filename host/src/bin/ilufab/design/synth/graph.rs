@@ -1,8 +1,14 @@
-//! The nets of every instance, with what drives and what reads each. Memories count as registers.
+//! The nets of every instance, with what drives and what reads each.
+//!
+//! Memories count as registers, but for the read of one in LUTs, which is logic.
 
 use std::collections::HashMap;
 
+use super::dies::{Reach, Sites};
 use super::mapped::{Bit, Cell, Flaw, Mapped, Module, Part, REGISTER};
+
+/// The one net that may reach every die without a register.
+const CLOCK: &str = "ap_clk";
 
 /// What drives a net.
 #[derive(Clone, Default)]
@@ -29,6 +35,10 @@ pub struct Graph<'a> {
     pub drivers: Vec<Driver>,
     /// For each net, the pins that read it within its own instance.
     pub loads: Vec<u32>,
+    /// For each net, the dies on which it is driven and read within its own instance.
+    pub reaches: Vec<Reach>,
+    /// Each placed instance's die and module.
+    pub placed: Vec<(usize, &'a str)>,
     /// The inputs of registers, by module and name.
     pub ends: HashMap<String, Vec<usize>>,
     /// Each instance's first net and its module, in the order of those nets.
@@ -46,10 +56,14 @@ fn pins(cell: &Cell, base: usize, is_wanted: impl Fn(&str) -> bool) -> Vec<usize
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(mapped: &'a Mapped, top: &'a str) -> Result<Self, Flaw> {
+    /// The kernel `top`, whose pins are on die 0.
+    pub fn of(mapped: &'a Mapped, top: &'a str, sites: &Sites) -> Result<Self, Flaw> {
         let mut graph = Self::default();
         if let Part::Module(module) = mapped.part(top)? {
-            graph.add_instance(mapped, top, module)?;
+            graph.add_instance(mapped, top, module, sites, ("", 0))?;
+            for (_, pin) in module.ports.iter().filter(|it| it.0 != CLOCK) {
+                (nets(&pin.bits, 0).into_iter()).for_each(|net| graph.reaches[net].pin());
+            }
         }
         Ok(graph)
     }
@@ -73,34 +87,49 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Returns where the instance's nets start.
+    /// Returns where the instance's nets start. `path` leads to it, and ends in a dot.
     fn add_instance(
         &mut self,
         mapped: &'a Mapped,
         name: &'a str,
         module: &'a Module,
+        sites: &Sites,
+        (path, die): (&str, usize),
     ) -> Result<usize, Flaw> {
         let base = self.drivers.len();
         let all = nets(module.netnames.values().flat_map(|wire| &wire.bits), base);
         let end = all.into_iter().max().unwrap_or(base) + 1;
         self.drivers.resize(end, Driver::Start);
         self.loads.resize(end, 0);
+        self.reaches.resize(end, Reach::default());
         self.instances.push((base, name, module));
         let registers: HashMap<_, _> = (module.netnames.iter())
             .filter(|(_, wire)| wire.attributes.contains_key(REGISTER))
             .flat_map(|(name, wire)| nets(&wire.bits, base).into_iter().map(move |n| (n, name)))
             .collect();
 
-        for cell in module.cells.values() {
+        for (instance, cell) in &module.cells {
             let part = mapped.part(&cell.kind)?;
             if let Part::Module(child) = part {
-                let child_base = self.add_instance(mapped, &cell.kind, child)?;
+                let site = sites.get(&format!("{path}{instance}")).copied();
+                self.placed.extend(site.map(|die| (die, &*cell.kind)));
+                let place = (&*format!("{path}{instance}."), site.unwrap_or(die));
+                let child_base = self.add_instance(mapped, &cell.kind, child, sites, place)?;
                 self.join(cell, base, child, child_base);
                 continue;
             }
             let inputs = pins(cell, base, |port| !cell.is_output(port));
             let outputs = pins(cell, base, |port| cell.is_output(port));
             inputs.iter().for_each(|&net| self.loads[net] += 1);
+            let is_register = matches!(part, Part::FlipFlop);
+            for net in &outputs {
+                self.reaches[*net].driven(die, is_register);
+            }
+            for (port, bits) in cell.connections.iter().filter(|it| !cell.is_output(it.0)) {
+                for net in nets(bits, base) {
+                    self.reaches[net].read(die, is_register && port == "D");
+                }
+            }
             let driver = match part {
                 Part::Lut => Driver::Logic(Gate::Lut, inputs),
                 Part::WideMux => Driver::Logic(Gate::WideMux, inputs),
@@ -113,7 +142,11 @@ impl<'a> Graph<'a> {
                     let register = outputs.iter().find_map(|net| registers.get(net));
                     let end = register.map_or(name.into(), |register| format!("{name}.{register}"));
                     self.ends.entry(end).or_default().extend(inputs);
-                    continue;
+                    if !cell.kind.starts_with("RAM") || !matches!(part, Part::LutMemory(_)) {
+                        continue;
+                    }
+                    let is_address = |port: &str| port.starts_with('A') || port == "DPRA";
+                    Driver::Logic(Gate::Lut, pins(cell, base, is_address))
                 }
             };
             (outputs.into_iter()).for_each(|net| self.drivers[net] = driver.clone());

@@ -20,6 +20,8 @@ pub enum Flaw {
     LargeMemory(String),
     #[error("a cell of the unknown type {0}")]
     UnknownCell(String),
+    #[error("lost an instance that its floorplan names")]
+    Unplaced,
 }
 
 #[derive(Deserialize)]

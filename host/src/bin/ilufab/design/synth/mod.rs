@@ -1,5 +1,6 @@
 //! `ilufab synth`.
 
+mod dies;
 mod fan_out;
 mod graph;
 mod mapped;
@@ -14,13 +15,15 @@ use std::process::{Command, Stdio};
 
 use ilufab::{Error, ErrorKind, Result};
 use ilufab_hdl::verilog::Rtl;
+use ilufab_rdf::card::{Card, Resources, WIRES_BETWEEN_DIES};
 
 use super::folder::Folder;
 use super::target::Target;
 use crate::outcome::{Outcome, grouped};
 use crate::progress::Progress;
+use dies::Boundary;
 use graph::Graph;
-use mapped::Mapped;
+use mapped::{Flaw, Mapped};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -83,6 +86,28 @@ fn synthesise(yosys: &Path, rtl: &Rtl) -> Result<Mapped> {
     serde_json::from_slice(&json).map_err(|error| failed(format!("unreadable netlist: {error}")))
 }
 
+fn describe_dies(outcome: &mut Outcome, card: &Card, shares: &[Resources], between: &[Boundary]) {
+    let percent = |part: usize, all: usize| 100.0 * part as f64 / all as f64;
+    for (die, (used, all)) in shares.iter().zip(card.dies).enumerate() {
+        let share = |((name, used), (_, all))| format!("{name} {:4.1}%", percent(used, all));
+        let shares = Vec::from_iter(used.named().into_iter().zip(all.named()).map(share));
+        outcome.line(&format!("die {die}"), shares.join(", "));
+    }
+    for (die, boundary) in between.iter().enumerate() {
+        let registers = match &boundary.example {
+            None => "all between registers".into(),
+            Some(net) => format!("{} not between registers, as {net}", boundary.unregistered),
+        };
+        let text = format!(
+            "{} of {} wires {:4.1}%, {registers}",
+            grouped(boundary.wires),
+            grouped(WIRES_BETWEEN_DIES),
+            percent(boundary.wires, WIRES_BETWEEN_DIES)
+        );
+        outcome.line(&format!("{die} to {}", die + 1), text);
+    }
+}
+
 pub fn run(Args { target, yosys }: &Args) -> Result<Outcome> {
     let _progress = Progress::start("synthesising");
     let rtl = target.design.rtl()?;
@@ -90,7 +115,13 @@ pub fn run(Args { target, yosys }: &Args) -> Result<Outcome> {
     let flawed = |flaw| Error::Device(format!("the synthesised design has {flaw}"));
     let used = mapped.resources(&rtl.top).map_err(flawed)?;
     mapped.check_block_rams(&rtl.block_rams).map_err(flawed)?;
-    let graph = Graph::of(&mapped, &rtl.top).map_err(flawed)?;
+    let card = &target.board;
+    let graph = Graph::of(&mapped, &rtl.top, &dies::sites(&rtl.placed, card)).map_err(flawed)?;
+    if graph.placed.len() != rtl.placed.len() {
+        return Err(flawed(Flaw::Unplaced));
+    }
+    let shares = dies::shares(&mapped, &graph, used, card.dies.len()).map_err(flawed)?;
+    let boundaries = dies::boundaries(&graph, card.dies.len());
     let (mut stages, nets) = (
         paths::stages(&graph).map_err(flawed)?,
         fan_out::widest(&graph, NETS),
@@ -107,6 +138,7 @@ pub fn run(Args { target, yosys }: &Args) -> Result<Outcome> {
         let (used, all) = (grouped(used), grouped(all));
         outcome.line(name, format!("{used:>9} of {all:>9} {share:5.1}%"));
     }
+    describe_dies(&mut outcome, card, &shares, &boundaries);
     let checks = "no latch, no combinational loop, every large memory in BRAM";
     outcome.line("checks", checks);
     for (rank, stage) in stages.iter().enumerate() {
@@ -120,7 +152,7 @@ pub fn run(Args { target, yosys }: &Args) -> Result<Outcome> {
     }
     outcome.fields(serde_json::json!({
         "tool": mapped.tool(), "used": used, "available": available, "deepest": stages,
-        "long_stages": long, "fan_out": nets,
+        "long_stages": long, "fan_out": nets, "dies": shares, "boundaries": boundaries,
     }));
     if let Err(error) = target.check_fit(&used) {
         outcome.fail(ErrorKind::Input, "input_error", error);

@@ -1,12 +1,13 @@
 use serde_json::{Value, json};
 
+use super::dies::{Sites, boundaries, shares};
 use super::fan_out::widest;
 use super::graph::Graph;
 use super::mapped::{Flaw, Mapped, REGISTER};
 use super::paths::{Stage, stages};
 
 fn deepest(mapped: &Mapped) -> Result<Vec<Stage>, Flaw> {
-    stages(&Graph::of(mapped, "top")?)
+    stages(&Graph::of(mapped, "top", &Sites::new())?)
 }
 
 /// A top module of these cells, whose last net goes into a register.
@@ -23,15 +24,15 @@ fn flat(mut cells: Vec<Value>, last: usize) -> Mapped {
 fn cell(kind: &str, input: usize, output: usize) -> Value {
     json!({
         "type": kind,
-        "port_directions": { "I": "input", "J": "input", "O": "output" },
-        "connections": { "I": [input], "J": ["0"], "O": [output] },
+        "port_directions": { "D": "input", "J": "input", "O": "output" },
+        "connections": { "D": [input], "J": ["0"], "O": [output] },
     })
 }
 
 /// Two instances of a LUT and an `inner` cell in a row, from net `source` into a register.
 fn design(inner: &str, source: usize) -> Mapped {
     let child = json!({
-        "ports": { "I": { "bits": [2] }, "O": { "bits": [4] } },
+        "ports": { "D": { "bits": [2] }, "O": { "bits": [4] } },
         "cells": { "a": cell("LUT3", 2, 3), "b": cell(inner, 3, 4) },
         "netnames": { "all": { "bits": [2, 3, 4] } },
     });
@@ -90,7 +91,7 @@ fn loads_count_for_a_net_of_logic_and_not_for_a_registers() {
     let cells = [cell("FDRE", 2, 3), cell("LUT1", 3, 4)].into_iter();
     let cells = cells.chain(readers(3)).chain(readers(4).take(2));
     let mapped = flat(cells.collect(), 8);
-    let found = widest(&Graph::of(&mapped, "top").unwrap(), 5);
+    let found = widest(&Graph::of(&mapped, "top", &Sites::new()).unwrap(), 5);
     assert_eq!(Vec::from_iter(found.iter().map(|it| it.loads)), [2]);
 }
 
@@ -104,4 +105,56 @@ fn latches_loops_unknown_cells_and_large_memories_in_luts_are_found() {
     let check = |inner| design(inner, 2).check_block_rams(&["child".into()]);
     assert_eq!(check("RAMB36E2"), Ok(()));
     assert_eq!(check("RAM64M8"), Err(Flaw::LargeMemory("child".into())));
+}
+
+#[test]
+fn the_read_of_a_memory_in_luts_is_a_lut_and_a_shift_register_is_not() {
+    let luts = |kind| {
+        let memory = json!({
+            "type": kind,
+            "port_directions": { "A": "input", "O": "output" },
+            "connections": { "A": [3], "O": [4] },
+        });
+        let stages = deepest(&flat(vec![cell("LUT1", 2, 3), memory], 4)).unwrap();
+        stages[0].depth.luts
+    };
+    assert_eq!(["RAM64M8", "SRL16E"].map(luts), [2, 1]);
+}
+
+#[test]
+fn a_wire_counts_at_each_boundary_that_it_crosses_and_needs_a_register_on_both_sides() {
+    // Instances `a` and `b` are one cell each, and the top's own register follows them.
+    let crossings = |[first, second]: [&str; 2], dies: [usize; 2]| {
+        let holding = |kind| {
+            json!({
+                "ports": { "D": { "bits": [2] }, "O": { "bits": [3] } },
+                "cells": { "it": cell(kind, 2, 3) },
+                "netnames": { "all": { "bits": [2, 3] } },
+            })
+        };
+        let top = json!({
+            "ports": {},
+            "cells": { "a": cell("a", 2, 3), "b": cell("b", 3, 4), "c": cell("FDRE", 4, 5) },
+            "netnames": { "all": { "bits": [2, 3, 4, 5] } },
+        });
+        let modules = json!({ "top": top, "a": holding(first), "b": holding(second) });
+        let mapped = json!({ "creator": "Yosys", "modules": modules });
+        let mapped: Mapped = serde_json::from_value(mapped).unwrap();
+        let sites = Sites::from_iter(["a", "b"].map(String::from).into_iter().zip(dies));
+        let graph = Graph::of(&mapped, "top", &sites).unwrap();
+        let held = shares(&mapped, &graph, mapped.resources("top").unwrap(), 3).unwrap();
+        let wires = boundaries(&graph, 3).into_iter();
+        (
+            Vec::from_iter(held.iter().map(|die| die.ff + die.lut)),
+            Vec::from_iter(wires.map(|it| (it.wires, it.unregistered))),
+        )
+    };
+    let registers = ["FDRE"; 2];
+    assert_eq!(crossings(registers, [2, 1]), (vec![1; 3], vec![(1, 0); 2]));
+    assert_eq!(
+        crossings(registers, [2, 2]),
+        (vec![1, 0, 2], vec![(1, 1); 2])
+    );
+    assert_eq!(crossings(["LUT1", "FDRE"], [2, 1]).1, [(1, 0), (1, 1)]);
+    assert_eq!(crossings(["FDRE", "LUT1"], [1, 0]).1, [(1, 1), (0, 0)]);
 }

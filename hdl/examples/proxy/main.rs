@@ -1,58 +1,25 @@
 //! Prints one block's Verilog between registers, for `bitstreams/ecp5/route`.
 
+mod lone_lane;
+mod stand_ins;
+
 use std::error::Error;
 use std::process::ExitCode;
 
-use ilufab_hdl::engine::Crossbar;
 use ilufab_hdl::float::{Adder, Divider, Multiplier, Widener};
-use ilufab_hdl::lane::Lane;
-use ilufab_hdl::netlist::{Netlist, Role};
+use ilufab_hdl::netlist::{Body, Netlist, Role};
 use ilufab_hdl::prelude::*;
 use ilufab_hdl::verilog::Rtl;
 use ilufab_rdf::Config;
+use lone_lane::LoneLane;
 
 const KEPT: &str = "\n(* keep_hierarchy *) module ";
-const ROW: usize = 64 * Config::U280.block;
-
-/// A lane of `u280` that takes its operands from its own bank.
-#[derive(LogicBlock, SmartDefault)]
-struct LoneLane {
-    clock: Signal<In, Clock>,
-    clear: Signal<In, bool>,
-    run: Signal<In, W<64>>,
-    coefficients: Signal<In, W<ROW>>,
-    slot: Signal<In, W<64>>,
-    columns: [Signal<In, W<ROW>>; ROW / 64],
-    gathered: Signal<In, W<ROW>>,
-    finished: Signal<Out, bool>,
-    result: Signal<Out, W<ROW>>,
-    #[default(Lane::new(&Config::U280))]
-    lane: Lane<ROW>,
-    #[default(Crossbar::new(1))]
-    crossbar: Crossbar<ROW>,
-}
-
-impl Logic for LoneLane {
-    #[hdl_gen]
-    fn update(&mut self) {
-        clock!(self, clock, lane, crossbar);
-        self.lane.clear.next = self.clear.val();
-        self.lane.run.next = self.run.val();
-        self.lane.coefficients.next = self.coefficients.val();
-        self.lane.slot.next = self.slot.val();
-        for column in 0..self.columns.len() {
-            self.lane.columns[column].next = self.columns[column].val();
-        }
-        self.lane.gathered.next = self.gathered.val();
-        self.finished.next = self.lane.finished.val();
-        self.result.next = self.lane.result.val();
-
-        self.crossbar.slots[0].next = self.slot.val();
-        self.lane.bank_request.next = self.crossbar.requests[0].val();
-        self.crossbar.rows[0].next = self.lane.bank_row.val();
-        self.lane.operand.next = self.crossbar.operands[0].val();
-    }
-}
+/// The most outputs that the package has pins for.
+const PINS: usize = 256;
+const ONE_LANE: Config = Config {
+    lanes: 1,
+    ..Config::U280
+};
 
 fn blocks() -> Vec<(&'static str, Box<dyn Block>)> {
     vec![
@@ -61,6 +28,7 @@ fn blocks() -> Vec<(&'static str, Box<dyn Block>)> {
         ("widener", Box::new(Widener::default())),
         ("divider", Box::new(Divider::default())),
         ("lane", Box::new(LoneLane::default())),
+        ("kernel", ilufab_hdl::kernel(&ONE_LANE)),
     ]
 }
 
@@ -71,17 +39,18 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         eprintln!("no block `{wanted}`; choose from {}", names.join(", "));
         return Ok(ExitCode::from(2));
     };
-    let rtl = Rtl::of_block(&**block, name)?;
-    for file in &rtl.files {
+    let (rtl, netlist) = (Rtl::of_block(&**block, name)?, Netlist::of(&**block, name)?);
+    let modules = netlist.kinds.iter().filter(|it| it.body != Body::Register);
+    for (file, kind) in rtl.files.iter().zip(modules) {
+        let stand_in = stand_ins::of(kind, &file.text).filter(|_| *name == "kernel");
+        let text = stand_in.as_ref().unwrap_or(&file.text);
         // Flattening would merge the registers that each multiplier keeps near its DSPs.
-        let is_shared = rtl
-            .shared
-            .iter()
-            .any(|name| file.name == format!("{name}.v"));
-        let module = if is_shared { KEPT } else { "\nmodule " };
-        print!("{}", file.text.replace("\nmodule ", module));
+        let is_shared = (rtl.shared.iter()).any(|name| file.name == format!("{name}.v"));
+        let is_kept = is_shared && *name != "kernel";
+        let module = if is_kept { KEPT } else { "\nmodule " };
+        print!("{}", text.replace("\nmodule ", module));
     }
-    print!("{}", proxy(&rtl, &Netlist::of(&**block, name)?));
+    print!("{}", proxy(&rtl, &netlist));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -102,15 +71,30 @@ fn proxy(rtl: &Rtl, netlist: &Netlist) -> String {
         }
     }
     let (block, wiring) = (&rtl.top, wiring.join(", "));
+    // Too many outputs are folded, four bits into one in each further register.
+    let (mut folds, mut last, mut width) = (String::new(), "held".to_owned(), outputs);
+    while width > PINS {
+        let (fold, quarter) = (format!("fold_{width}"), width.div_ceil(4));
+        folds += &format!(
+            "    reg [{quarter}-1:0] {fold};
+    wire [4*{quarter}-1:0] into_{fold} = {last};
+    for (i = 0; i < {quarter}; i = i + 1) always @(posedge clock) {fold}[i] <= ^into_{fold}[4*i +: 4];
+"
+        );
+        (last, width) = (fold, quarter);
+    }
     format!(
-        "module proxy(input clock, input shift, input serial, output reg [{outputs}-1:0] result);
+        "module proxy(input clock, input shift, input serial, output [{width}-1:0] result);
     reg [{inputs}-1:0] inputs;
     wire [{outputs}-1:0] outputs;
+    reg [{outputs}-1:0] held;
+    genvar i;
     {block} block({wiring});
     always @(posedge clock) begin
         if (shift) inputs <= {{inputs, serial}};
-        result <= outputs;
+        held <= outputs;
     end
+{folds}    assign result = {last};
 endmodule
 "
     )
