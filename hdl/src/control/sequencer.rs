@@ -9,6 +9,7 @@ use crate::prelude::*;
 enum InstructionStep {
     Fetch,
     Decode,
+    Select,
     Read,
     Execute,
     Compute,
@@ -17,7 +18,7 @@ enum InstructionStep {
     Illegal,
 }
 
-/// Runs the [program](ilufab_rdf::program) from its first instruction while `running`: four cycles
+/// Runs the [program](ilufab_rdf::program) from its first instruction while `running`: five cycles
 /// an instruction, plus its arithmetic or its pass.
 ///
 /// The program is written through `store` beforehand. Running off its `length` halts with code 0.
@@ -83,6 +84,9 @@ pub struct Sequencer<const ROW: usize> {
     is_at_most: Dff<bool>,
     empties_streams: Dff<bool>,
     has_read: Dff<bool>,
+    /// A register is written while the next instruction is fetched.
+    writes: Dff<bool>,
+    value: Dff<W<64>>,
     booked_to: Dff<W<5>>,
     #[default(constant(Opcode::Halt as usize))]
     is_halt: Constant<W<4>>,
@@ -103,8 +107,6 @@ pub struct Sequencer<const ROW: usize> {
     opcode: Signal<Local, W<4>>,
     number: Signal<Local, W<32>>,
     offset: Signal<Local, W<9>>,
-    writes: Signal<Local, bool>,
-    value: Signal<Local, W<64>>,
 }
 
 impl<const ROW: usize> Logic for Sequencer<ROW> {
@@ -121,21 +123,15 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
             booked_to
         );
         clock!(self, clock, program, pass, scalar);
-        clock!(
-            self,
-            clock,
-            is_past_end,
-            is_at_most,
-            empties_streams,
-            has_read
-        );
+        clock!(self, clock, is_past_end, is_at_most, empties_streams);
+        clock!(self, clock, has_read, writes, value);
 
         self.opcode.next = self.instruction.q.val().get_value_opcode();
         self.number.next = self.instruction.q.val().get_value_immediate();
         self.offset.next =
             self.instruction.q.val().get_value_right().get_bits::<9>(0) << at::WORD_OF_BIT;
-        self.writes.next = false;
-        self.value.next = self.scalar.result.val();
+        self.writes.d.next = false;
+        self.value.d.next = self.scalar.result.val();
         self.start.next = false;
         self.log.next = false;
         self.is_past_end.d.next = self.counter.q.val() >= self.length.val();
@@ -150,11 +146,14 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
             InstructionStep::Decode => {
                 self.instruction.d.next = self.program.read_data.val();
                 self.counter.d.next = self.counter.q.val() + 1;
-                self.step.d.next = InstructionStep::Read;
+                self.step.d.next = InstructionStep::Select;
                 if self.is_past_end.q.val() {
                     self.instruction.d.next = 0.into();
                     self.step.d.next = InstructionStep::Halted;
                 }
+            }
+            InstructionStep::Select => {
+                self.step.d.next = InstructionStep::Read;
             }
             InstructionStep::Read => {
                 self.left.d.next = self.registers[0].read_data.val();
@@ -172,19 +171,19 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
                         self.step.d.next = InstructionStep::Pass;
                     }
                 } else if self.opcode.val() == self.is_result.val() {
-                    self.writes.next = true;
-                    self.value.next = self
+                    self.writes.d.next = true;
+                    self.value.d.next = self
                         .result
                         .val()
                         .get_bits::<512>(0)
                         .get_bits::<64>(self.offset.val().index());
                     if self.instruction.q.val().get_value_left() == self.of_totals.val() {
-                        self.value.next =
+                        self.value.d.next =
                             self.totals.val().get_bits::<64>(self.offset.val().index());
                     }
                 } else if self.opcode.val() == self.is_shift.val() {
-                    self.writes.next = true;
-                    self.value.next = (self.left.q.val() << at::HALF_WORD)
+                    self.writes.d.next = true;
+                    self.value.d.next = (self.left.q.val() << at::HALF_WORD)
                         | bit_cast::<64, 32>(self.number.val());
                 } else if self.opcode.val() == self.is_jump.val() {
                     if self.is_at_most.q.val() {
@@ -205,7 +204,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
             }
             InstructionStep::Compute => {
                 if self.scalar.done.val() {
-                    self.writes.next = true;
+                    self.writes.d.next = true;
                     self.step.d.next = InstructionStep::Fetch;
                 }
             }
@@ -234,27 +233,19 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
         self.program.read_address.next = self.counter.q.val();
         for copy in 0..2 {
             self.registers[copy].clock.next = self.clock.val();
-            self.registers[copy].write.next = self.writes.val();
+            self.registers[copy].write.next = self.writes.q.val();
             self.registers[copy].write_address.next = self
                 .instruction
                 .q
                 .val()
                 .get_value_target()
                 .get_bits::<16>(0);
-            self.registers[copy].write_data.next = self.value.val();
+            self.registers[copy].write_data.next = self.value.q.val();
         }
-        self.registers[0].read_address.next = self
-            .program
-            .read_data
-            .val()
-            .get_value_left()
-            .get_bits::<16>(0);
-        self.registers[1].read_address.next = self
-            .program
-            .read_data
-            .val()
-            .get_value_right()
-            .get_bits::<16>(0);
+        self.registers[0].read_address.next =
+            self.instruction.q.val().get_value_left().get_bits::<16>(0);
+        self.registers[1].read_address.next =
+            self.instruction.q.val().get_value_right().get_bits::<16>(0);
 
         self.scalar.opcode.next = self.opcode.val();
         self.has_read.d.next = self.step.q.val() == InstructionStep::Read;

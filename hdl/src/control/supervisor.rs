@@ -89,6 +89,8 @@ pub struct Supervisor {
     step: Dff<LaunchStep>,
     /// Words loaded, then words of the report.
     words: Dff<W<16>>,
+    last_word: Dff<W<16>>,
+    is_loaded: Dff<bool>,
     /// The report has come to its counts.
     at_counts: Dff<bool>,
     logged: Dff<W<32>>,
@@ -144,6 +146,7 @@ impl Logic for Supervisor {
             clock,
             step,
             words,
+            is_loaded,
             at_counts,
             logged,
             latest,
@@ -152,13 +155,13 @@ impl Logic for Supervisor {
             stalled,
             timed_out
         );
-        clock!(self, clock, channel, loader, writer);
+        clock!(self, clock, channel, loader, writer, last_word);
+        self.last_word.d.next = self.length.val() - 1;
 
         self.idle.next = self.step.q.val() == LaunchStep::Idle;
         self.running.next = self.step.q.val() == LaunchStep::Run;
         self.finished.next = self.step.q.val() == LaunchStep::Finish;
-        self.loading.next =
-            (self.step.q.val() == LaunchStep::Load) && (self.words.q.val() != self.length.val());
+        self.loading.next = (self.step.q.val() == LaunchStep::Load) && !self.is_loaded.q.val();
         self.store.next = self.loading.val() && self.loader.valid.val();
         self.store_address.next = self.words.q.val();
         self.store_word.next = self.loader.word.val();
@@ -198,10 +201,12 @@ impl Logic for Supervisor {
             }
             LaunchStep::Prepare => {
                 self.writer.clear.next = true;
+                self.is_loaded.d.next = !self.length.val().any();
                 self.step.d.next = LaunchStep::Load;
             }
             LaunchStep::Load => {
                 if self.store.val() {
+                    self.is_loaded.d.next = self.words.q.val() == self.last_word.q.val();
                     self.words.d.next = self.words.q.val() + 1;
                 }
                 if !self.loading.val() {

@@ -45,9 +45,13 @@ pub struct Unpacker<const N: usize> {
     /// Stage 1: where the row starts, and half a beat further on.
     first_word: Dff<W<12>>,
     later_word: Dff<W<12>>,
-    /// Stage 2: which memory gives its first word.
-    rotation: Dff<W<3>>,
-    /// Stage 3: the row.
+    /// Stage 3: what the memories have read, for block RAM is slow to answer, and which of them
+    /// gives the first word.
+    #[default(several(BEAT_WORDS))]
+    answers: Vec<Dff<W<64>>>,
+    #[default(Delay::new(2))]
+    rotation: Delay<W<3>>,
+    /// Stage 4: the row.
     words: Dff<W<N>>,
     #[default(constant(N / 64))]
     row_words: Constant<W<12>>,
@@ -75,7 +79,7 @@ pub struct Unpacker<const N: usize> {
 
 impl<const N: usize> Unpacker<N> {
     /// Cycles from `take` to `row`.
-    pub const LATENCY: usize = 3;
+    pub const LATENCY: usize = 4;
 
     /// One that never skips, and buffers `beats`, a power of two.
     pub(crate) fn plain(beats: usize) -> Self {
@@ -94,7 +98,7 @@ impl<const N: usize> Logic for Unpacker<N> {
         dff_setup!(self, clock, reserving, reserved_beats, has_room);
         dff_setup!(self, clock, arrived, arrived_beats, is_blank, level);
         dff_setup!(self, clock, next_word, first_word, later_word);
-        dff_setup!(self, clock, rotation, words);
+        clock!(self, clock, rotation, words);
 
         // One sum and its sign take one carry chain, where a difference and a comparison take two.
         self.reserving.d.next = self.reserve.val();
@@ -149,8 +153,10 @@ impl<const N: usize> Logic for Unpacker<N> {
             self.memories[w].write_address.next = self.arrived_beats.q.val().get_bits::<16>(0);
             self.memories[w].write_data.next = self.beat.val().get_bits::<64>(at::WORD * w);
             self.memories[w].read_address.next = self.cursor.val().get_bits::<16>(at::BEAT_OF_WORD);
-            self.read[w].next = self.memories[w].read_data.val();
-            self.read[w + at::BEAT].next = self.memories[w].read_data.val();
+            self.answers[w].clock.next = self.clock.val();
+            self.answers[w].d.next = self.memories[w].read_data.val();
+            self.read[w].next = self.answers[w].q.val();
+            self.read[w + at::BEAT].next = self.answers[w].q.val();
         }
         self.rotation.d.next = self.first_word.q.val().get_bits::<3>(0);
 

@@ -94,4 +94,10 @@ mod on_request {
     fn the_verilog_of_u280_lean_runs_wells_in_lockstep() {
         wells_in_lockstep(Config::U280_LEAN, Precision::F64);
     }
+
+    #[test]
+    #[ignore = "needs Verilator"]
+    fn the_verilog_of_u50_runs_wells_in_lockstep() {
+        wells_in_lockstep(Config::U50, Precision::F64);
+    }
 }
