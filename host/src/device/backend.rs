@@ -45,6 +45,12 @@ pub trait Backend: Send {
     /// `z = M^-1 r`, without relaxation.
     fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()>;
 
+    /// A short cut for [`Self::apply`] that spares the solver its checks and its copy: `r` may hold
+    /// anything. If it returns false, as it must unless `r` and the result are finite, `z` is untouched.
+    fn apply_if_finite(&mut self, _r: &[f64], _z: &mut [f64]) -> bool {
+        false
+    }
+
     /// [`Self::apply`], for an operator that has this term too.
     fn apply_with(&mut self, r: &[f64], z: &mut [f64], _term: &mut HostTerm) -> Result<()> {
         self.apply(r, z)

@@ -155,6 +155,10 @@ impl<D: Instruments<Vector: Send> + Send> Backend for Composed<D> {
         self.precondition(r, z, None)
     }
 
+    fn apply_if_finite(&mut self, r: &[f64], z: &mut [f64]) -> bool {
+        (self.preconditioner.factors()).is_some_and(|it| self.device.fused_finite_sweep(it, r, z))
+    }
+
     fn apply_with(&mut self, r: &[f64], z: &mut [f64], term: &mut HostTerm) -> Result<()> {
         self.precondition(r, z, Some(term))
     }

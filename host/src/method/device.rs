@@ -126,6 +126,11 @@ pub trait Device: Vectors {
         None
     }
 
+    /// [`Self::fused_sweep`] of any `r`. It returns false and leaves `z` alone unless both are finite.
+    fn fused_finite_sweep(&mut self, _factors: &Self::Factors, _r: &[f64], _z: &mut [f64]) -> bool {
+        false
+    }
+
     /// A whole run of a Krylov method, with one sweep as the preconditioner.
     fn fused_run(
         &mut self,

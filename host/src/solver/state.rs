@@ -223,7 +223,14 @@ impl State {
     /// `z = w M^-1 r`
     pub fn apply(&mut self, r: &[f64], z: &mut [f64]) -> Result<()> {
         self.check_factors()?;
-        let relaxation = self.options.relaxation;
+        let (start, relaxation) = (Instant::now(), self.options.relaxation);
+        let is_direct = relaxation == 1.0
+            && self.arrangement.permutation().is_none()
+            && [r.len(), z.len()] == [self.arrangement.scalar_rows(); 2];
+        if is_direct && self.backend.get()?.apply_if_finite(r, z) {
+            self.seconds.solve = start.elapsed().as_secs_f64();
+            return Ok(());
+        }
         self.map(r, z, |backend, _, r, z| {
             backend.apply(r, z)?;
             if relaxation != 1.0 {

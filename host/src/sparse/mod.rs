@@ -9,4 +9,5 @@ pub mod memory;
 pub mod order;
 pub mod pages;
 pub mod prefetch;
+pub mod real;
 pub mod wells;

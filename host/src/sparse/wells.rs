@@ -1,5 +1,6 @@
 //! Standard wells, whose own unknowns are eliminated in the operator.
 
+use super::real::Real;
 use crate::error::WellError;
 use crate::limits::MAX_WELL_EQUATIONS;
 use crate::sparse::matrix::block::with_block_size;
@@ -151,7 +152,7 @@ impl Wells {
     }
 
     /// `y -= C^T D^-1 B x`.
-    pub(crate) fn subtract_product(&self, x: &[f64], y: &mut [f64]) {
+    pub(crate) fn subtract_product<T: Real>(&self, x: &[T], y: &mut [T]) {
         with_block_size!(self.block_size, B => {
             let (x, y) = (x.as_chunks::<B>().0, y.as_chunks_mut::<B>().0);
             for well in self.iter() {
@@ -201,18 +202,18 @@ impl Default for Wells {
 }
 
 impl Well<'_> {
-    fn subtract_product<const B: usize>(
+    fn subtract_product<const B: usize, T: Real>(
         &self,
         equations: usize,
-        x: &[[f64; B]],
-        y: &mut [[f64; B]],
+        x: &[[T; B]],
+        y: &mut [[T; B]],
     ) {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let [b, c] = [self.b, self.c].map(|it| it.as_chunks::<B>().0.chunks_exact(equations));
         let [mut gathered, mut solved] = [[0.0; Wells::MAX_EQUATIONS]; 2];
         for (block, &cell) in b.zip(self.cells) {
             for (sum, row) in gathered.iter_mut().zip(block) {
-                *sum += dot(row, &x[cell as usize]);
+                *sum += dot(row, &x[cell as usize].map(T::into));
             }
         }
         for (solved, row) in solved.iter_mut().zip(self.d_inverse.chunks(equations)) {
@@ -221,7 +222,7 @@ impl Well<'_> {
         for (block, &cell) in c.zip(self.cells) {
             for (row, solved) in block.iter().zip(solved) {
                 for (y, c) in y[cell as usize].iter_mut().zip(row) {
-                    *y += c * solved;
+                    *y += T::nearest(c * solved);
                 }
             }
         }

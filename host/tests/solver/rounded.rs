@@ -1,9 +1,13 @@
-//! `--factors f32` on `cpu`, where a large system's first run reads the matrix as `f32` too.
+//! `--factors f32` on `cpu`, where a large system's first run is all in `f32`.
 
-use ilufab::generate::Reservoir;
+use ilufab::generate::{Reservoir, laplacian};
 use ilufab::matrix::BlockCsr;
 use ilufab::{BackendKind, Options, Precision};
 use ilufab_support::*;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use crate::wells::{folded, random_wells};
 
 fn options(factors: Precision, tol: f64) -> Options {
     with(Options::new(BackendKind::Cpu), |it| {
@@ -25,6 +29,32 @@ fn one_run_gets_far_below_the_rounding_of_f32_on_any_threads() {
     assert_eq!(report.restarts, 0);
     assert!(report.iterations <= 1.3 * exact.iterations, "{report:?}");
     assert!(x == threaded);
+}
+
+#[test]
+fn the_wells_are_in_its_products_and_in_its_corrections() {
+    let (a, random) = (
+        laplacian(&[36; 3]).unwrap(),
+        &mut ChaCha8Rng::seed_from_u64(1),
+    );
+    let (b, wells) = (
+        random_vector(random, a.scalar_rows()),
+        random_wells(random, &a, 2, 6),
+    );
+    let mut analysis = analyse(&a, options(Precision::F32, 1e-8)).unwrap();
+    let (mut solver, mut x) = (analysis.factorise(a.values()).unwrap(), vec![0.0; b.len()]);
+    let report = solver.with_wells(&wells).solve(&b, &mut x).unwrap();
+    assert_eq!(report.restarts, 0);
+    assert_solves(&folded(&a, &wells), &b, &x, 1e-8);
+}
+
+#[test]
+fn vectors_at_the_ends_of_the_range_of_f32_do_no_harm() {
+    let (a, b) = Reservoir::new([18, 18, 16]).system().unwrap();
+    for scale in [1e-24, 1e24] {
+        let a = scaled_matrix(&a, scale);
+        let _ = solved(&a, &b, options(Precision::F32, 1e-11));
+    }
 }
 
 /// Pairs of rows that are `gap` from singular.

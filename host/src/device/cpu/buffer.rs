@@ -8,14 +8,10 @@ use memmap2::{MmapMut, MmapRaw};
 
 use crate::error::Result;
 use crate::sparse::memory;
+use crate::sparse::real::Real;
 
 /// Readable bytes after the end, because a sweep's load of a block's last column overshoots it.
 const SLACK: usize = 64;
-
-/// A type of value.
-pub trait Real: bytemuck::Pod + Send + Sync {}
-impl Real for f32 {}
-impl Real for f64 {}
 
 /// A zeroed array on huge pages, where the system has them.
 pub struct Buffer<T> {
@@ -81,6 +77,15 @@ impl<'a, T: Real> View<'a, T> {
     pub fn of(values: &'a mut [T]) -> Self {
         Self {
             start: values.as_mut_ptr(),
+            len: values.len(),
+            owner: PhantomData,
+        }
+    }
+
+    /// Shares a slice that nothing may write through the result.
+    pub fn of_shared(values: &'a [T]) -> Self {
+        Self {
+            start: values.as_ptr().cast_mut(),
             len: values.len(),
             owner: PhantomData,
         }

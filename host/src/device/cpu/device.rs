@@ -11,12 +11,13 @@ use super::engine::{Engine, Input};
 use super::job::Goal;
 use super::layout::Layout;
 use super::plan::Plan;
-use super::rounding::FEWEST_VALUES;
+use super::rounding::{self, FEWEST_VALUES};
 use super::rows::Rows;
 use super::schedule::Flow;
-use super::steps::{FusedSteps, Workspace};
+use super::steps::{FusedSteps, Rest};
 use super::team::NO_SUMS;
 use super::vector::{combine, dot};
+use super::workspace::Workspace;
 use crate::device::composed::Instruments;
 use crate::device::threads::Threads;
 use crate::error::Result;
@@ -42,6 +43,8 @@ fn values(vector: &Vector) -> &[f64] {
 pub struct Cpu {
     pub(super) engine: Engine,
     workspace: Workspace,
+    /// For a run in `f32`, once there has been one.
+    narrow: Option<Workspace<f32>>,
     threads: Threads,
     /// Whether a run may read the matrix as `f32`, and whether one has since that was last set.
     may_round: bool,
@@ -83,11 +86,36 @@ impl Cpu {
         let engine = Engine::new(pattern, block_size, options, &threads)?;
         Ok(Self {
             workspace: Workspace::new(engine.rows.scalars())?,
+            narrow: None,
             engine,
             threads,
             may_round: true,
             has_rounded: false,
         })
+    }
+
+    fn exact_steps<'a>(
+        &'a mut self,
+        layout: &'a Layout,
+        rest: &'a mut Rest<'a, f64>,
+    ) -> FusedSteps<'a, f64> {
+        let kernels = self.engine.kernels.exact();
+        // SAFETY: see the top.
+        unsafe { FusedSteps::new(&mut self.engine, kernels, layout, rest, &mut self.workspace) }
+    }
+
+    fn run_rounded(&mut self, (layout, wells): (&Layout, &Wells), job: &mut Job) -> Result<Run> {
+        let narrow = match &mut self.narrow {
+            Some(workspace) => workspace,
+            none => none.insert(Workspace::new(job.b.len())?),
+        };
+        let rest = &mut |_: &Rows, z: &[f32], v: &mut [f32]| wells.subtract_product(z, v);
+        let kernels = self.engine.kernels.rounded;
+        // SAFETY: see the top.
+        unsafe {
+            let steps = FusedSteps::new(&mut self.engine, kernels, layout, rest, narrow);
+            rounding::run(steps, (layout, wells), &mut self.workspace, job)
+        }
     }
 
     /// With no sweep there is nothing to fuse the product with. The sums go in the caller's order,
@@ -279,6 +307,14 @@ impl Device for Cpu {
         Some(Ok(()))
     }
 
+    /// Every value of `r` has a part in `z`, so one look at that serves for both.
+    fn fused_finite_sweep(&mut self, factors: &CpuFactors, r: &[f64], z: &mut [f64]) -> bool {
+        let [solved, _] = self.workspace.scratch();
+        // SAFETY: see the top.
+        factors.plan.is_some()
+            && unsafe { self.engine.apply_if_finite(&factors.layout, r, solved, z) }
+    }
+
     fn fused_run(
         &mut self,
         method: Method,
@@ -294,15 +330,13 @@ impl Device for Cpu {
         }
         // One read of a block serves the sweep and the product only if they share it.
         let (layout, wells) = matrix.shared_with(factors)?;
-        let rest = &mut |_: &Rows, z: &[f64], v: &mut [f64]| wells.subtract_product(z, v);
-        // SAFETY: see the top.
-        let mut steps =
-            unsafe { FusedSteps::new(&mut self.engine, layout, rest, &mut self.workspace) };
         let is_large = layout.blocks() * layout.block_size.pow(2) >= FEWEST_VALUES;
         self.has_rounded = layout.precision == Precision::F32 && is_large && self.may_round;
         if self.has_rounded {
-            steps = steps.rounded();
+            return Some(self.run_rounded((layout, wells), job));
         }
+        let rest = &mut |_: &Rows, z: &[f64], v: &mut [f64]| wells.subtract_product(z, v);
+        let mut steps = self.exact_steps(layout, rest);
         Some(bicgstab(&mut steps, job.b, job.x, job.stop, job.progress))
     }
 
@@ -319,10 +353,7 @@ impl Device for Cpu {
                 wells.subtract_product(z, v);
                 order.add_term(coupling.term, z, v);
             };
-            // SAFETY: see the top.
-            let own =
-                unsafe { FusedSteps::new(&mut self.engine, layout, rest, &mut self.workspace) };
-            let mut steps = Summed(own, coupling.communicator);
+            let mut steps = Summed(self.exact_steps(layout, rest), coupling.communicator);
             bicgstab(&mut steps, job.b, job.x, job.stop, job.progress)
         }))
     }

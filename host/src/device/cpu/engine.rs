@@ -11,7 +11,9 @@ use super::rows::Rows;
 use super::schedule::{Flow, Schedule};
 use super::sweep::Operands;
 use super::team::{NO_SUMS, Team};
+use super::vector::are_finite;
 use crate::device::threads::Threads;
+use crate::device::vectorised::vectorised;
 use crate::error::Result;
 use crate::method::device::FactorKind;
 use crate::options::{Options, Precision};
@@ -127,6 +129,55 @@ impl Engine {
                 NO_SUMS
             });
         }
+    }
+
+    /// `z = M^-1 r` by way of `solved`, if that is finite. Otherwise it returns false, and `z` stays.
+    ///
+    /// # Safety
+    /// The layout is this engine's and holds factors, and nothing writes it meanwhile.
+    pub unsafe fn apply_if_finite(
+        &mut self,
+        layout: &Layout,
+        r: &[f64],
+        solved: &mut [f64],
+        z: &mut [f64],
+    ) -> bool {
+        let (order, kernels) = (&self.rows, &self.kernels);
+        assert_eq!([r.len(), solved.len(), z.len()], [order.scalars(); 3]);
+        let (solved, z) = (View::of(solved), View::of(z));
+        let operands = Operands {
+            input: View::of_shared(r),
+            ..Operands::in_place(solved)
+        };
+        self.team.run(Flow::Down, &|rows| {
+            // SAFETY: each row belongs to one task, and the pass flows the kernel's way.
+            unsafe { (kernels.apply_lower_to_given)(layout, rows, operands) };
+            NO_SUMS
+        });
+        let faults = self.team.run(Flow::Up, &|rows| {
+            // SAFETY: each row belongs to one task, and the pass flows the kernel's way.
+            let part = unsafe {
+                (kernels.solve_upper)(layout, rows.clone(), operands);
+                solved.shared(order.span(&rows))
+            };
+            [
+                f64::from(!vectorised(
+                    #[inline(always)]
+                    || are_finite(part),
+                )),
+                0.0,
+            ]
+        });
+        if faults == NO_SUMS {
+            self.team.run(Flow::Free, &|rows| {
+                // SAFETY: the tasks' ranges part the caller's rows too, and `solved` is final.
+                let (whole, part) =
+                    unsafe { (solved.shared(0..r.len()), z.slice(order.span(&rows))) };
+                order.gather_back(&rows, whole, part);
+                NO_SUMS
+            });
+        }
+        faults == NO_SUMS
     }
 
     /// Copies `input` into `x`, sets `y = A x` with the wells, and copies that out into `result`,

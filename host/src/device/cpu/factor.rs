@@ -4,17 +4,19 @@
 
 use std::ops::Range;
 
-use super::buffer::{Buffer, Real};
+use super::buffer::Buffer;
 use super::job::{Goal, LoadJob};
 use super::layout::Layout;
 use super::load::{fetch_values, load_rows, transposed};
 use super::plan::{Place, Update};
 use super::simd::{Column, Quad};
 use super::sweep::{DOWN, fetch};
-use crate::method::factor::{FactorError, invert_pivot, pivot_fits_f32};
+use super::vector::are_finite;
+use crate::method::factor::{FactorError, by_cofactors, invert_pivot, pivot_fits_f32};
 use crate::options::Precision;
 use crate::sparse::matrix::block::{Block, blocks};
 use crate::sparse::prefetch::prefetch;
+use crate::sparse::real::Real;
 
 /// Rows that are loaded together: few enough to be in a near cache when they are eliminated.
 const BATCH: usize = 64;
@@ -27,13 +29,13 @@ const AHEAD: usize = 12;
 /// The layout has this block size, and the processor the instructions of `Q`. Nothing else touches
 /// the blocks of `rows`, and the earlier rows to which they are linked are done.
 #[inline(always)]
-pub unsafe fn factorise<Q: Quad, const B: usize>(job: &LoadJob, rows: Range<usize>) {
+pub unsafe fn factorise<Q: Quad<Lane = f64>, const B: usize>(job: &LoadJob, rows: Range<usize>) {
     let mut spare = Vec::new();
     for start in rows.clone().step_by(BATCH) {
         let batch = start..rows.end.min(start + BATCH);
         // SAFETY: the rows of a task are in an order that respects their links.
         unsafe {
-            if !load_rows::<Q, B>(job, &batch) {
+            if !load_rows::<B>(job, &batch) {
                 // The solver finds the value, and names its place.
                 job.report(FactorError::Overflow { row: start });
             }
@@ -62,7 +64,7 @@ pub unsafe fn factorise<Q: Quad, const B: usize>(job: &LoadJob, rows: Range<usiz
 }
 
 #[inline(always)]
-unsafe fn eliminate<Q: Quad, const B: usize>(
+unsafe fn eliminate<Q: Quad<Lane = f64>, const B: usize>(
     layout: &Layout,
     mirrors: &[Place],
     mut updates: &[Update],
@@ -106,15 +108,29 @@ unsafe fn eliminate<Q: Quad, const B: usize>(
                 let target = update.target.of(targets);
                 let mut value = Column::block(target.cast::<f64>());
                 subtract_product(&mut value, &multiplier, &*update.upper.of(sources));
-                *target = stored(&value);
+                Column::store(&value, target.cast());
                 updates = rest;
             }
         }
         let inverse = fetch::<B, f64, DOWN>(layout.inverse.view(), row);
         let inverse = &mut *inverse.cast::<Block<B>>().cast_mut();
-        *inverse = transposed(&invert_pivot(row, &transposed(&stored(&pivot)))?);
+        let pivot = transposed(&stored(&pivot));
+        // Apart, the common way stays in registers.
+        match by_cofactors(&pivot) {
+            Some(found) => *inverse = transposed(&found),
+            None => invert_slowly(row, pivot, inverse)?,
+        }
     }
     Ok(())
+}
+
+#[inline(never)]
+fn invert_slowly<const B: usize>(
+    row: usize,
+    pivot: Block<B>,
+    inverse: &mut Block<B>,
+) -> Result<(), FactorError> {
+    invert_pivot(row, &pivot).map(|found| *inverse = transposed(&found))
 }
 
 /// Asks for the places of a row's narrow blocks, as many as a 7-point stencil has.
@@ -154,10 +170,8 @@ unsafe fn narrow_rows<const B: usize>(layout: &Layout, rows: &Range<usize>) -> b
                 from.view().shared(span(&part)),
                 to.view().slice(span(&part)),
             );
-            for (to, &from) in to.iter_mut().zip(from) {
-                *to = from as f32;
-                fits &= to.abs() < f32::INFINITY;
-            }
+            (to.iter_mut().zip(from)).for_each(|(to, &from)| *to = from as f32);
+            fits &= are_finite(to);
         }
         for inverse in blocks::<B>(layout.inverse.view().shared(span(rows))) {
             fits &= pivot_fits_f32(inverse);
@@ -179,7 +193,7 @@ fn array<T: Real, const B: usize>(buffer: &Buffer<T>) -> *mut [[T; B]; B] {
 }
 
 #[inline(always)]
-fn stored<Q: Quad, const B: usize>(columns: &[Column<Q, B>; B]) -> Block<B> {
+fn stored<Q: Quad<Lane = f64>, const B: usize>(columns: &[Column<Q, B>; B]) -> Block<B> {
     let mut block = [[0.0; B]; B];
     for (to, from) in block.iter_mut().zip(columns) {
         *to = from.values();
@@ -189,7 +203,7 @@ fn stored<Q: Quad, const B: usize>(columns: &[Column<Q, B>; B]) -> Block<B> {
 
 /// `target -= a b`.
 #[inline(always)]
-fn subtract_product<Q: Quad, const B: usize>(
+fn subtract_product<Q: Quad<Lane = f64>, const B: usize>(
     target: &mut [Column<Q, B>; B],
     a: &[Column<Q, B>; B],
     b: &Block<B>,

@@ -5,9 +5,8 @@ use std::ops::Range;
 use super::buffer::Buffer;
 use super::job::{Goal, LoadJob};
 use super::layout::Layout;
-use super::simd::Quad;
 use super::sweep::{DOWN, UP, fetch, fetch_indices};
-use crate::sparse::matrix::all_finite;
+use super::vector::are_finite;
 use crate::sparse::matrix::block::{Block, blocks, with_block_size};
 use crate::sparse::prefetch::prefetch;
 
@@ -17,7 +16,7 @@ pub fn fetch_values<const B: usize>(job: &LoadJob, row: usize) {
     if let Some(&diagonal) = job.layout.diagonal_sources.get(row) {
         let blocks = job.values.as_ptr().cast::<Block<B>>();
         let first = blocks.wrapping_add(diagonal as usize).wrapping_sub(3);
-        for line in 0..=(7 * size_of::<Block<B>>()).div_ceil(64) {
+        for line in 0..(7 * size_of::<Block<B>>()).div_ceil(64) + 1 {
             prefetch(first.wrapping_byte_add(64 * line));
         }
     }
@@ -28,7 +27,7 @@ pub fn fetch_values<const B: usize>(job: &LoadJob, row: usize) {
 /// # Safety
 /// As for [`factorise`](super::factor::factorise).
 #[inline(always)]
-pub unsafe fn load_rows<Q: Quad, const B: usize>(job: &LoadJob, rows: &Range<usize>) -> bool {
+pub unsafe fn load_rows<const B: usize>(job: &LoadJob, rows: &Range<usize>) -> bool {
     let Layout { lower, upper, .. } = job.layout;
     let values = blocks::<B>(job.values);
     let diagonal = match job.goal {
@@ -42,11 +41,11 @@ pub unsafe fn load_rows<Q: Quad, const B: usize>(job: &LoadJob, rows: &Range<usi
     let [right, right_updated] = upper.positions(&steps);
     // SAFETY: these blocks are those of the rows, which the caller owns.
     unsafe {
-        load::<Q, B, DOWN>(values, &lower.sources, &lower.matrix, left)
-            & load::<Q, B, DOWN>(values, &job.layout.diagonal_sources, diagonal, rows.clone())
-            & load::<Q, B, UP>(values, &upper.sources, &upper.matrix, right)
-            & load::<Q, B, DOWN>(values, &lower.updated_sources, &lower.updated, left_updated)
-            & load::<Q, B, UP>(
+        load::<B, DOWN>(values, &lower.sources, &lower.matrix, left)
+            & load::<B, DOWN>(values, &job.layout.diagonal_sources, diagonal, rows.clone())
+            & load::<B, UP>(values, &upper.sources, &upper.matrix, right)
+            & load::<B, DOWN>(values, &lower.updated_sources, &lower.updated, left_updated)
+            & load::<B, UP>(
                 values,
                 &upper.updated_sources,
                 &upper.updated,
@@ -57,16 +56,13 @@ pub unsafe fn load_rows<Q: Quad, const B: usize>(job: &LoadJob, rows: &Range<usi
 
 /// Fills `positions` of an array that the pass goes through the given way.
 #[inline(always)]
-unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
+unsafe fn load<const B: usize, const WAY: bool>(
     values: &[Block<B>],
     sources: &[u32],
     target: &Buffer<f64>,
     positions: Range<usize>,
 ) -> bool {
     fetch_indices::<_, WAY>(sources, &positions);
-    // Zero times a value is zero, unless that is not finite.
-    // SAFETY: the processor has the instructions of `Q`.
-    let mut zeros = unsafe { Q::new([0.0; 4]) };
     let (first, target, sources) = (positions.start, target.view(), &sources[positions]);
     for step in 0..sources.len() {
         let at = if WAY == DOWN {
@@ -76,26 +72,12 @@ unsafe fn load<Q: Quad, const B: usize, const WAY: bool>(
         };
         // SAFETY: sources are positions in the pattern, and there is a block of values for each.
         let value = unsafe { values.get_unchecked(sources[at] as usize) };
-        // SAFETY: as for `zeros`.
-        zeros = zeros.add(unsafe { times_zero(value.as_flattened()) });
         let block = fetch::<B, f64, WAY>(target, first + at);
         // SAFETY: the caller owns the block.
         unsafe { *block.cast::<Block<B>>().cast_mut() = transposed(value) };
     }
-    all_finite(&zeros.lanes())
-}
-
-#[inline(always)]
-unsafe fn times_zero<Q: Quad>(values: &[f64]) -> Q {
-    let last = values.last_chunk().copied().unwrap_or([values[0]; 4]);
-    // SAFETY: the processor has the instructions of `Q`.
-    unsafe {
-        let mut zeros = Q::new(last).mul(0.0);
-        for &quad in values[..values.len() - 1].as_chunks().0 {
-            zeros = Q::new(quad).mul_add(0.0, zeros);
-        }
-        zeros
-    }
+    // SAFETY: the caller owns the blocks.
+    are_finite(unsafe { target.shared(first * B * B..(first + sources.len()) * B * B) })
 }
 
 /// Whether the matrix's blocks of `rows` have the bits of the caller's.

@@ -23,6 +23,7 @@ mod team;
 mod tests;
 mod triangular;
 mod vector;
+mod workspace;
 
 pub use device::Cpu;
 pub use factoriser::factorisers;

@@ -2,33 +2,54 @@
 
 use std::array::from_fn;
 
-use super::buffer::Real;
+use bytemuck::Zeroable;
 
-/// Four `f64` in the registers of one instruction set.
+use crate::sparse::real::Real;
+
+/// Four values in the registers of one instruction set.
 ///
 /// Only `unsafe` makes one, so having one proves that the processor has the set. A function that
 /// is generic over it is fast only if it is inlined into one that enables the set.
 pub trait Quad: Copy {
+    type Lane: Real;
     /// # Safety
     /// The processor has this type's instructions.
-    unsafe fn new(lanes: [f64; 4]) -> Self;
+    unsafe fn new(lanes: [Self::Lane; 4]) -> Self;
     /// # Safety
     /// As for [`Self::new`].
     unsafe fn widen(lanes: [f32; 4]) -> Self;
-    fn lanes(self) -> [f64; 4];
+    /// The `count` values at `from`, at most four, and nothing after them.
+    ///
+    /// # Safety
+    /// As for [`Self::new`]; and they are readable.
+    #[inline(always)]
+    unsafe fn read(from: *const Self::Lane, count: usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self::new(from_fn(|i| {
+                if i < count {
+                    *from.add(i)
+                } else {
+                    Zeroable::zeroed()
+                }
+            }))
+        }
+    }
+    fn lanes(self) -> [Self::Lane; 4];
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
-    fn mul(self, factor: f64) -> Self;
-    fn mul_add(self, factor: f64, addend: Self) -> Self;
+    fn mul(self, factor: Self::Lane) -> Self;
+    fn mul_add(self, factor: Self::Lane, addend: Self) -> Self;
 }
 
 /// For any processor. The compiler vectorises it with the target's baseline, such as NEON.
 #[derive(Clone, Copy)]
-pub struct Portable([f64; 4]);
+pub struct Portable<T>([T; 4]);
 
-impl Quad for Portable {
+impl<T: Real> Quad for Portable<T> {
+    type Lane = T;
     #[inline(always)]
-    unsafe fn new(lanes: [f64; 4]) -> Self {
+    unsafe fn new(lanes: [T; 4]) -> Self {
         Self(lanes)
     }
     #[inline(always)]
@@ -36,7 +57,7 @@ impl Quad for Portable {
         Self(from_fn(|i| lanes[i].into()))
     }
     #[inline(always)]
-    fn lanes(self) -> [f64; 4] {
+    fn lanes(self) -> [T; 4] {
         self.0
     }
     #[inline(always)]
@@ -48,17 +69,17 @@ impl Quad for Portable {
         Self(from_fn(|i| self.0[i] - other.0[i]))
     }
     #[inline(always)]
-    fn mul(self, factor: f64) -> Self {
+    fn mul(self, factor: T) -> Self {
         Self(from_fn(|i| self.0[i] * factor))
     }
     #[inline(always)]
-    fn mul_add(self, factor: f64, addend: Self) -> Self {
+    fn mul_add(self, factor: T, addend: Self) -> Self {
         self.mul(factor).add(addend)
     }
 }
 
 #[cfg(target_arch = "x86_64")]
-pub use x86::Avx2;
+pub use x86::{Avx2, NarrowAvx2};
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
@@ -67,6 +88,10 @@ mod x86 {
     /// AVX2 with fused multiply-add.
     #[derive(Clone, Copy)]
     pub struct Avx2(__m256d);
+
+    /// The same for `f32`.
+    #[derive(Clone, Copy)]
+    pub struct NarrowAvx2(__m128);
 
     impl Avx2 {
         pub fn detected() -> bool {
@@ -85,6 +110,8 @@ mod x86 {
     }
 
     impl super::Quad for Avx2 {
+        type Lane = f64;
+
         #[inline(always)]
         unsafe fn new(lanes: [f64; 4]) -> Self {
             Self(bytemuck::cast(lanes))
@@ -94,6 +121,18 @@ mod x86 {
         unsafe fn widen(lanes: [f32; 4]) -> Self {
             // SAFETY: the caller's promise.
             Self(unsafe { _mm256_cvtps_pd(bytemuck::cast(lanes)) })
+        }
+
+        #[inline(always)]
+        unsafe fn read(from: *const f64, count: usize) -> Self {
+            let mask: [i64; 4] = std::array::from_fn(|i| -i64::from(i < count));
+            // SAFETY: the caller's promise.
+            Self(unsafe {
+                match count {
+                    4.. => _mm256_loadu_pd(from),
+                    _ => _mm256_maskload_pd(from, bytemuck::cast(mask)),
+                }
+            })
         }
 
         #[inline(always)]
@@ -109,6 +148,33 @@ mod x86 {
                 Self(_mm256_fmadd_pd(self.0, _mm256_set1_pd(factor), addend.0));
         }
     }
+
+    impl super::Quad for NarrowAvx2 {
+        type Lane = f32;
+
+        #[inline(always)]
+        unsafe fn new(lanes: [f32; 4]) -> Self {
+            Self(bytemuck::cast(lanes))
+        }
+
+        #[inline(always)]
+        unsafe fn widen(lanes: [f32; 4]) -> Self {
+            Self(bytemuck::cast(lanes))
+        }
+
+        #[inline(always)]
+        fn lanes(self) -> [f32; 4] {
+            bytemuck::cast(self.0)
+        }
+
+        intrinsics! {
+            fn add(self, other: Self) -> Self = Self(_mm_add_ps(self.0, other.0));
+            fn sub(self, other: Self) -> Self = Self(_mm_sub_ps(self.0, other.0));
+            fn mul(self, factor: f32) -> Self = Self(_mm_mul_ps(self.0, _mm_set1_ps(factor)));
+            fn mul_add(self, factor: f32, addend: Self) -> Self =
+                Self(_mm_fmadd_ps(self.0, _mm_set1_ps(factor), addend.0));
+        }
+    }
 }
 
 /// A type in which blocks are stored.
@@ -122,7 +188,7 @@ impl Stored for f64 {
     #[inline(always)]
     unsafe fn quad<Q: Quad>(lanes: [f64; 4]) -> Q {
         // SAFETY: the caller's promise.
-        unsafe { Q::new(lanes) }
+        unsafe { Q::new(from_fn(|i| Q::Lane::nearest(lanes[i]))) }
     }
 }
 
@@ -142,15 +208,15 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
     /// # Safety
     /// As for [`Quad::new`].
     #[inline(always)]
-    pub unsafe fn new(values: [f64; B]) -> Self {
-        let mut lanes = [[0.0; 4]; 2];
+    pub unsafe fn new(values: [Q::Lane; B]) -> Self {
+        let mut lanes = [[Q::Lane::zeroed(); 4]; 2];
         lanes.as_flattened_mut()[..B].copy_from_slice(&values);
         // SAFETY: the caller's promise.
         unsafe { Self(Q::new(lanes[0]), Q::new(lanes[1])) }
     }
 
     #[inline(always)]
-    pub fn values(self) -> [f64; B] {
+    pub fn values(self) -> [Q::Lane; B] {
         let lanes = [self.0.lanes(), self.1.lanes()];
         from_fn(|i| lanes[i / 4][i % 4])
     }
@@ -167,7 +233,7 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
 
     /// `block x`, for a block whose columns are in registers.
     #[inline(always)]
-    pub fn combine(block: &[Self; B], x: &[f64; B]) -> Self {
+    pub fn combine(block: &[Self; B], x: &[Q::Lane; B]) -> Self {
         let mut sum = Self(block[0].0.mul(x[0]), block[0].1.mul(x[0]));
         for j in 1..B {
             let (column, x) = (block[j], x[j]);
@@ -182,20 +248,41 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
     /// # Safety
     /// As for [`Quad::new`]; and the block is readable.
     #[inline(always)]
-    pub unsafe fn block<T: Stored>(block: *const T) -> [Self; B] {
+    pub unsafe fn block(block: *const Q::Lane) -> [Self; B] {
         // SAFETY: the caller's promise.
         unsafe {
-            let values = (*block.cast::<[[T; B]; B]>()).as_flattened();
-            let mut columns = [Self::new([0.0; B]); B];
+            let mut columns = [Self::new([Q::Lane::zeroed(); B]); B];
             for (j, column) in columns.iter_mut().enumerate() {
-                let first = T::quad(four(&values[j * B..]));
-                let second = match B {
-                    ..=4 => first,
-                    _ => T::quad(four(&values[j * B + 4..])),
-                };
-                *column = Self(first, second);
+                let (start, left) = (block.add(j * B), (B - j) * B);
+                let first = Q::read(start, left);
+                *column = Self(
+                    first,
+                    if B > 4 {
+                        Q::read(start.add(4), left - 4)
+                    } else {
+                        first
+                    },
+                );
             }
             columns
+        }
+    }
+
+    /// The reverse of [`Self::block`]. Each column overwrites the rubbish after the one before.
+    ///
+    /// # Safety
+    /// The block is writable.
+    #[inline(always)]
+    pub unsafe fn store(columns: &[Self; B], block: *mut Q::Lane) {
+        for (j, column) in columns.iter().enumerate() {
+            let lanes = [column.0.lanes(), column.1.lanes()];
+            let count = ((B - j) * B).min(B.next_multiple_of(4));
+            // SAFETY: the caller's promise.
+            unsafe {
+                block
+                    .add(j * B)
+                    .copy_from_nonoverlapping(lanes.as_ptr().cast(), count)
+            };
         }
     }
 
@@ -206,10 +293,10 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
     /// As for [`Quad::new`]; and the block and the three values after it are readable, and
     /// nothing writes them meanwhile.
     #[inline(always)]
-    pub unsafe fn product<T: Stored>(block: *const T, x: &[f64; B]) -> Self {
+    pub unsafe fn product<T: Stored>(block: *const T, x: &[Q::Lane; B]) -> Self {
         // SAFETY: the caller's promise; this reads at most three values beyond a column.
         unsafe {
-            let mut columns = [Self::new([0.0; B]); B];
+            let mut columns = [Self::new([Q::Lane::zeroed(); B]); B];
             for (j, column) in columns.iter_mut().enumerate() {
                 let quads = block.add(j * B).cast::<[T; 4]>();
                 *column = Self(T::quad(*quads), T::quad(*quads.add(usize::from(B > 4))));
@@ -217,13 +304,4 @@ impl<Q: Quad, const B: usize> Column<Q, B> {
             Self::combine(&columns, x)
         }
     }
-}
-
-/// The first four values, or as many as there are and then zeros.
-#[inline(always)]
-fn four<T: Stored>(values: &[T]) -> [T; 4] {
-    let mut lanes = [T::zeroed(); 4];
-    let count = values.len().min(4);
-    lanes[..count].copy_from_slice(&values[..count]);
-    lanes
 }

@@ -9,119 +9,33 @@
 //! An iteration reads both triangles and the diagonal twice, `D^-1` four times, and moves 40
 //! vector lengths. Work on a vector waits until a sweep has its rows in the cache.
 
-use std::array::from_fn;
-use std::ops::Range;
-
-use super::buffer::{Buffer, View};
+use super::buffer::View;
 use super::engine::Engine;
-use super::kernels::{HalfStep, SweepFn};
+use super::kernels::HalfStep;
 use super::layout::Layout;
-use super::rounding::Rounding;
 use super::rows::Rows;
 use super::schedule::Flow;
-use super::sweep::Operands;
 use super::team::{NO_SUMS, Sums};
 use super::vector::{add_scaled, dot, halve, turn};
+use super::workspace::Vector::{self, *};
+use super::workspace::{Task, Workspace};
 use crate::error::Result;
 use crate::method::bicgstab::Steps;
+use crate::sparse::real::Real;
 
 /// Rounding makes `r'` drift from `lower r` by a part of the largest residual so far. So it is
 /// swept afresh whenever the squared norm has fallen by this factor.
 const REFRESH: f64 = 1e-12;
 
-#[derive(Clone, Copy)]
-enum Vector {
-    X,
-    /// `r`, or `s` between the half steps.
-    R,
-    R0,
-    /// The latest `M^-1 p` or `M^-1 s`.
-    Z,
-    /// The latest product: `v` or `t`.
-    V,
-    RSwept,
-    PSwept,
-    VSwept,
-    TSwept,
-}
-use Vector::*;
-
-/// Room for every [`Vector`].
-pub struct Workspace {
-    values: Buffer<f64>,
-    length: usize,
-    stride: usize,
-}
-
-impl Workspace {
-    pub fn new(length: usize) -> Result<Self> {
-        // Vectors start at different places in a page, or they would share their cache sets.
-        let stride = length.next_multiple_of(512) + 56;
-        Ok(Self {
-            values: Buffer::new(stride * (TSwept as usize + 1))?,
-            length,
-            stride,
-        })
-    }
-
-    /// The input and the result of a half step's product, which are free between runs.
-    pub fn scratch(&mut self) -> [&mut [f64]; 2] {
-        let parts = [Z, V].map(|vector| vector as usize * self.stride);
-        let parts = parts.map(|start| start..start + self.length);
-        (self.values.values_mut().get_disjoint_mut(parts)).expect("the vectors lie apart")
-    }
-
-    #[inline(always)]
-    fn view(&self, vector: Vector) -> View<'_> {
-        let start = vector as usize * self.stride;
-        self.values.view().part(start..start + self.length)
-    }
-}
-
-/// One task of a pass, which owns its rows of every vector.
-struct Task<'a> {
-    layout: &'a Layout,
-    order: &'a Rows,
-    workspace: &'a Workspace,
-    rows: Range<usize>,
-}
-
-impl Task<'_> {
-    #[inline(always)]
-    fn parts<const N: usize>(&mut self, vectors: [Vector; N]) -> [&mut [f64]; N] {
-        let named = vectors
-            .iter()
-            .fold(0, |set, &name| set | 1_u32 << name as u32);
-        assert_eq!(named.count_ones() as usize, N);
-        let span = self.order.span(&self.rows);
-        // SAFETY: the vectors differ, and the task owns these rows. Other tasks read them only
-        // in a sweep: of its solution after this task, and of its input, which no task changes.
-        from_fn(|i| unsafe { self.workspace.view(vectors[i]).slice(span.clone()) })
-    }
-
-    /// # Safety
-    /// The pass flows the kernel's way.
-    #[inline(always)]
-    unsafe fn sweep(&mut self, kernel: SweepFn, solved: Vector) {
-        let operands = Operands {
-            solved: self.workspace.view(solved),
-            input: self.workspace.view(Z),
-            product: self.workspace.view(V),
-        };
-        // SAFETY: the engine chose the kernel for this layout, and the flow makes final what it reads.
-        unsafe { kernel(self.layout, self.rows.clone(), operands) }
-    }
-}
-
 /// Adds the rest of the operator times `z` to `v`, in the engine's row order.
-pub type Rest<'a> = dyn FnMut(&Rows, &[f64], &mut [f64]) + 'a;
+pub type Rest<'a, T> = dyn FnMut(&Rows, &[T], &mut [T]) + 'a;
 
 /// One run.
-pub struct FusedSteps<'a> {
-    engine: &'a mut Engine,
+pub struct FusedSteps<'a, T> {
+    pub engine: &'a mut Engine,
     layout: &'a Layout,
-    rest: &'a mut Rest<'a>,
-    workspace: &'a mut Workspace,
+    rest: &'a mut Rest<'a, T>,
+    workspace: &'a mut Workspace<T>,
     /// The length of the last step, by which `x` has yet to move along `z`, and `r'` along `v'`
     /// or `t'`.
     step: f64,
@@ -133,23 +47,21 @@ pub struct FusedSteps<'a> {
     peak: f64,
     /// Whether `r'` has to be swept afresh in any case.
     is_stale: bool,
-    kernels: HalfStep,
-    /// While the kernels read the narrow matrix.
-    rounding: Option<Rounding>,
+    kernels: HalfStep<T>,
 }
 
-impl<'a> FusedSteps<'a> {
+impl<'a, T: Real> FusedSteps<'a, T> {
     /// # Safety
-    /// The layout and the workspace were made for the engine, and nothing writes the layout.
+    /// The kernels, the layout and the workspace were made for the engine, and nothing writes the layout.
     pub unsafe fn new(
         engine: &'a mut Engine,
+        kernels: HalfStep<T>,
         layout: &'a Layout,
-        rest: &'a mut Rest<'a>,
-        workspace: &'a mut Workspace,
+        rest: &'a mut Rest<'a, T>,
+        workspace: &'a mut Workspace<T>,
     ) -> Self {
         Self {
-            kernels: engine.kernels.exact(),
-            rounding: None,
+            kernels,
             is_stale: false,
             engine,
             layout,
@@ -162,13 +74,7 @@ impl<'a> FusedSteps<'a> {
         }
     }
 
-    /// On the narrow matrix, for a run that no other process shares: it decides by its own norms.
-    pub fn rounded(mut self) -> Self {
-        (self.kernels, self.rounding) = (self.engine.kernels.rounded, Some(Rounding::default()));
-        self
-    }
-
-    fn pass(&mut self, flow: Flow, work: impl Fn(Task) -> Sums + Sync) -> Sums {
+    pub fn pass(&mut self, flow: Flow, work: impl Fn(Task<T>) -> Sums + Sync) -> Sums {
         let (layout, order, workspace) = (self.layout, &self.engine.rows, &*self.workspace);
         self.engine.team.run(flow, &|rows| {
             work(Task {
@@ -197,9 +103,9 @@ impl<'a> FusedSteps<'a> {
     /// `swept = lower v`. Returns what `measure` sums.
     fn half_step(
         &mut self,
-        prepare: impl Fn(&mut Task) + Sync,
+        prepare: impl Fn(&mut Task<T>) + Sync,
         swept: Vector,
-        measure: impl Fn(&mut Task) -> Sums + Sync,
+        measure: impl Fn(&mut Task<T>) -> Sums + Sync,
     ) -> Sums {
         let HalfStep { upper, lower, .. } = self.kernels;
         self.pass(Flow::Up, |mut task| {
@@ -218,41 +124,27 @@ impl<'a> FusedSteps<'a> {
         })
     }
 
-    /// Replaces `r` by `r0 - A x`, with the matrix as it was given. Returns `[r.r, r0.r]`.
-    fn correct(&mut self) -> Sums {
-        let (step, kernels) = (self.step, &self.engine.kernels);
-        let (upper, lower) = (kernels.multiply_upper, kernels.multiply_lower);
-        self.pass(Flow::Up, |mut task| {
-            let [x, z] = task.parts([X, Z]);
-            add_scaled(x, step, z);
-            z.copy_from_slice(x);
-            // SAFETY: both go up.
-            unsafe { task.sweep(upper, Z) };
+    /// Between iterations: by how much `r.r` has fallen since `r'` was swept.
+    pub fn fall(&self) -> f64 {
+        self.squared_norm / self.peak
+    }
+
+    /// Hands `take` each task once `x` has taken its step, and then clears `x`.
+    pub fn drain(&mut self, take: impl Fn(&mut Task<T>) + Sync) {
+        let step = self.step;
+        self.pass(Flow::Free, |mut task| {
+            catch_up(&mut task, step);
+            take(&mut task);
+            for part in task.parts([X, Z]) {
+                part.fill(T::zeroed());
+            }
             NO_SUMS
         });
-        let [z, v] = self.workspace.scratch();
-        (self.rest)(&self.engine.rows, z, v);
-        let [gap, _] = self.pass(Flow::Free, |mut task| {
-            // SAFETY: its input is final.
-            unsafe { task.sweep(lower, Z) };
-            let [r, r0, v] = task.parts([R, R0, V]);
-            for ((r, b), v) in r.iter_mut().zip(r0).zip(&mut *v) {
-                (*r, *v) = (*b - *v, *b - *v - *r);
-            }
-            [dot(v, v), 0.0]
-        });
-        let sums = self.pass(Flow::Free, |mut task| {
-            let [r, r0, z] = task.parts([R, R0, Z]);
-            // `x` has taken its step.
-            z.fill(0.0);
-            [dot(r, r), dot(r0, r)]
-        });
-        self.rounding = Rounding::after(gap, self.squared_norm);
-        if self.rounding.is_none() {
-            self.kernels = self.engine.kernels.exact();
-        }
-        (self.squared_norm, self.is_stale) = (sums[0], true);
-        sums
+    }
+
+    /// Between iterations: goes on from the `r` that a pass has set, whose squared norm this is.
+    pub fn replace_residual(&mut self, squared_norm: f64) {
+        (self.squared_norm, self.is_stale) = (squared_norm, true);
     }
 
     /// `r -= step v`. Returns `r.r`, and `r0.r` if it is wanted.
@@ -268,14 +160,14 @@ impl<'a> FusedSteps<'a> {
     }
 }
 
-impl Steps for FusedSteps<'_> {
+impl<T: Real> Steps for FusedSteps<'_, T> {
     fn start(&mut self, b: &[f64]) -> Result<f64> {
         [self.squared_norm, _] = self.pass(Flow::Free, |mut task| {
             let (order, rows) = (task.order, task.rows.clone());
             let [r, r0, x] = task.parts([R, R0, X]);
             order.gather(&rows, b, r);
             r0.copy_from_slice(r);
-            x.fill(0.0);
+            x.fill(T::zeroed());
             [dot(r, r), 0.0]
         });
         self.sweep_residual();
@@ -288,7 +180,7 @@ impl Steps for FusedSteps<'_> {
             self.sweep_residual();
         }
         let (beta, omega) = (self.beta, self.step);
-        let prepare = |task: &mut Task| match beta {
+        let prepare = |task: &mut Task<T>| match beta {
             None => {
                 let [z, r, p] = task.parts([Z, RSwept, PSwept]);
                 p.copy_from_slice(r);
@@ -299,7 +191,7 @@ impl Steps for FusedSteps<'_> {
                 turn(vectors, beta, omega, if fresh { 0.0 } else { omega });
             }
         };
-        let measure = |task: &mut Task| {
+        let measure = |task: &mut Task<T>| {
             let [r0, v] = task.parts([R0, V]);
             [dot(r0, v), 0.0]
         };
@@ -312,8 +204,8 @@ impl Steps for FusedSteps<'_> {
 
     fn second_product(&mut self) -> Result<[f64; 2]> {
         let alpha = self.step;
-        let prepare = |task: &mut Task| halve(task.parts([X, Z, RSwept, VSwept]), alpha);
-        let measure = |task: &mut Task| {
+        let prepare = |task: &mut Task<T>| halve(task.parts([X, Z, RSwept, VSwept]), alpha);
+        let measure = |task: &mut Task<T>| {
             let [s, t] = task.parts([R, V]);
             [dot(t, s), dot(t, t)]
         };
@@ -321,10 +213,7 @@ impl Steps for FusedSteps<'_> {
     }
 
     fn update_x_r(&mut self, _alpha: f64, omega: f64) -> Result<[f64; 2]> {
-        let sums = self.advance(omega, true);
-        let fall = self.squared_norm / self.peak;
-        let is_due = self.rounding.as_mut().is_some_and(|it| it.is_due(fall));
-        Ok(if is_due { self.correct() } else { sums })
+        Ok(self.advance(omega, true))
     }
 
     fn update_p(&mut self, beta: f64, _omega: f64) -> Result<()> {
@@ -336,15 +225,20 @@ impl Steps for FusedSteps<'_> {
         let (step, result) = (self.step, View::of(result));
         self.pass(Flow::Free, |mut task| {
             let (order, rows) = (task.order, task.rows.clone());
-            let [x, z] = task.parts([X, Z]);
-            // After a breakdown `z` may hold a NaN, which a step of zero must not bring in.
-            if step != 0.0 {
-                add_scaled(x, step, z);
-            }
+            catch_up(&mut task, step);
             // SAFETY: each row belongs to one task.
-            unsafe { order.scatter(&rows, x, result) };
+            unsafe { order.scatter(&rows, task.parts([X])[0], result) };
             NO_SUMS
         });
         Ok(())
+    }
+}
+
+/// Moves `x` by the step that it has yet to take.
+fn catch_up<T: Real>(task: &mut Task<T>, step: f64) {
+    // After a breakdown `z` may hold a NaN, which a step of zero must not bring in.
+    if step != 0.0 {
+        let [x, z] = task.parts([X, Z]);
+        add_scaled(x, step, z);
     }
 }

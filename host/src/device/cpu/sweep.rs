@@ -9,16 +9,18 @@ use crate::sparse::prefetch::prefetch;
 
 /// How far ahead of the blocks in use their stream is fetched, in bytes.
 const PREFETCH: usize = 2048;
+/// The same for the rows of a caller's vector.
+const PREFETCH_ROWS: usize = 64;
 
 /// The vectors of a sweep, each with a part for every row.
 #[derive(Clone, Copy)]
-pub struct Operands<'a> {
+pub struct Operands<'a, T = f64> {
     /// Holds a substitution's right-hand side, and then its solution.
-    pub solved: View<'a>,
-    /// What the matrix multiplies.
-    pub input: View<'a>,
+    pub solved: View<'a, T>,
+    /// What the matrix multiplies, or what [`DIVIDE_GIVEN`] solves for. A sweep only reads it.
+    pub input: View<'a, T>,
     /// Takes the product: an upward sweep sets it, and a downward sweep adds to it.
-    pub product: View<'a>,
+    pub product: View<'a, T>,
 }
 
 impl<'a> Operands<'a> {
@@ -47,6 +49,8 @@ pub const SKIP: u8 = 0;
 pub const DIVIDE: u8 = 1;
 /// `y - D^-1 s`
 pub const CORRECT: u8 = 2;
+/// [`DIVIDE`], with `y` taken from an input in the caller's order.
+pub const DIVIDE_GIVEN: u8 = 3;
 
 pub const DOWN: bool = false;
 pub const UP: bool = true;
@@ -90,7 +94,8 @@ impl FactorValue for f32 {
     }
 }
 
-/// It reads the matrix's blocks as `M`, and the factors' own as `F`.
+/// It reads the matrix's blocks as `M`, and the factors' own as `F`. Its vectors and its
+/// arithmetic are those of `Q`.
 ///
 /// # Safety
 /// As for a [`SweepFn`](super::kernels::SweepFn), and the processor has the instructions of `Q`.
@@ -106,7 +111,7 @@ pub unsafe fn sweep<
 >(
     layout: &Layout,
     rows: Range<usize>,
-    vectors: Operands,
+    vectors: Operands<Q::Lane>,
 ) {
     let count = layout.order.len();
     let (stream, steps) = match WAY {
@@ -122,7 +127,7 @@ pub unsafe fn sweep<
     // Going up, the matrix multiplies the very solution that the sweep is finding.
     let same_input = WAY == UP && SOLVE != SKIP;
     let input = if same_input { solved } else { vectors.input };
-    let at = |vector: View, row: usize| vector.at(row, B).cast::<[f64; B]>();
+    let at = |vector: View<Q::Lane>, row: usize| vector.at(row, B).cast::<[Q::Lane; B]>();
     let starts = &stream.starts[steps.start..=steps.end];
 
     for (step, ends) in steps.zip(starts.windows(2)) {
@@ -139,7 +144,7 @@ pub unsafe fn sweep<
         // writes, and its columns lie in the vectors. The caller rules out races on those, and
         // vouches for the instructions.
         unsafe {
-            let mut known = Column::<Q, B>::new([0.0; B]);
+            let mut known = Column::<Q, B>::new([0.0.into(); B]);
             let mut sum = known;
             for position in own.start..split {
                 let column = *columns.add(position) as usize;
@@ -170,13 +175,20 @@ pub unsafe fn sweep<
                 let total = sum.add(own.add(Column::new(*at(product, row))));
                 *at(product, row) = total.values();
                 total
+            } else if SOLVE == DIVIDE_GIVEN {
+                if let Some(&later) = layout.order.get(row + PREFETCH_ROWS) {
+                    prefetch(at(input, later as usize));
+                }
+                Column::new(*at(input, *layout.order.get_unchecked(row) as usize))
             } else {
                 Column::new(*at(solved, row))
             };
             if SOLVE != SKIP {
                 let pivot = fetch::<B, _, WAY>(inverse, row);
                 *at(solved, row) = match SOLVE {
-                    DIVIDE => Column::<Q, B>::product(pivot, &y.sub(known).values()).values(),
+                    DIVIDE | DIVIDE_GIVEN => {
+                        Column::<Q, B>::product(pivot, &y.sub(known).values()).values()
+                    }
                     _ => y.sub(Column::product(pivot, &known.values())).values(),
                 };
             }

@@ -67,6 +67,54 @@ fn portable_kernels_agree_with_the_reference() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_run_in_f32_follows_one_in_f64_with_every_kernel() -> Result<()> {
+    for size in 1..=MAX_BLOCK_SIZE {
+        let mut model = Reservoir::new([30, 30, 60 / size.pow(2) + 1]);
+        model.block_size = size;
+        let (a, b) = model.system()?;
+        let run = |factors, kernels: fn(usize, Precision) -> Kernels| {
+            let options = &Options {
+                factors,
+                ..Options::new(BackendKind::Cpu)
+            };
+            let mut cpu = Cpu::new(a.pattern(), size, options)?;
+            cpu.engine.kernels = kernels(size, factors);
+            let shape = Shape::new(a.pattern().clone(), size);
+            results(Composed::plan(cpu, shape, options)?, &a, &b).map(|[_, _, x]| x)
+        };
+        let expected = run(Precision::F64, Kernels::fastest)?;
+        for kernels in [Kernels::fastest, Kernels::portable] {
+            let x = run(Precision::F32, kernels)?;
+            assert!(x.iter().all(|&x| x == f64::from(x as f32)), "{size}");
+            let difference = relative_difference(&x, &expected);
+            assert!(difference < 1e-3, "{size}: {difference:e}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn an_apply_that_is_not_finite_leaves_its_result_alone() -> Result<()> {
+    let (a, b) = Reservoir::new([9, 8, 7]).system()?;
+    let options = &Options::new(BackendKind::Cpu);
+    let cpu = Cpu::new(a.pattern(), 3, options)?;
+    let mut backend = Composed::plan(cpu, Shape::new(a.pattern().clone(), 3), options)?;
+    backend.update(a.values())?;
+    let (mut z, mut expected) = (b.clone(), b.clone());
+    backend.apply(&b, &mut expected)?;
+    assert!(backend.apply_if_finite(&b, &mut z) && z == expected);
+    for (at, value) in (0..b.len()).zip([f64::NAN, f64::INFINITY].repeat(b.len())) {
+        let mut r = b.clone();
+        r[at] = value;
+        assert!(
+            !backend.apply_if_finite(&r, &mut z) && z == expected,
+            "{at}"
+        );
+    }
+    Ok(())
+}
+
 fn team(a: &BlockCsr, threads: usize) -> Result<(Team, Vec<u32>)> {
     let (schedule, order) = Schedule::new(a.pattern())?;
     let options = &Options {

@@ -2,12 +2,13 @@
 
 use crate::device::vectorised::vectorised;
 use crate::method::host;
+use crate::sparse::real::Real;
 
 /// How many partial sums a dot product keeps, on every processor.
 const LANES: usize = 16;
 
-/// `a.b`.
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+/// `a.b`, in `f64`.
+pub fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
     vectorised(
         #[inline(always)]
         || {
@@ -15,20 +16,41 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
             let mut sums = [0.0; LANES];
             for (a, b) in a.iter().zip(b) {
                 for lane in 0..LANES {
-                    sums[lane] += a[lane] * b[lane];
+                    sums[lane] += a[lane].into() * b[lane].into();
                 }
             }
-            let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
+            let rest = a_rest
+                .iter()
+                .zip(b_rest)
+                .map(|(&a, &b)| a.into() * b.into());
             sums.iter().sum::<f64>() + rest.sum::<f64>()
         },
     )
 }
 
+/// Whether all values are finite. It is fast if it is inlined into code for wide registers.
+#[inline(always)]
+pub fn are_finite<T: Real>(values: &[T]) -> bool {
+    // Zero times a value is zero, unless that is not finite.
+    let zero = T::zeroed();
+    let Some(last) = values.last_chunk::<{ 2 * LANES }>() else {
+        return values.iter().all(|&value| value.into().is_finite());
+    };
+    let mut zeros = last.map(|value| value * zero);
+    for chunk in values.as_chunks::<{ 2 * LANES }>().0 {
+        for lane in 0..2 * LANES {
+            zeros[lane] += chunk[lane] * zero;
+        }
+    }
+    (zeros.iter()).fold(true, |all, &lane| all & (lane.into() == 0.0))
+}
+
 /// `y += factor x`.
-pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
+pub fn add_scaled<T: Real>(y: &mut [T], factor: f64, x: &[T]) {
+    let factor = T::nearest(factor);
     vectorised(
         #[inline(always)]
-        move || y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x),
+        move || y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * *x),
     );
 }
 
@@ -41,7 +63,8 @@ pub fn combine<'a>(y: &mut [f64], keep: f64, terms: impl Iterator<Item = (f64, &
 }
 
 /// `x += alpha z`, `s -= alpha v` and `z = s`. One loop keeps more loads in flight than three.
-pub fn halve([x, z, s, v]: [&mut [f64]; 4], alpha: f64) {
+pub fn halve<T: Real>([x, z, s, v]: [&mut [T]; 4], alpha: f64) {
+    let alpha = T::nearest(alpha);
     vectorised(
         #[inline(always)]
         move || {
@@ -55,7 +78,8 @@ pub fn halve([x, z, s, v]: [&mut [f64]; 4], alpha: f64) {
 }
 
 /// `x += omega z`, `r -= step t` and `z = p = r + beta (p - omega v)`.
-pub fn turn([x, z, r, p, v, t]: [&mut [f64]; 6], beta: f64, omega: f64, step: f64) {
+pub fn turn<T: Real>([x, z, r, p, v, t]: [&mut [T]; 6], beta: f64, omega: f64, step: f64) {
+    let [beta, omega, step] = [beta, omega, step].map(T::nearest);
     vectorised(
         #[inline(always)]
         move || {
@@ -68,4 +92,17 @@ pub fn turn([x, z, r, p, v, t]: [&mut [f64]; 6], beta: f64, omega: f64, step: f6
             }
         },
     );
+}
+
+#[test]
+fn one_value_that_is_not_finite_is_found_anywhere() {
+    for length in 0..100 {
+        let mut values = vec![f32::MAX; length];
+        assert!(are_finite(&values));
+        for at in 0..length {
+            values[at] = f32::NEG_INFINITY;
+            assert!(!are_finite(&values));
+            values[at] = -1.0;
+        }
+    }
 }

@@ -11,18 +11,18 @@ const NOISE: f64 = 4.0 * f64::EPSILON;
 /// The inverse, or `None` if the block is singular within rounding or the result is not finite.
 #[inline(always)]
 pub fn invert<const B: usize>(block: &Block<B>) -> Option<Block<B>> {
-    if B == 1 {
-        let inverse = 1.0 / block[0][0];
-        return (inverse.is_finite() && inverse != 0.0).then_some([[inverse; B]; B]);
-    }
     // The copy lets the caller's block stay in registers on the short way.
-    by_cofactors(block).or_else(|| by_elimination(*block))
+    by_cofactors(block).or_else(|| if B == 1 { None } else { by_elimination(*block) })
 }
 
-/// The short way for 2x2 and 3x3 blocks, taken only where it is as accurate as pivoting:
+/// The short way for blocks up to 3x3, taken only where it is as accurate as pivoting:
 /// the determinant hardly cancels, and no product leaves the range of `f64`.
 #[inline(always)]
-fn by_cofactors<const B: usize>(a: &Block<B>) -> Option<Block<B>> {
+pub fn by_cofactors<const B: usize>(a: &Block<B>) -> Option<Block<B>> {
+    if B == 1 {
+        let inverse = 1.0 / a[0][0];
+        return (inverse.is_finite() && inverse != 0.0).then_some([[inverse; B]; B]);
+    }
     let cofactor_terms = |i: usize, j: usize| {
         let at = |down: usize, right: usize| a[(i + down) % B][(j + right) % B];
         match B {

@@ -10,6 +10,7 @@ mod pivot;
 mod scales;
 mod sequential;
 
+pub(crate) use invert::by_cofactors;
 pub use invert::invert;
 pub use pivot::{fits_f32, invert_pivot, pivot_fits_f32};
 pub(crate) use scales::Scales;

@@ -30,9 +30,20 @@ impl Scales {
             if let Some(&[_, later]) = pivots.get(index + PREFETCH_ROWS) {
                 prefetch_ends(&values[later as usize]);
             }
-            all = all.join(Self::of_block(row as usize, &values[position as usize]));
+            let block = &values[position as usize];
+            if !all.covers(block) {
+                all = all.join(Self::of_block(row as usize, block));
+            }
         }
         all
+    }
+
+    /// A quick test that nearly all blocks pass: no line's scale is below its diagonal entry.
+    #[inline(always)]
+    fn covers<const B: usize>(&self, block: &Block<B>) -> bool {
+        let entries = block.as_flattened().iter();
+        let largest = entries.fold(0.0, |largest, value| larger(largest, value.abs()));
+        largest <= self.largest && (0..B).all(|i| block[i][i].abs() >= self.smallest)
     }
 
     #[inline(always)]
