@@ -73,6 +73,7 @@
 //! - [`Precond::Cpr`] puts multigrid on the pressure before ILU0, with [`Analysis::set_pressure_weights`]
 //!   for weights of the caller's own.
 //! - [`Solver::solve_with`] shows the progress, and can cancel.
+//! - [`BufferSolver`] takes values and vectors that are already on a GPU.
 //! - [`distributed`] shares a system among several processes.
 //! - [`TriangularAnalysis`] solves triangular systems.
 //! - [`mtx`] reads and writes MatrixMarket files, OPM Flow's dumps among them.
@@ -92,15 +93,17 @@ mod sparse;
 pub use device::backend::Triangle;
 pub use device::cycles::Cycles;
 pub use device::opencl;
-pub use error::{Error, ErrorKind, FactorError, PressureError, Result, TermError, WellError};
+pub use error::{
+    Error, ErrorKind, FactorError, HandleError, PressureError, Result, TermError, WellError,
+};
 pub use ilufab_rdf::Config;
 pub use method::pressure::PressureReport;
 pub use options::{BackendKind, Factorise, Method, Options, Ordering, Precision, Precond, Sweeps};
 pub use rdf::opm;
 pub use solver::distributed;
 pub use solver::{
-    Analysis, Report, Seconds, Settings, Solver, Status, Step, TriangularAnalysis, TriangularForm,
-    TriangularSolver,
+    Analysis, BufferSolver, Report, Seconds, Settings, Solver, Status, Step, TriangularAnalysis,
+    TriangularForm, TriangularSolver,
 };
 pub use sparse::wells::{Well, Wells};
 pub use sparse::{generate, matrix};

@@ -2,6 +2,7 @@
 
 mod factor;
 mod format;
+mod handle;
 mod matrix;
 mod opm;
 mod parse;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 
 pub use factor::FactorError;
 pub use format::FormatError;
+pub use handle::HandleError;
 pub use matrix::MatrixError;
 pub use opm::OpmError;
 pub use parse::ParseError;
@@ -87,6 +89,9 @@ pub enum Error {
     /// CPR or multigrid has no usable pressure system.
     #[error(transparent)]
     Pressure(#[from] PressureError),
+    /// The caller's OpenCL queue or buffer cannot be used.
+    #[error(transparent)]
+    Handle(#[from] HandleError),
 }
 
 /// Whose fault an [`Error`] is. The discriminant is the command's exit status.
@@ -111,7 +116,7 @@ impl Error {
             Self::Matrix(_) | Self::Parse(_) => ErrorKind::Input,
             Self::Schedule(_) | Self::Io { .. } => ErrorKind::Input,
             Self::Format(_) | Self::Opm(_) | Self::Rdf { .. } => ErrorKind::Input,
-            Self::Unsupported(_) => ErrorKind::Input,
+            Self::Unsupported(_) | Self::Handle(_) => ErrorKind::Input,
             Self::Device(_) => ErrorKind::Device,
             Self::Rank { kind, .. } => *kind,
         }

@@ -1,12 +1,14 @@
 //! The three steps: analyse a pattern, factorise values, solve.
 
 mod analysis;
+mod buffers;
 mod coupled;
 pub mod distributed;
 mod fork;
 mod operator;
 mod passes;
 mod pressure;
+mod problem;
 mod report;
 mod residual;
 mod restart;
@@ -20,6 +22,7 @@ mod term;
 mod triangular;
 
 pub use analysis::Analysis;
+pub use buffers::BufferSolver;
 pub use report::{Report, Seconds, Status, Step};
 pub use settings::Settings;
 pub use solve::Solver;

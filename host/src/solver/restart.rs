@@ -5,9 +5,8 @@
 
 use std::ops::ControlFlow;
 
-use super::passes::{Passes, Sum};
+use super::passes::Sum;
 use super::report::{Report, Seconds, Status, Step};
-use super::residual::Estimate;
 use crate::error::Result;
 use crate::method::run::{End, Progress, Run, Stop};
 use crate::options::Options;
@@ -22,15 +21,36 @@ const LIFT: f64 = f64::from_bits((1023 + 200) << 52);
 /// The squares in a smaller norm may have underflowed on a device.
 const SOUND_NORM: f64 = 1e-100;
 
-/// What is solved. Vectors are in the caller's order, and may be one rank's part of longer ones.
-pub trait Problem {
-    /// `r = b - A x`, trusting no back end.
-    fn residual(&mut self, b: &[f64], x: &[f64], r: &mut [f64]) -> Result<()>;
+/// One of the two approximations to the solution.
+#[derive(Clone, Copy)]
+pub enum Iterate {
+    /// `x`, the best so far.
+    Current,
+    /// What the latest run makes of it.
+    Candidate,
+}
 
-    /// [`Self::residual`] in less time and precision, if there is such a way.
-    fn estimate(&mut self, _b: &[f64], _x: &[f64], _r: &mut [f64]) -> Result<Option<Estimate>> {
-        Ok(None)
-    }
+/// A system with its `b`, its `x`, a residual and a candidate, wherever those lie.
+pub trait Iterates {
+    /// The norms of `b` and `x`. It refuses infinities and NaN.
+    fn norms(&mut self) -> Result<[f64; 2]>;
+
+    /// `x = 0`
+    fn clear(&mut self) -> Result<()>;
+
+    /// Sets the residual to `lift (b - A x)` for that iterate, and returns its norm. Where that is
+    /// to be set against a `goal`, an estimate may do.
+    fn measure(&mut self, of: Iterate, lift: f64, goal: Option<f64>) -> Result<f64>;
+
+    /// One run from zero for a correction. Its right-hand side is `b` or else the residual, over
+    /// `unit`, which is a power of two.
+    fn run(&mut self, from_b: bool, unit: f64, stop: Stop, progress: &mut Progress) -> Result<Run>;
+
+    /// `candidate = x + correction unit / lift`
+    fn advance(&mut self, unit: f64, lift: f64) -> Result<Sum>;
+
+    /// `x = candidate`
+    fn accept(&mut self) -> Result<()>;
 
     /// The norm of the true residual of the latest run's own system, if its device offers that.
     fn run_residual(&mut self) -> Result<Option<f64>> {
@@ -41,48 +61,16 @@ pub trait Problem {
     fn allow_rounding(&mut self, _allowed: bool) -> Result<bool> {
         Ok(false)
     }
-
-    /// Refuses infinities and NaN, unless that was done before. It is asked only if there may be any.
-    fn check(&self, _b: &[f64], _x: &[f64]) -> Result<()> {
-        Ok(())
-    }
-
-    /// Who goes over the vectors.
-    fn passes(&self) -> Passes {
-        Passes::default()
-    }
-
-    /// One run on `A correction = residual` from a `correction` of zero. It may overwrite `residual`.
-    fn correct(
-        &mut self,
-        residual: &mut [f64],
-        correction: &mut [f64],
-        stop: Stop,
-        progress: &mut Progress,
-    ) -> Result<Run>;
-
-    /// Whether a fact about this part of a vector holds for all parts.
-    fn everywhere(&self, holds: bool) -> bool {
-        holds
-    }
-
-    /// The norm of a vector, from that of this part.
-    fn whole_norm(&self, own: f64) -> f64 {
-        own
-    }
 }
 
-/// Solves from `x`, in two `work` vectors. The report says nothing of time or device.
+/// Solves from `x`. The report says nothing of time or device.
 pub fn solve(
-    problem: &mut dyn Problem,
+    system: &mut dyn Iterates,
     options: &Options,
-    work: &mut [Vec<f64>; 2],
-    b: &[f64],
-    x: &mut [f64],
     progress: &mut dyn FnMut(Step) -> ControlFlow<()>,
 ) -> Result<Report> {
     let mut tally = Tally::default();
-    let status = tally.iterate(problem, options, work, b, x, progress)?;
+    let status = tally.iterate(system, options, progress)?;
     Ok(Report {
         status,
         converged: status == Status::Converged,
@@ -97,28 +85,6 @@ pub fn solve(
     })
 }
 
-/// `r = lift (b - A x)`, and its norm. Where that is to be set against a `goal`, an estimate may do.
-fn measure(
-    problem: &mut dyn Problem,
-    (lift, goal): (f64, Option<f64>),
-    [b, x]: [&[f64]; 2],
-    r: &mut [f64],
-) -> Result<f64> {
-    if lift != 1.0 {
-        let [b, x] = [b, x].map(|vector| Vec::from_iter(vector.iter().map(|value| value * lift)));
-        return measure(problem, (1.0, goal), [&b, &x], r);
-    }
-    if let Some(goal) = goal
-        && let Some(estimate) = problem.estimate(b, x, r)?
-        && estimate.decides(goal)
-    {
-        return Ok(estimate.norm);
-    }
-    problem.residual(b, x, r)?;
-    let [own] = problem.passes().norms([r])?;
-    Ok(problem.whole_norm(own))
-}
-
 /// A solve so far.
 #[derive(Default)]
 struct Tally {
@@ -131,32 +97,24 @@ struct Tally {
 impl Tally {
     fn iterate(
         &mut self,
-        problem: &mut dyn Problem,
+        system: &mut dyn Iterates,
         options: &Options,
-        [residual, candidate]: &mut [Vec<f64>; 2],
-        b: &[f64],
-        x: &mut [f64],
         progress: &mut dyn FnMut(Step) -> ControlFlow<()>,
     ) -> Result<Status> {
-        let passes = problem.passes();
-        let own_norms = passes.norms([b, x])?;
-        if !own_norms.iter().all(|norm| norm.is_finite()) {
-            problem.check(b, x)?;
-        }
-        let [b_norm, x_norm] = own_norms.map(|own| problem.whole_norm(own));
+        let [b_norm, x_norm] = system.norms()?;
         if b_norm == 0.0 {
-            x.fill(0.0);
+            system.clear()?;
             return Ok(Status::Converged);
         }
         // From zero the residual is `b`, which the first run reads where it lies.
-        let (mut first, mut first_norm) = match x_norm {
-            0.0 => (Some(b), b_norm),
-            _ => (None, measure(problem, (1.0, None), [b, x], residual)?),
+        let (mut from_b, mut first_norm) = match x_norm {
+            0.0 => (true, b_norm),
+            _ => (false, system.measure(Iterate::Current, 1.0, None)?),
         };
         let mut lift = 1.0;
         if first_norm < TINY && b_norm < TINY && x_norm < f64::MAX / LIFT {
-            (first, lift) = (None, LIFT);
-            first_norm = measure(problem, (lift, None), [b, x], residual)?;
+            (from_b, lift) = (false, LIFT);
+            first_norm = system.measure(Iterate::Current, lift, None)?;
         }
         if first_norm == 0.0 {
             return Ok(Status::Converged);
@@ -167,7 +125,7 @@ impl Tally {
         }
 
         // Only the first run may round the matrix, and if that fails it is as if it had not been.
-        problem.allow_rounding(true)?;
+        system.allow_rounding(true)?;
         let per_iteration = options.method.steps_per_iteration();
         let (mut current_norm, mut end) = (first_norm, End::Limit);
         loop {
@@ -183,14 +141,13 @@ impl Tally {
 
             let unit = power_of_two_below(current_norm);
             let goal = first_norm / unit;
-            let is_whole_system = first.is_some();
-            passes.begin(first.take(), unit, [residual, candidate])?;
+            let is_whole_system = std::mem::take(&mut from_b);
             let stop = Stop {
                 residual: options.tol * goal,
                 half_steps: steps,
             };
             let mut cancelled = false;
-            let run = problem.correct(residual, candidate, stop, &mut |steps, norm| {
+            let run = system.run(is_whole_system, unit, stop, &mut |steps, norm| {
                 let flow = progress(Step {
                     iterations: (self.steps + steps) as f64 / per_iteration as f64,
                     reduction: norm / goal,
@@ -204,24 +161,23 @@ impl Tally {
             self.history
                 .extend(run.history.iter().map(|norm| norm / goal));
 
-            let sum = passes.advance(x, candidate, unit, lift)?;
-            let is_finite = problem.everywhere(sum != Sum::NotFinite);
+            let sum = system.advance(unit, lift)?;
             // A first run from zero has solved the caller's very system, but for a power of two.
             // Its device can then confirm success. To go on, the host needs the vector itself.
             let confirmed = match is_whole_system && sum == Sum::Scaled && end == End::Reached {
-                true => problem.run_residual()?.filter(|&norm| norm > SOUND_NORM),
+                true => system.run_residual()?.filter(|&norm| norm > SOUND_NORM),
                 false => None,
             };
             let wanted = Some(options.tol * first_norm);
             let next_norm = match confirmed.map(|norm| norm * unit) {
                 Some(norm) if norm.is_normal() && norm / first_norm <= options.tol => norm,
-                _ if is_finite => measure(problem, (lift, wanted), [b, candidate], residual)?,
+                _ if sum != Sum::NotFinite => system.measure(Iterate::Candidate, lift, wanted)?,
                 _ => f64::INFINITY,
             };
             let has_helped = next_norm < current_norm && end != End::NotFinite;
-            let has_rounded = problem.allow_rounding(false)?;
+            let has_rounded = system.allow_rounding(false)?;
             if has_rounded && !has_helped && !matches!(end, End::Limit | End::Cancelled) {
-                measure(problem, (lift, None), [b, x], residual)?;
+                system.measure(Iterate::Current, lift, None)?;
                 end = End::Restart;
                 continue;
             }
@@ -237,7 +193,7 @@ impl Tally {
                 End::Reached | End::Limit if run.half_steps == 0 => return Ok(Status::Stagnated),
                 _ => {}
             }
-            passes.copy(candidate, x)?;
+            system.accept()?;
             current_norm = next_norm;
             self.reduction = next_norm / first_norm;
         }

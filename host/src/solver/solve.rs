@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use super::operator::Operator;
 use super::passes::Passes;
+use super::problem::{self, Problem};
 use super::report::{Report, Seconds, Step};
 use super::residual::Estimate;
-use super::restart::{self, Problem};
 use super::state::State;
 use super::term::CallersTerm;
 use crate::device::cycles::Cycles;
@@ -94,7 +94,7 @@ impl Solver<'_> {
         }
         self.state.load_wells(self.operator.wells)?;
         let (options, mut work) = (self.state.options, std::mem::take(&mut self.state.work));
-        let report = restart::solve(self, &options, &mut work, b, x, &mut progress);
+        let report = problem::solve(self, &options, &mut work, b, x, &mut progress);
         self.state.work = work;
         self.state.seconds.solve = start.elapsed().as_secs_f64();
         let mut report = report?;

@@ -110,6 +110,7 @@ fn bench_times_the_device_alone_and_leaves_the_matrix_whole() {
         assert!(report["on_device"]["seconds"][step].as_f64().unwrap() > 0.0);
     }
     assert!(report["from_host"]["pinned"].as_f64().unwrap() > 0.0);
+    assert!(report["from_buffers"].as_f64().unwrap() > 0.0);
 }
 
 #[test]

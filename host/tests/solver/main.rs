@@ -8,6 +8,7 @@ mod cpr;
 mod differential;
 mod factorisation;
 mod gmres;
+mod gpu_buffers;
 mod gpu_paths;
 mod jacobi;
 mod layout;

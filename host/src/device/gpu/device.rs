@@ -45,12 +45,7 @@ impl Gpu {
     ) -> Result<Run> {
         let Self { engine, fused, .. } = self;
         engine.import(job.b, &fused.r0)?;
-        let mut first = State::new();
-        first.goal = job.stop.residual;
-        first.half_step_limit = job.stop.half_steps.try_into().unwrap_or(u32::MAX);
-        let (run, _) = engine.attempt(first, |engine| {
-            fused.run(engine, matrix, preconditioner, job.progress)
-        })?;
+        let run = fused.solve(engine, matrix, preconditioner, job.stop, job.progress)?;
         engine.export(&fused.x, job.x)?;
         Ok(run)
     }

@@ -68,13 +68,20 @@ impl Engine {
         block_size: usize,
         options: &Options,
     ) -> Result<(Self, RowOrder)> {
-        let (threads, devices) = (Threads::new(options), opencl::devices()?);
-        let device = opencl::choose(&devices, options.device)?;
+        let queue = Queue::new(opencl::choose(&opencl::devices()?, options.device)?)?;
+        Self::on(queue, pattern, block_size, options)
+    }
+
+    /// [`Self::open`] on this queue's device.
+    pub fn on(
+        queue: Queue,
+        pattern: &Pattern,
+        block_size: usize,
+        options: &Options,
+    ) -> Result<(Self, RowOrder)> {
+        let (threads, queue) = (Threads::new(options), Arc::new(queue));
+        let (device, values) = (queue.device(), pattern.blocks() * block_size.pow(2));
         let groups = (device.raw.max_compute_units()).map_err(failed("querying a device"))?;
-        let (queue, values) = (
-            Arc::new(Queue::new(device)?),
-            pattern.blocks() * block_size.pow(2),
-        );
         // The driver's share of the work needs one thread, and so does much of the order.
         let (order, driven) = threads.install(|| {
             rayon::join(
@@ -276,6 +283,19 @@ impl Engine {
     pub fn export(&mut self, from: &Vector, to: &mut [f64]) -> Result<()> {
         self.reorder(&from.0, &self.transit, true)?;
         self.staging.download(&self.transit, to)
+    }
+
+    /// [`Self::import`] from a buffer of a vector's length.
+    pub fn import_buffer(&mut self, from: &Buffer<f64>, to: &Vector) -> Result<()> {
+        self.queue.copy(from, &mut self.transit)?;
+        self.reorder(&self.transit, &to.0, false)
+    }
+
+    /// [`Self::export`] into a buffer of a vector's length.
+    pub fn export_buffer(&self, from: &Vector, to: &mut Buffer<f64>) -> Result<()> {
+        self.reorder(&from.0, &self.transit, true)?;
+        self.queue.copy(&self.transit, to)?;
+        self.queue.finish()
     }
 
     fn reorder(&self, from: &Buffer<f64>, to: &Buffer<f64>, back: bool) -> Result<()> {

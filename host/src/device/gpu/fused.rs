@@ -3,9 +3,9 @@
 use super::engine::{Engine, Vector};
 use super::factors::GpuFactors;
 use super::matrix::GpuMatrix;
-use super::state::After;
+use super::state::{After, State};
 use crate::error::Result;
-use crate::method::run::{End, Progress, Run};
+use crate::method::run::{End, Progress, Run, Stop};
 
 /// A preconditioner that needs nothing from the host.
 pub trait Queued {
@@ -44,7 +44,23 @@ impl FusedLoop {
         })
     }
 
-    /// Solves `A x = r0` from zero. It returns early after a time-out, which the state records.
+    /// Solves `A x = r0` from zero.
+    pub fn solve(
+        &self,
+        engine: &mut Engine,
+        matrix: &GpuMatrix,
+        preconditioner: &impl Queued,
+        stop: Stop,
+        progress: &mut Progress,
+    ) -> Result<Run> {
+        let mut first = State::new();
+        first.goal = stop.residual;
+        first.half_step_limit = stop.half_steps.try_into().unwrap_or(u32::MAX);
+        let run = |engine: &mut Engine| self.run(engine, matrix, preconditioner, progress);
+        Ok(engine.attempt(first, run)?.0)
+    }
+
+    /// One attempt at that. It returns early after a time-out, which the state records.
     pub fn run(
         &self,
         engine: &mut Engine,

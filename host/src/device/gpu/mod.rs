@@ -14,6 +14,7 @@ mod order;
 mod packed;
 mod planner;
 mod program;
+mod resident;
 mod schedule;
 mod slices;
 mod state;
@@ -25,4 +26,5 @@ mod vectors;
 mod wells;
 
 pub use planner::GpuPlanner;
+pub use resident::{Resident, Slot};
 pub use substitution::GpuTriangular;

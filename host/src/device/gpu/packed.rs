@@ -34,6 +34,16 @@ impl Values {
     /// Sends new values, and fails on any that is not finite.
     pub fn upload(&mut self, engine: &mut Engine, values: &[f64]) -> Result<()> {
         engine.staging.upload(values, &mut self.buffer)?;
+        self.inspect(engine)
+    }
+
+    /// [`Self::upload`] of values that are on the device already.
+    pub fn copy(&mut self, engine: &mut Engine, values: &Buffer<f64>) -> Result<()> {
+        engine.queue.copy(values, &mut self.buffer)?;
+        self.inspect(engine)
+    }
+
+    fn inspect(&mut self, engine: &mut Engine) -> Result<()> {
         let length = self.buffer.len() as u64;
         let ((), state) = engine.attempt(State::new(), |engine| {
             let arguments: [&dyn Argument; 3] = [&engine.state, &self.buffer, &length];

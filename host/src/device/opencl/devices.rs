@@ -5,6 +5,7 @@ use opencl3::device::{
 };
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::{Platform, get_platforms};
+use opencl3::types::cl_device_id;
 use serde::Serialize;
 
 use super::failure::{check_process, failed};
@@ -44,6 +45,13 @@ pub struct Device {
     pub(crate) raw: RawDevice,
 }
 
+impl Device {
+    /// Its `cl_device_id`, on which a caller can make a context and a queue of its own.
+    pub fn id(&self) -> *mut std::ffi::c_void {
+        self.raw.id()
+    }
+}
+
 /// Every device of every installed driver. Without a driver the list is empty.
 ///
 /// A driver or a device that does not answer is left out, and is an error only if no other does.
@@ -80,6 +88,14 @@ fn answering(found: Vec<Result<Device>>) -> Result<Vec<Device>> {
         .enumerate()
         .map(numbered)
         .collect())
+}
+
+/// A caller's device, which need not be in the list. Its index means nothing.
+pub(super) fn described(id: cl_device_id) -> Result<Device> {
+    let raw = RawDevice::new(id);
+    (raw.platform()
+        .and_then(|platform| describe(Platform::new(platform), raw)))
+    .map_err(failed("querying a device"))
 }
 
 fn describe(platform: Platform, raw: RawDevice) -> Result<Device, ClError> {

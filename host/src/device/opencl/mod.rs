@@ -3,6 +3,7 @@
 //! It makes OpenCL 1.2 calls only, because XRT has no others. The loader is opened at run time, so
 //! one binary serves machines with and without it.
 
+mod callers;
 mod devices;
 mod failure;
 mod pinned;

@@ -77,6 +77,16 @@ struct Shared {
     pinned: Mutex<BTreeMap<usize, usize>>,
 }
 
+impl Shared {
+    fn new(context: Context) -> Arc<Self> {
+        Arc::new(Self {
+            context,
+            programs: Mutex::default(),
+            pinned: Mutex::default(),
+        })
+    }
+}
+
 /// An in-order command queue.
 pub struct Queue {
     pub(super) raw: CommandQueue,
@@ -91,20 +101,31 @@ impl Queue {
         let mut all = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         let shared = match all.get(&device.index) {
             Some(shared) => shared.clone(),
-            None => Arc::new(Shared {
-                context: Context::from_device(&device.raw).map_err(failed("opening the device"))?,
-                programs: Mutex::default(),
-                pinned: Mutex::default(),
-            }),
+            None => Shared::new(
+                Context::from_device(&device.raw).map_err(failed("opening the device"))?,
+            ),
         };
         all.insert(device.index, shared.clone());
-        Ok(Self {
-            raw: CommandQueue::create_default(&shared.context, 0)
-                .map_err(failed("making a queue"))?,
+        let raw = CommandQueue::create_default(&shared.context, 0);
+        Ok(Self::sharing(
+            raw.map_err(failed("making a queue"))?,
+            shared,
+            device,
+        ))
+    }
+
+    /// In a context that it shares with no other, and does not keep beyond its own life.
+    pub(super) fn in_context(raw: CommandQueue, context: Context, device: &Device) -> Self {
+        Self::sharing(raw, Shared::new(context), device)
+    }
+
+    fn sharing(raw: CommandQueue, shared: Arc<Shared>, device: &Device) -> Self {
+        Self {
+            raw,
             shared,
             device: device.clone(),
             allocated: AtomicU64::new(0),
-        })
+        }
     }
 
     pub fn device(&self) -> &Device {

@@ -15,7 +15,7 @@ use crate::method::term::Term;
 use crate::options::Options;
 use crate::solver::analysis::Analysis;
 use crate::solver::coupled;
-use crate::solver::restart::Problem;
+use crate::solver::problem::Problem;
 use crate::solver::solve::Solver;
 use crate::solver::term::{Callback, CallersTerm};
 use crate::sparse::matrix::residual::Residual;

@@ -15,8 +15,8 @@ use crate::error::{Error, MatrixError, Result};
 use crate::options::{BackendKind, Options};
 use crate::solver::analysis::Analysis;
 use crate::solver::coupled::has_two_stages;
+use crate::solver::problem;
 use crate::solver::report::{Report, Step};
-use crate::solver::restart;
 use crate::solver::settings::Settings;
 use crate::solver::term::CallersTerm;
 use crate::sparse::matrix::{Pattern, check_block_size, check_length, check_vector};
@@ -178,7 +178,7 @@ impl<'a> RankSolver<'a> {
             false => ControlFlow::Break(()),
         };
         let ([b, own_x], work) = (&mut self.owned, &mut self.work);
-        let mut report = restart::solve(&mut running, &self.options, work, b, own_x, progress)?;
+        let mut report = problem::solve(&mut running, &self.options, work, b, own_x, progress)?;
         x.copy_from_slice(own_x);
         running.spread(x);
         if let Some(analysis) = &mut self.analysis {

@@ -12,6 +12,7 @@ use ilufab::opencl::PinnedValues;
 use ilufab::{Analysis, Arrangement, BackendKind, ErrorKind, Options, Report, Result, Triangle};
 use rayon::prelude::*;
 
+use super::caller::Caller;
 use crate::link::Link;
 use crate::progress::Progress;
 use crate::step::Board;
@@ -34,6 +35,8 @@ pub struct Figures {
     pub factor: f64,
     /// On a GPU, a factorisation and a solve in one go: from ordinary memory, and from pinned.
     pub from_host: Option<[f64; 2]>,
+    /// The same from and to OpenCL buffers, where the options allow those.
+    pub from_buffers: Option<f64>,
     /// What a device holds for a solve.
     pub device_bytes: Option<u64>,
     pub apply: f64,
@@ -97,6 +100,7 @@ impl Bench<'_> {
             analyse,
             factor,
             from_host,
+            from_buffers: self.step_on_buffers()?,
             device_bytes,
             apply,
             product,
@@ -144,6 +148,18 @@ impl Bench<'_> {
             &self.options,
         )?)?;
         Ok(Some([pageable, pinned]))
+    }
+
+    fn step_on_buffers(&self) -> Result<Option<f64>> {
+        if self.options.backend != BackendKind::Gpu {
+            return Ok(None);
+        }
+        let Some(mut caller) = Caller::new(self.matrix, self.b, &self.options)? else {
+            return Ok(None);
+        };
+        Ok(Some(
+            self.best("timing a step on buffers", || caller.step())?.0,
+        ))
     }
 
     fn whole_step(&self, analysis: &mut Analysis, x: &mut [f64]) -> Result<Option<Timeline>> {

@@ -1,5 +1,6 @@
 //! `ilufab bench`.
 
+mod caller;
 mod measure;
 mod table;
 

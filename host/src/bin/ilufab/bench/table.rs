@@ -65,6 +65,10 @@ pub fn write(outcome: &mut Outcome, figures: &Figures, matrix: &BlockCsr, option
             json!({ "pageable": pageable, "pinned": pinned }),
         );
     }
+    if let Some(seconds) = figures.from_buffers {
+        outcome.line("on buffers", duration(seconds));
+        outcome.field("from_buffers", seconds);
+    }
     if let Some(bytes) = figures.device_bytes {
         let text = format!("{:.1} MiB on the device", bytes as f64 / f64::from(1 << 20));
         outcome.line("memory", text);
