@@ -26,6 +26,11 @@ typedef enum IlufabStatus {
   ILUFAB_STATUS_UNKNOWN_ERROR = 3,
 } IlufabStatus;
 
+// A solver on the caller's OpenCL queue. Its values and vectors are `cl_mem` buffers, each of
+// exactly the doubles that the array of an `IlufabSolver` has. Nothing is kept of a buffer.
+// A call comes after all that the queue holds, and has ended on the device when it returns.
+typedef struct IlufabBufferSolver IlufabBufferSolver;
+
 // Options that are set by name. Unlike `IlufabOptions`, they have room for every later one.
 typedef struct IlufabSettings IlufabSettings;
 
@@ -58,6 +63,24 @@ typedef struct IlufabOptions {
   // The OpenCL device, as `ilufab devices` numbers them; negative for the best.
   int32_t device;
 } IlufabOptions;
+
+// The outcome of a solve. The first five fields are those of OPM Flow.
+typedef struct IlufabResult {
+  // Iterations, rounded up.
+  int32_t iterations;
+  // |b - A x| / |b - A x0|, recomputed from x.
+  double reduction;
+  // Whether that meets the tolerance. If not, `ilufab_message` says why.
+  bool converged;
+  // The mean reduction in one iteration.
+  double conv_rate;
+  // The seconds that the solve took on the host.
+  double elapsed;
+  // Twice the iterations. Those of BiCGStab end in halves.
+  uint64_t half_steps;
+  // On "sim" and "fpga", the clock cycles since the latest values were given; otherwise 0.
+  uint64_t cycles;
+} IlufabResult;
 
 // Standard wells, which make the operator A - C^T D^-1 B. All blocks are stored by rows.
 typedef struct IlufabWells {
@@ -145,24 +168,6 @@ typedef struct IlufabExtras {
   void *context;
 } IlufabExtras;
 
-// The outcome of a solve. The first five fields are those of OPM Flow.
-typedef struct IlufabResult {
-  // Iterations, rounded up.
-  int32_t iterations;
-  // |b - A x| / |b - A x0|, recomputed from x.
-  double reduction;
-  // Whether that meets the tolerance. If not, `ilufab_message` says why.
-  bool converged;
-  // The mean reduction in one iteration.
-  double conv_rate;
-  // The seconds that the solve took on the host.
-  double elapsed;
-  // Twice the iterations. Those of BiCGStab end in halves.
-  uint64_t half_steps;
-  // On "sim" and "fpga", the clock cycles since the latest values were given; otherwise 0.
-  uint64_t cycles;
-} IlufabResult;
-
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -201,6 +206,57 @@ enum IlufabStatus ilufab_analyse_with(const struct IlufabSettings *settings,
 // "pressure-index" seems wrong; otherwise empty.
 // The text is valid until the thread's next call that returns a status. It counts rows from 1.
 const char *ilufab_message(void);
+
+// `ilufab_analyse_with` for the device of `queue`, a `cl_command_queue` that keeps its order.
+// The pattern is in host memory, and stores its whole diagonal.
+//
+// `settings` may be null for the defaults. Otherwise they name the back end "gpu" and no device,
+// and keep to "bicgstab", "level", "f64", and "ilu0", "dilu" or "none".
+//
+// # Safety
+// As for `ilufab_analyse_with`; and `queue` is valid. The solver retains it.
+enum IlufabStatus ilufab_buffers_analyse(const struct IlufabSettings *settings,
+                                         void *queue,
+                                         int32_t block_rows,
+                                         int32_t block_size,
+                                         const int32_t *row_starts,
+                                         const int32_t *columns,
+                                         struct IlufabBufferSolver **solver);
+
+// Copies the matrix's values within the device, and factorises them.
+//
+// # Safety
+// `values` is a valid `cl_mem`.
+enum IlufabStatus ilufab_buffers_factorise(struct IlufabBufferSolver *solver, void *values);
+
+// As `ilufab_solve` with no extras.
+//
+// # Safety
+// Each vector is a valid `cl_mem`.
+enum IlufabStatus ilufab_buffers_solve(struct IlufabBufferSolver *solver,
+                                       void *b,
+                                       void *x,
+                                       struct IlufabResult *result);
+
+// As `ilufab_apply`. z may be r.
+//
+// # Safety
+// Each vector is a valid `cl_mem`.
+enum IlufabStatus ilufab_buffers_apply(struct IlufabBufferSolver *solver, void *r, void *z);
+
+// As `ilufab_set_goal`.
+//
+// # Safety
+// `solver` came from `ilufab_buffers_analyse`.
+enum IlufabStatus ilufab_buffers_set_goal(struct IlufabBufferSolver *solver,
+                                          double tol,
+                                          int32_t max_iter);
+
+// Frees a solver, and releases its queue. Null is allowed.
+//
+// # Safety
+// `solver` came from `ilufab_buffers_analyse`, is in no call, and is not used again.
+void ilufab_buffers_free(struct IlufabBufferSolver *solver);
 
 // The defaults, which are those of the command.
 struct IlufabOptions ilufab_default_options(void);

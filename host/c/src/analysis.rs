@@ -98,7 +98,7 @@ unsafe fn analyse(
 
 /// # Safety
 /// As for [`ilufab_analyse`].
-unsafe fn pattern(
+pub(crate) unsafe fn pattern(
     block_rows: i32,
     row_starts: *const i32,
     columns: *const i32,

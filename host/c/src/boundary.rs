@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice;
+use std::sync::{Mutex, TryLockError};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -54,6 +55,26 @@ pub fn guard(failure: IlufabStatus, body: impl FnOnce() -> Result<()>) -> Ilufab
         }
     }
     failure
+}
+
+/// Runs `body` as a solver's only user.
+pub fn alone<T>(solver: &Mutex<T>, body: impl FnOnce(&mut T) -> Result<()>) -> Result<()> {
+    match solver.try_lock() {
+        Ok(mut state) => body(&mut state),
+        Err(TryLockError::WouldBlock) => Err("the solver is in another call".into()),
+        Err(TryLockError::Poisoned(_)) => Err("the solver has hit a bug; free it".into()),
+    }
+}
+
+/// # Safety
+/// `solver` is null, or came from a `Box` and is not used again.
+pub unsafe fn free<T>(solver: *mut T) {
+    if !solver.is_null() {
+        // SAFETY: the caller's promise.
+        let solver = unsafe { Box::from_raw(solver) };
+        // The message of the failure that led here must survive, so this is no `guard`.
+        let _ = catch_unwind(AssertUnwindSafe(|| drop(solver)));
+    }
 }
 
 pub fn check_pointer<T>(name: &str, pointer: *const T) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod boundary;
+mod buffers;
 mod extras;
 mod options;
 mod pressure;
@@ -12,6 +13,7 @@ mod solver;
 
 pub use analysis::{ilufab_analyse, ilufab_analyse_with};
 pub use boundary::{IlufabStatus, ilufab_message};
+pub use buffers::*;
 pub use extras::{IlufabExtras, IlufabWells};
 pub use options::{IlufabOptions, ilufab_default_options};
 pub use ranks::{IlufabMessage, IlufabPart, IlufabRanks, ilufab_analyse_part};

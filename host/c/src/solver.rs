@@ -1,14 +1,15 @@
 //! The calls on a solver.
 
 use std::ptr::null;
-use std::sync::{Arc, Mutex, TryLockError};
+use std::sync::{Arc, Mutex};
 
 use ilufab::distributed::{Part, RankSolver, Terms};
 use ilufab::matrix::Pattern;
 use ilufab::{Analysis, Report, Settings, Solver};
 
 use crate::boundary::{
-    IlufabStatus, Result, array, check_pointer, guard, indices, set_message, unsigned, vectors,
+    IlufabStatus, Result, alone, array, check_pointer, free, guard, indices, set_message, unsigned,
+    vectors,
 };
 use crate::extras::IlufabExtras;
 use crate::ranks::Callers;
@@ -170,11 +171,7 @@ pub(crate) unsafe fn call(
     guard(failure, || {
         check_pointer("solver", solver)?;
         // SAFETY: the caller's promise.
-        match unsafe { &*solver }.0.try_lock() {
-            Ok(mut state) => body(&mut state),
-            Err(TryLockError::WouldBlock) => Err("the solver is in another call".into()),
-            Err(TryLockError::Poisoned(_)) => Err("the solver has hit a bug; free it".into()),
-        }
+        alone(&unsafe { &*solver }.0, body)
     })
 }
 
@@ -409,10 +406,6 @@ pub unsafe extern "C" fn ilufab_get_goal(
 /// `solver` came from `ilufab_analyse`, is in no call, and is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ilufab_free(solver: *mut IlufabSolver) {
-    if !solver.is_null() {
-        // SAFETY: the caller's promise.
-        let solver = unsafe { Box::from_raw(solver) };
-        // The message of the failure that led here must survive, so this is no `guard`.
-        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(solver)));
-    }
+    // SAFETY: the caller's promise.
+    unsafe { free(solver) }
 }

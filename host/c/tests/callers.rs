@@ -141,6 +141,16 @@ fn a_child_works_with_its_parents_solver_or_says_why_not() {
     assert_eq!(refusals.matches("OpenCL cannot cross a fork").count(), 2);
 }
 
+#[test]
+#[ignore = "needs a C compiler, pkg-config, OpenCL's headers and an OpenCL device"]
+fn a_callers_own_opencl_buffers() {
+    let prefix = Prefix::new();
+    prefix.compile("cc -std=c99", "buffers.c", "ilufab OpenCL");
+    let (a, b) = Reservoir::new([8, 7, 6]).system().unwrap();
+    prefix.write("model", &a, &b);
+    prefix.shell("./caller model");
+}
+
 /// They are compiled against the release's own headers, and `dune.cpp` against today's too.
 #[test]
 #[ignore = "needs git, C and C++ compilers, pkg-config, dune-istl and the matrices in ../shared"]

@@ -23,9 +23,6 @@ fn it_passes_and_recovers_the_memory_model() {
     ] {
         let connect = || Ok(Box::new(Simulated::new(&config, memory)?) as _);
         let findings = Findings::of(&on(config), &connect).unwrap();
-        for s in &findings.channels {
-            eprintln!("TMP {s}");
-        }
         assert_eq!(findings.problems, [""; 0]);
         assert_eq!(findings.channels.len(), config.lane_channels());
         assert_eq!(findings.solves.len(), 3);

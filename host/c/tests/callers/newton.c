@@ -3,20 +3,6 @@
 
 #include "system.h"
 
-/* |b - A x|^2 / |b|^2 */
-static double squared_reduction(System s, const double *x) {
-    double left = 0, first = 0;
-    for (int row = 0; row < s.length; row++) {
-        double r = s.b[row];
-        for (int k = s.starts[row / s.side]; k < s.starts[row / s.side + 1]; k++)
-            for (int j = 0; j < s.side; j++)
-                r -= s.values[(k * s.side + row % s.side) * s.side + j] * x[s.columns[k] * s.side + j];
-        left += r * r;
-        first += s.b[row] * s.b[row];
-    }
-    return left / first;
-}
-
 int main(int argc, char **argv) {
     IlufabOptions options = ilufab_default_options();
     options.backend = argv[1];

@@ -33,6 +33,20 @@ static inline System read_system(const char *path) {
     return s;
 }
 
+/* |b - A x|^2 / |b|^2 */
+static inline double squared_reduction(System s, const double *x) {
+    double left = 0, first = 0;
+    for (int row = 0; row < s.length; row++) {
+        double r = s.b[row];
+        for (int k = s.starts[row / s.side]; k < s.starts[row / s.side + 1]; k++)
+            for (int j = 0; j < s.side; j++)
+                r -= s.values[(k * s.side + row % s.side) * s.side + j] * x[s.columns[k] * s.side + j];
+        left += r * r;
+        first += s.b[row] * s.b[row];
+    }
+    return left / first;
+}
+
 static inline void free_system(System s) {
     free(s.starts);
     free(s.columns);
