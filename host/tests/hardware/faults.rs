@@ -75,6 +75,15 @@ fn the_watchdog_ends_a_run_whose_memory_never_answers() {
 }
 
 #[test]
+fn a_write_that_outlasts_its_launch_spoils_no_later_solve() {
+    for after in (1000..5000).step_by(500) {
+        let cycles = None;
+        let silence = Fault::Silence { after, cycles };
+        assert_survives(inject(GATHER_PORT, silence), "watchdog");
+    }
+}
+
+#[test]
 fn the_split_form_survives_faults_also_in_the_channel_that_the_sequencer_shares() {
     let (shared, cycles) = (Config::U280.channels() - 1, None);
     for (channel, fault, message) in [

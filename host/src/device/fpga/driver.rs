@@ -57,6 +57,8 @@ pub struct Driver {
     pub faults: usize,
     /// Whether the board has blocks that the host's copies lack.
     pub makes_blocks: bool,
+    /// Whether bursts of a failed launch may still be on their way.
+    is_unsettled: bool,
     /// Words of a buffer that the host has written and the board lacks.
     unsent: Vec<(usize, Range<usize>)>,
 }
@@ -76,6 +78,7 @@ impl Driver {
             journal: Journal::default(),
             faults: 0,
             makes_blocks: false,
+            is_unsettled: false,
             unsent: Vec::new(),
         }
     }
@@ -325,14 +328,25 @@ impl Driver {
 
     /// Runs a program, unless `watch` cancels it.
     pub fn run_watched(&mut self, program: &[u64], watch: &mut Watch) -> Result<Option<Outcome>> {
-        let outcome = self.launch(program, watch);
+        let outcome = self.settle().and_then(|()| self.launch(program, watch));
         if outcome.is_err() {
-            // What the board holds may be the cause, so the next launch sends it all again.
             self.faults += 1;
-            let buffers = self.transport.host().into_iter();
-            self.unsent = buffers.map(|buffer| 0..buffer.len()).enumerate().collect();
+            self.is_unsettled = true;
+            // What the board holds may be the cause.
+            self.mark_all_unsent();
         }
         outcome
+    }
+
+    /// AXI cannot abandon a write, so one of a failed launch may land on what the host has sent
+    /// since. An empty program ends only after the last of them.
+    fn settle(&mut self) -> Result<()> {
+        if self.is_unsettled {
+            self.launch(&[], &mut |_, _| ControlFlow::Continue(()))?;
+            self.is_unsettled = false;
+            self.mark_all_unsent();
+        }
+        Ok(())
     }
 
     fn launch(&mut self, program: &[u64], watch: &mut Watch) -> Result<Option<Outcome>> {
@@ -388,6 +402,11 @@ impl Driver {
         }
         self.mark_unsent(port, extent);
         Ok(())
+    }
+
+    fn mark_all_unsent(&mut self) {
+        let buffers = self.transport.host().into_iter();
+        self.unsent = buffers.map(|buffer| 0..buffer.len()).enumerate().collect();
     }
 
     fn mark_unsent(&mut self, port: usize, extent: Extent) {

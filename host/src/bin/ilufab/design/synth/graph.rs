@@ -4,8 +4,8 @@
 
 use std::collections::HashMap;
 
-use super::dies::{Reach, Sites};
 use super::mapped::{Bit, Cell, Flaw, Mapped, Module, Part, REGISTER};
+use super::reach::{Reach, Sites};
 
 /// The one net that may reach every die without a register.
 const CLOCK: &str = "ap_clk";

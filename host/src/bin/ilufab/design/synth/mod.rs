@@ -5,6 +5,7 @@ mod fan_out;
 mod graph;
 mod mapped;
 mod paths;
+mod reach;
 #[cfg(test)]
 mod tests;
 
@@ -116,7 +117,7 @@ pub fn run(Args { target, yosys }: &Args) -> Result<Outcome> {
     let used = mapped.resources(&rtl.top).map_err(flawed)?;
     mapped.check_block_rams(&rtl.block_rams).map_err(flawed)?;
     let card = &target.board;
-    let graph = Graph::of(&mapped, &rtl.top, &dies::sites(&rtl.placed, card)).map_err(flawed)?;
+    let graph = Graph::of(&mapped, &rtl.top, &reach::sites(&rtl.placed, card)).map_err(flawed)?;
     if graph.placed.len() != rtl.placed.len() {
         return Err(flawed(Flaw::Unplaced));
     }

@@ -1,10 +1,11 @@
 use serde_json::{Value, json};
 
-use super::dies::{Sites, boundaries, shares};
+use super::dies::{boundaries, shares};
 use super::fan_out::widest;
 use super::graph::Graph;
 use super::mapped::{Flaw, Mapped, REGISTER};
 use super::paths::{Stage, stages};
+use super::reach::Sites;
 
 fn deepest(mapped: &Mapped) -> Result<Vec<Stage>, Flaw> {
     stages(&Graph::of(mapped, "top", &Sites::new())?)
