@@ -84,7 +84,8 @@ pub struct Sequencer<const ROW: usize> {
     is_at_most: Dff<bool>,
     empties_streams: Dff<bool>,
     has_read: Dff<bool>,
-    /// A register is written while the next instruction is fetched.
+    /// A register is written, or logged, while the next instruction is fetched.
+    logs: Dff<bool>,
     writes: Dff<bool>,
     value: Dff<W<64>>,
     booked_to: Dff<W<5>>,
@@ -124,7 +125,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
         );
         clock!(self, clock, program, pass, scalar);
         clock!(self, clock, is_past_end, is_at_most, empties_streams);
-        clock!(self, clock, has_read, writes, value);
+        clock!(self, clock, has_read, logs, writes, value);
 
         self.opcode.next = self.instruction.q.val().get_value_opcode();
         self.number.next = self.instruction.q.val().get_value_immediate();
@@ -133,7 +134,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
         self.writes.d.next = false;
         self.value.d.next = self.scalar.result.val();
         self.start.next = false;
-        self.log.next = false;
+        self.logs.d.next = false;
         self.is_past_end.d.next = self.counter.q.val() >= self.length.val();
         self.is_at_most.d.next = self.registers[0].read_data.val().get_bits::<63>(0)
             <= self.registers[1].read_data.val().get_bits::<63>(0);
@@ -190,7 +191,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
                         self.counter.d.next = self.number.val().get_bits::<16>(0);
                     }
                 } else if self.opcode.val() == self.is_log.val() {
-                    self.log.next = self.log_room.val();
+                    self.logs.d.next = self.log_room.val();
                     if !self.log_room.val() {
                         self.step.d.next = InstructionStep::Execute;
                     }
@@ -266,6 +267,7 @@ impl<const ROW: usize> Logic for Sequencer<ROW> {
         self.illegal.next = self.step.q.val() == InstructionStep::Illegal;
         self.code.next = self.number.val().get_bits::<8>(0);
         self.account.next = self.booked_to.q.val();
+        self.log.next = self.logs.q.val();
         self.log_word.next = self.left.q.val();
     }
 }

@@ -62,6 +62,7 @@ impl<const ROW: usize> Logic for Bank<ROW> {
         self.results.address.next = self.request.val().get_value_row().get_bits::<16>(0);
         self.bypass.push.next = self.finished.val();
         self.bypass.place.next = self.results.place.val();
+        self.bypass.next_place.next = self.results.next_place.val();
         self.bypass.newest.next = self.result.val();
         self.bypass.address.next = self.request.val().get_value_row();
         self.bypass.stored.next = self.results.row.val();

@@ -20,10 +20,13 @@ pub struct Ring<const ROW: usize> {
     pub row: Signal<Out, W<ROW>>,
     /// Where a push goes in this cycle.
     pub place: Signal<Out, W<16>>,
+    /// Where one would go in the next, unless the ring is cleared.
+    pub next_place: Signal<Out, W<16>>,
     #[default(Ram::new(0))]
     rows: Ram<ROW>,
     read: Dff<W<ROW>>,
     tail: Dff<W<16>>,
+    after_tail: Dff<W<16>>,
     last: Dff<W<16>>,
     #[default(constant(0))]
     last_row: Constant<W<16>>,
@@ -32,7 +35,7 @@ pub struct Ring<const ROW: usize> {
 }
 
 impl<const ROW: usize> Ring<ROW> {
-    /// A ring of `rows`.
+    /// A ring of `rows`, at least two.
     pub fn new(rows: usize) -> Self {
         Self {
             rows: Ram::new(rows),
@@ -46,7 +49,7 @@ impl<const ROW: usize> Ring<ROW> {
 impl<const ROW: usize> Logic for Ring<ROW> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, read, tail);
+        dff_setup!(self, clock, read, tail, after_tail);
         clock!(self, clock, rows, last);
         self.last.d.next = self.last_row.val();
         if self.blocks.val() {
@@ -59,11 +62,18 @@ impl<const ROW: usize> Logic for Ring<ROW> {
         self.rows.read_address.next = self.address.val();
         self.read.d.next = self.rows.read_data.val();
         self.row.next = self.read.q.val();
+        self.next_place.next = self.tail.q.val();
         if self.push.val() {
-            self.tail.d.next = self.tail.q.val() + 1;
+            self.next_place.next = self.after_tail.q.val();
+            self.after_tail.d.next = self.after_tail.q.val() + 1;
+            if self.after_tail.q.val() == self.last.q.val() {
+                self.after_tail.d.next = 0.into();
+            }
         }
-        if self.clear.val() || (self.push.val() && (self.tail.q.val() == self.last.q.val())) {
+        self.tail.d.next = self.next_place.val();
+        if self.clear.val() {
             self.tail.d.next = 0.into();
+            self.after_tail.d.next = 1.into();
         }
     }
 }

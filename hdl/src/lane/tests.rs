@@ -111,7 +111,9 @@ fn a_bank_keeps_two_rings_and_shows_new_rows_on_time() {
 fn a_bank_shows_a_result_that_comes_up_to_two_cycles_after_the_request() {
     let seen = [0, 1, 2, 3].map(|late| {
         let mut bank = Bench::new(Bank::<192>::new(&Config::U280), |bank| &mut bank.clock);
+        bank.clear.next = true;
         bank.tick();
+        bank.clear.next = false;
         // Row 0 is finished first, then row 1, which is asked for in cycle 1.
         for cycle in 0..4 {
             bank.request.next = request(false, if cycle == 1 { 1 } else { 9 });

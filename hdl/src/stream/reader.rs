@@ -25,7 +25,8 @@ pub struct Reader<const N: usize> {
     unpacker: Unpacker<N>,
     address: Dff<Address>,
     bursts_left: Dff<Address>,
-    /// A cycle late, in which no burst is granted.
+    /// Both are late: no burst is granted in the cycle after one, and then the unpacker has no room.
+    granted: Dff<bool>,
     has_more: Dff<bool>,
     #[default(constant(BURST_BEATS))]
     burst: Constant<Address>,
@@ -44,7 +45,7 @@ impl<const N: usize> Reader<N> {
 impl<const N: usize> Logic for Reader<N> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, address, bursts_left, has_more);
+        dff_setup!(self, clock, address, bursts_left, granted, has_more);
         clock!(self, clock, unpacker);
 
         self.has_more.d.next = self.bursts_left.q.val().any() && !self.clear.val();
@@ -52,8 +53,12 @@ impl<const N: usize> Logic for Reader<N> {
         self.memory.address.next = self.address.q.val();
         self.memory.beats.next = self.burst.val().get_bits::<4>(0);
         self.unpacker.reserve.next = 0.into();
+        self.granted.d.next = false;
         if self.memory.valid.val() && self.memory.ready.val() {
             self.unpacker.reserve.next = self.memory.beats.val();
+            self.granted.d.next = true;
+        }
+        if self.granted.q.val() {
             self.address.d.next = self.address.q.val() + self.burst.val();
             self.bursts_left.d.next = self.bursts_left.q.val() - 1;
         }

@@ -41,17 +41,20 @@ pub struct Unpacker<const N: usize> {
     has_room: Dff<bool>,
     /// The words beyond one row, in two's complement, with the bits of `empty` flipped.
     level: Dff<W<12>>,
+    /// Stage 1: `take` comes late in its cycle, so only `level` follows it at once.
+    taken: Dff<bool>,
+    dropped: Dff<W<12>>,
     next_word: Dff<W<12>>,
-    /// Stage 1: where the row starts, and half a beat further on.
+    /// Stage 2: where the row starts, and half a beat further on.
     first_word: Dff<W<12>>,
     later_word: Dff<W<12>>,
-    /// Stage 3: what the memories have read, for block RAM is slow to answer, and which of them
+    /// Stage 4: what the memories have read, for block RAM is slow to answer, and which of them
     /// gives the first word.
     #[default(several(BEAT_WORDS))]
     answers: Vec<Dff<W<64>>>,
     #[default(Delay::new(2))]
     rotation: Delay<W<3>>,
-    /// Stage 4: the row.
+    /// Stage 5: the row.
     words: Dff<W<N>>,
     #[default(constant(N / 64))]
     row_words: Constant<W<12>>,
@@ -79,7 +82,7 @@ pub struct Unpacker<const N: usize> {
 
 impl<const N: usize> Unpacker<N> {
     /// Cycles from `take` to `row`.
-    pub const LATENCY: usize = 4;
+    pub const LATENCY: usize = 5;
 
     /// One that never skips, and buffers `beats`, a power of two.
     pub(crate) fn plain(beats: usize) -> Self {
@@ -98,7 +101,7 @@ impl<const N: usize> Logic for Unpacker<N> {
         dff_setup!(self, clock, reserving, reserved_beats, has_room);
         dff_setup!(self, clock, arrived, arrived_beats, is_blank, level);
         dff_setup!(self, clock, next_word, first_word, later_word);
-        clock!(self, clock, rotation, words);
+        clock!(self, clock, taken, dropped, rotation, words);
 
         // One sum and its sign take one carry chain, where a difference and a comparison take two.
         self.reserving.d.next = self.reserve.val();
@@ -133,10 +136,14 @@ impl<const N: usize> Logic for Unpacker<N> {
         if self.take.val() {
             self.level.d.next =
                 (self.spare.val() + self.gain.val() + !self.skipped.val()) ^ self.empty.val();
-            self.first_word.d.next = self.next_word.q.val() + self.skipped.val();
-            self.later_word.d.next = self.next_word.q.val() + at::HALF_BEAT + self.skipped.val();
+        }
+        self.taken.d.next = self.take.val() && !self.clear.val();
+        self.dropped.d.next = self.skipped.val();
+        if self.taken.q.val() {
+            self.first_word.d.next = self.next_word.q.val() + self.dropped.q.val();
+            self.later_word.d.next = self.next_word.q.val() + at::HALF_BEAT + self.dropped.q.val();
             self.next_word.d.next =
-                self.next_word.q.val() + self.row_words.val() + self.skipped.val();
+                self.next_word.q.val() + self.row_words.val() + self.dropped.q.val();
         }
         if self.arrives.val() {
             self.arrived_beats.d.next = self.arrived_beats.q.val() + 1;

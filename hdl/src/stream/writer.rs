@@ -38,6 +38,9 @@ pub struct Writer<const N: usize> {
     memories: Vec<Ram<64>>,
     enabled: Dff<bool>,
     address: Dff<Address>,
+    /// A claim and a grant come late in their cycles, and are counted in the next.
+    claimed: Dff<bool>,
+    granted: Dff<bool>,
     claimed_words: Dff<W<12>>,
     pushed_words: Dff<W<12>>,
     offering: Dff<bool>,
@@ -52,8 +55,8 @@ pub struct Writer<const N: usize> {
     row_mask: Constant<W<16>>,
     #[default(constant(BURST_BEATS))]
     burst: Constant<Address>,
-    // `room` is a cycle old, so it allows for two claims.
-    #[default(constant(BUFFERED_BEATS * BEAT_WORDS - 2 * (N / 64)))]
+    // `room` is two cycles old, so it allows for three claims.
+    #[default(constant(BUFFERED_BEATS * BEAT_WORDS - 3 * (N / 64)))]
     most_held: Constant<W<12>>,
     next_beat: Signal<Local, W<9>>,
     cursor: Signal<Local, W<12>>,
@@ -80,8 +83,10 @@ impl<const N: usize> Logic for Writer<N> {
             has_room,
             finished
         );
+        clock!(self, clock, claimed, granted);
 
-        if self.claim.val() && self.enabled.q.val() {
+        self.claimed.d.next = self.claim.val() && !self.clear.val();
+        if self.claimed.q.val() && self.enabled.q.val() {
             self.claimed_words.d.next = self.claimed_words.q.val() + self.row_words.val();
         }
         // One sum and its sign take one carry chain, where a difference and a comparison take two.
@@ -137,9 +142,10 @@ impl<const N: usize> Logic for Writer<N> {
 
         self.offering.d.next = self.offered_bursts.q.val()
             != self.pushed_words.q.val().get_bits::<6>(at::BURST_OF_WORD);
-        self.memory.valid.next = self.offering.q.val();
+        self.memory.valid.next = self.offering.q.val() && !self.granted.q.val();
         self.memory.address.next = self.address.q.val();
-        if self.memory.valid.val() && self.memory.ready.val() {
+        self.granted.d.next = self.memory.valid.val() && self.memory.ready.val();
+        if self.granted.q.val() {
             self.offering.d.next = false;
             self.offered_bursts.d.next = self.offered_bursts.q.val() + 1;
             self.address.d.next = self.address.q.val() + self.burst.val();

@@ -67,9 +67,11 @@ impl Logic for ChipWrites {
         self.beat.d.next = self.clients[0].beat.val();
         for c in 0..self.clients.len() {
             self.clients[c].ready.next = self.free.val() && self.turn.client.val().get_bit(c);
-            if self.clients[c].ready.val() && self.clients[c].valid.val() {
-                self.sender.d.next = self.turn.client.val();
+            if self.clients[c].ready.val() {
                 self.cursor.d.next = self.clients[c].address.val().get_bits::<16>(0);
+                if self.clients[c].valid.val() {
+                    self.sender.d.next = self.turn.client.val();
+                }
             }
             if self.sender.q.val().get_bit(c) {
                 self.beat.d.next = self.clients[c].beat.val();
