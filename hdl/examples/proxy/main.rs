@@ -29,6 +29,7 @@ fn blocks() -> Vec<(&'static str, Box<dyn Block>)> {
         ("divider", Box::new(Divider::default())),
         ("lane", Box::new(LoneLane::default())),
         ("kernel", ilufab_hdl::kernel(&ONE_LANE)),
+        ("narrow-kernel", ilufab_hdl::kernel(&ONE_LANE)),
     ]
 }
 
@@ -39,14 +40,18 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         eprintln!("no block `{wanted}`; choose from {}", names.join(", "));
         return Ok(ExitCode::from(2));
     };
+    let (is_narrow, name) = (
+        name.starts_with("narrow-"),
+        name.trim_start_matches("narrow-"),
+    );
     let (rtl, netlist) = (Rtl::of_block(&**block, name)?, Netlist::of(&**block, name)?);
     let modules = netlist.kinds.iter().filter(|it| it.body != Body::Register);
     for (file, kind) in rtl.files.iter().zip(modules) {
-        let stand_in = stand_ins::of(kind, &file.text).filter(|_| *name == "kernel");
+        let stand_in = stand_ins::of(kind, &file.text, is_narrow).filter(|_| name == "kernel");
         let text = stand_in.as_ref().unwrap_or(&file.text);
         // Flattening would merge the registers that each multiplier keeps near its DSPs.
         let is_shared = (rtl.shared.iter()).any(|name| file.name == format!("{name}.v"));
-        let is_kept = is_shared && *name != "kernel";
+        let is_kept = is_shared && name != "kernel";
         let module = if is_kept { KEPT } else { "\nmodule " };
         print!("{}", text.replace("\nmodule ", module));
     }

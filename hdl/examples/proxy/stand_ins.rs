@@ -1,17 +1,22 @@
 //! A whole kernel outgrows the device in LUTs, DSPs and memory. These take the place of its largest
 //! parts, which begin or end with a register. All that controls or feeds them stays as it is.
 
+use ilufab_hdl::cells::is_block_ram;
 use ilufab_hdl::netlist::{Kind, Role};
 use ilufab_rdf::memory::ON_CHIP_BEATS;
 
 /// The depth of one block RAM.
 const BEATS: usize = 512;
 
-/// What stands in for the module `text` of `kind`, if anything does.
-pub fn of(kind: &Kind, text: &str) -> Option<String> {
+/// What stands in for the module `text` of `kind`, if anything does. In a narrow kernel the
+/// streams' buffers keep a byte of each word, and synthesis drops the data paths of the others.
+pub fn of(kind: &Kind, text: &str, is_narrow: bool) -> Option<String> {
     match &**kind.path.last()? {
         "adder" | "multiplier" | "inverter" => mixer(kind, text),
         "beats" if kind.memory().is_some() => Some(shallower(text)),
+        "memories" if is_narrow && is_block_ram(kind.memory()?.0, 64) => {
+            Some(text.replace("reg [63:0] words", "reg [7:0] words"))
+        }
         _ => None,
     }
 }
