@@ -14,11 +14,16 @@ pub fn of(kind: &Kind, text: &str, is_narrow: bool) -> Option<String> {
     match &**kind.path.last()? {
         "adder" | "multiplier" | "inverter" => mixer(kind, text),
         "beats" if kind.memory().is_some() => Some(shallower(text)),
-        "memories" if is_narrow && is_block_ram(kind.memory()?.0, 64) => {
+        _ if is_narrow && is_stream_buffer(kind) => {
             Some(text.replace("reg [63:0] words", "reg [7:0] words"))
         }
         _ => None,
     }
+}
+
+fn is_stream_buffer(kind: &Kind) -> bool {
+    let is_large = |(depth, width)| is_block_ram(depth, width) && width == 64;
+    kind.memory().is_some_and(is_large) && kind.path.iter().any(|it| it.starts_with("memories."))
 }
 
 /// A register that depends on every input, so that synthesis drops nothing before it.
