@@ -7,10 +7,8 @@ use std::sync::Mutex;
 use ilufab::{BackendKind, BufferSolver, Options};
 
 use crate::analysis::pattern;
-use crate::boundary::{
-    IlufabStatus, Result, alone, check_pointer, free, guard, set_message, unsigned,
-};
-use crate::result::IlufabResult;
+use crate::boundary::{IlufabStatus, Result, alone, check_pointer, free, guard, unsigned};
+use crate::result::{IlufabResult, clear, deliver};
 use crate::settings::IlufabSettings;
 
 /// A solver on the caller's OpenCL queue. Its values and vectors are `cl_mem` buffers, each of
@@ -91,19 +89,13 @@ pub unsafe extern "C" fn ilufab_buffers_solve(
     x: *mut c_void,
     result: *mut IlufabResult,
 ) -> IlufabStatus {
-    let has_result = check_pointer("result", result);
     // SAFETY: each pointer is checked for null, and the caller promises what it points to.
     unsafe {
-        if has_result.is_ok() {
-            result.write(IlufabResult::default());
-        }
+        let has_result = clear(result);
         call(solver, IlufabStatus::UnknownError, |solver| {
             has_result?;
             let report = solver.solve(b, x)?;
-            result.write((&report).into());
-            if !report.converged {
-                set_message(&report.status.to_string());
-            }
+            deliver(&report, result);
             Ok(())
         })
     }

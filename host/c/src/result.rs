@@ -2,6 +2,8 @@
 
 use ilufab::Report;
 
+use crate::boundary::{Result, check_pointer, set_message};
+
 /// The outcome of a solve. The first five fields are those of OPM Flow.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,5 +35,31 @@ impl From<&Report> for IlufabResult {
             half_steps: (2.0 * report.iterations) as u64,
             cycles: report.cycles.as_ref().map_or(0, |cycles| cycles.total),
         }
+    }
+}
+
+/// Marks a solve as not converged before anything can fail.
+///
+/// # Safety
+/// `result` is null, or may be written.
+pub unsafe fn clear(result: *mut IlufabResult) -> Result<()> {
+    check_pointer("result", result)?;
+    // SAFETY: the caller's promise.
+    unsafe { result.write(IlufabResult::default()) };
+    Ok(())
+}
+
+/// Hands a solve's outcome to the caller, with a message if there is something to say.
+///
+/// # Safety
+/// [`clear`] has accepted `result`.
+pub unsafe fn deliver(report: &Report, result: *mut IlufabResult) {
+    // SAFETY: the caller's promise.
+    unsafe { result.write(report.into()) };
+    let warning = report.pressure.as_ref().and_then(|it| it.warning());
+    match (report.converged, warning) {
+        (true, warning) => set_message(&warning.unwrap_or_default()),
+        (false, None) => set_message(&report.status.to_string()),
+        (false, Some(warning)) => set_message(&format!("{}; {warning}", report.status)),
     }
 }

@@ -8,12 +8,11 @@ use ilufab::matrix::Pattern;
 use ilufab::{Analysis, Report, Settings, Solver};
 
 use crate::boundary::{
-    IlufabStatus, Result, alone, array, check_pointer, free, guard, indices, set_message, unsigned,
-    vectors,
+    IlufabStatus, Result, alone, array, check_pointer, free, guard, indices, unsigned, vectors,
 };
 use crate::extras::IlufabExtras;
 use crate::ranks::Callers;
-use crate::result::IlufabResult;
+use crate::result::{IlufabResult, clear, deliver};
 
 /// An analysed pattern, with its latest factors.
 pub struct IlufabSolver(Mutex<State>);
@@ -262,25 +261,14 @@ pub unsafe extern "C" fn ilufab_solve(
     extras: *const IlufabExtras,
     result: *mut IlufabResult,
 ) -> IlufabStatus {
-    let has_result = check_pointer("result", result);
     // SAFETY: each pointer is checked for null, and the caller promises what it points to.
     unsafe {
-        if has_result.is_ok() {
-            result.write(IlufabResult::default());
-        }
+        let has_result = clear(result);
         call(solver, IlufabStatus::UnknownError, |state| {
             let read = has_result.and_then(|()| vectors(("b", b), ("x", x), state.length));
             let (b, x) = state.engine.agree(read)?;
             let report = state.solve(&b, x, &or_none(extras))?;
-            result.write((&report).into());
-            match (
-                report.converged,
-                report.pressure.and_then(|it| it.warning()),
-            ) {
-                (true, warning) => set_message(&warning.unwrap_or_default()),
-                (false, None) => set_message(&report.status.to_string()),
-                (false, Some(warning)) => set_message(&format!("{}; {warning}", report.status)),
-            }
+            deliver(&report, result);
             Ok(())
         })
     }
